@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,5 +60,41 @@ func TestApacheExamplesGetNoError(t *testing.T) {
 		got := check(t, "", path)
 		assert.Zero(t, got.code, got.stdout+got.stderr)
 		assert.NotRegexp(t, `^0 Flink resources`, got.stdout, path)
+	}
+}
+
+// acceptedThirdParty returns other people's manifests that NOTES.tsv calls "accept".
+func acceptedThirdParty(t *testing.T) (files []string) {
+	folder := filepath.Dir(samples(t, "upstream/third-party")[0])
+	notes, err := os.ReadFile(filepath.Join(folder, "NOTES.tsv"))
+	require.NoError(t, err)
+	header, rows, _ := strings.Cut(string(notes), "\n")
+	verdict := slices.Index(strings.Split(header, "\t"), "verdict_by_reading")
+	require.Positive(t, verdict)
+	for row := range strings.Lines(rows) {
+		if columns := strings.Split(row, "\t"); columns[verdict] == "accept" {
+			files = append(files, filepath.Join(folder, columns[0]))
+		}
+	}
+	return files
+}
+
+func TestWorkingManifestsGetNoError(t *testing.T) {
+	nearMisses := slices.DeleteFunc(samples(t, "cases-open"), func(file string) bool {
+		return !strings.HasPrefix(filepath.Base(file), "ok-")
+	})
+	var takenOver []string
+	for _, file := range samples(t, "takeover/*") {
+		takenOver = append(takenOver, filepath.Dir(file))
+	}
+	for _, paths := range [][]string{acceptedThirdParty(t), nearMisses, slices.Compact(takenOver)} {
+		require.NotEmpty(t, paths)
+		for _, path := range paths {
+			t.Run(filepath.Base(path), func(t *testing.T) {
+				got := check(t, "", path)
+				assert.Zero(t, got.code, got.stdout+got.stderr)
+				assert.NotRegexp(t, `^0 Flink resources`, got.stdout)
+			})
+		}
 	}
 }
