@@ -1,0 +1,133 @@
+package released
+
+// This is the only file that knows the reconciler's Go names.
+
+import (
+	"cmp"
+	"encoding/json"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+)
+
+// world is what Kubernetes and Flink show of a resource. In the zero value, an application has no cluster.
+type world struct {
+	// after is how much time has passed since the status last changed.
+	after time.Duration
+	// random is what the reconciler draws for a new ID.
+	random string
+
+	// up means that the cluster of the stored run exists, and that its JobManager answers.
+	up bool
+	// pullFails means that the cluster exists, and that its image cannot be pulled.
+	pullFails bool
+	// job is the state in which Flink lists the job of the stored status, if it does.
+	job string
+	// checkpoint is the job's newest checkpoint, and savepoint the result of the stop's trigger.
+	checkpoint, savepoint string
+	// inHA means that the high-availability data holds a checkpoint of the job.
+	inHA bool
+}
+
+func (s *stored) decode(t *testing.T) v1beta1.Object {
+	t.Helper()
+	data, err := s.MarshalJSON()
+	require.NoError(t, err)
+	object := v1beta1.New(s.GetKind())
+	require.NoError(t, json.Unmarshal(data, object))
+	require.Nil(t, object.Undecodable())
+	return object
+}
+
+func (s *stored) resolve(t *testing.T) *lifecycle.Resource {
+	t.Helper()
+	object := s.decode(t)
+	job, isJob := object.(*v1beta1.FlinkSessionJob)
+	if isJob {
+		return lifecycle.OfSessionJob(job, s.cluster.resolve(t).Deployed().Cluster, flink.Defaults{})
+	}
+	return lifecycle.OfDeployment(object.(*v1beta1.FlinkDeployment), flink.Defaults{})
+}
+
+func (s *stored) looksForeign(t *testing.T) bool { return s.resolve(t).Foreign() }
+func (s *stored) looksEdited(t *testing.T) bool  { return s.resolve(t).Edited() }
+
+// reconcile stores each status that the reconciler writes, until it acts or has nothing more to write. It returns
+// the action, or "".
+func (s *stored) reconcile(t *testing.T, w world) string {
+	t.Helper()
+	now := s.lastChange().Add(w.after)
+	observed := s.observe(w, now)
+	for range 10 {
+		resource := s.resolve(t)
+		decision := lifecycle.Decide(lifecycle.Observation{
+			Resource: resource,
+			Now:      now,
+			Nonce:    cmp.Or(w.random, "ffffffffffffffffffffffffffffffff"),
+			World:    observed,
+		})
+		require.NotNil(t, decision.Status, "the reconciler leaves the resource alone")
+		before, after := encode(t, resource.Status), encode(t, decision.Status)
+		var status map[string]any
+		require.NoError(t, kjson.UnmarshalCaseSensitivePreserveInts([]byte(after), &status))
+		s.Object["status"] = status
+		if decision.Action != lifecycle.NoAction || before == after {
+			return string(decision.Action)
+		}
+	}
+	require.FailNow(t, "the status never settles")
+	return ""
+}
+
+func (s *stored) observe(w world, now time.Time) lifecycle.World {
+	jobID := s.text("status.jobStatus.jobId")
+	observed := lifecycle.World{Confirmed: true}
+	if w.up || w.pullFails {
+		observed.Cluster = lifecycle.Cluster{Exists: true, Remains: true, Original: true, RunID: s.cluster.runID()}
+	}
+	if w.pullFails {
+		observed.Cluster.Broken = lifecycle.NewCause(lifecycle.ReasonImagePullFailed, "not found")
+	}
+	if w.up {
+		observed.Cluster.Serves = true
+		observed.Cluster.Incarnation = cmp.Or(s.text("status.sluice.run.jobManager"), "a JobManager")
+		observed.Flink = lifecycle.Flink{Asked: true, Answers: true, TaskManagers: 1}
+	}
+	if s.cluster != s {
+		observed.Host = lifecycle.Host{Exists: true, Open: w.up}
+	}
+	if w.job != "" {
+		job := rest.Job{ID: rest.JobID(jobID), State: v1beta1.FlinkJobState(w.job), StartTime: s.GetCreationTimestamp().Time}
+		if job.State == v1beta1.StateRunning {
+			job.Tasks = rest.Tasks{Total: 2, Running: 2}
+		}
+		observed.Flink.Jobs = []rest.Job{job}
+		observed.Details.Checkpoints = &rest.Checkpoints{}
+		observed.Details.Final = job.State.Terminal()
+	}
+	if w.checkpoint != "" {
+		latest := &rest.RestorePoint{ID: 7, Path: w.checkpoint, Time: now}
+		observed.Details.Checkpoints = &rest.Checkpoints{Completed: 7, Latest: latest}
+	}
+	if w.savepoint != "" {
+		observed.Details.Stop = &rest.Result{Done: true, Location: w.savepoint}
+	}
+	if w.inHA {
+		observed.Details.HA = lifecycle.HAData{Exists: true, Checkpointed: map[string]bool{jobID: true}}
+	}
+	return observed
+}
+
+func encode(t *testing.T, value any) string {
+	t.Helper()
+	data, err := json.Marshal(value)
+	require.NoError(t, err)
+	return string(data)
+}

@@ -1,0 +1,105 @@
+apiVersion: flink.apache.org/v1beta1
+kind: FlinkDeployment
+metadata:
+  creationTimestamp: "2026-01-01T00:00:00Z"
+  finalizers:
+  - flinkdeployments.flink.apache.org/finalizer
+  generation: 2
+  name: orders
+  namespace: etl
+  resourceVersion: "28"
+  uid: 00000000-uid
+spec:
+  flinkConfiguration:
+    execution.checkpointing.dir: s3://state/checkpoints
+    execution.checkpointing.interval: 2s
+    execution.checkpointing.savepoint-dir: s3://state/savepoints
+    high-availability.storageDir: s3://state/ha
+    high-availability.type: kubernetes
+  flinkVersion: v2_1
+  image: registry.example.com/flink:1
+  job:
+    args:
+    - --release
+    - "2"
+    entryClass: sluice.test.Count
+    jarURI: local:///opt/flink/usrlib/orders.jar
+    upgradeMode: last-state
+  jobManager:
+    resource:
+      memory: 1024m
+  taskManager:
+    resource:
+      memory: 2048m
+status:
+  clusterInfo:
+    flink-revision: 0000000 @ 2025-01-01T00:00:00+00:00
+    flink-version: 2.1.0
+    total-cpu: "1.0"
+    total-memory: "1073741824"
+  conditions:
+  - lastTransitionTime: "2026-01-01T00:00:15Z"
+    message: The job has ended; reading its last restore point.
+    observedGeneration: 2
+    reason: Stopping
+    status: "False"
+    type: Ready
+  - lastTransitionTime: "2026-01-01T00:00:15Z"
+    message: The job is CANCELED.
+    observedGeneration: 2
+    reason: Canceled
+    status: "False"
+    type: Running
+  - lastTransitionTime: "2026-01-01T00:00:15Z"
+    message: The job has ended; reading its last restore point.
+    observedGeneration: 2
+    reason: Stopping
+    status: "True"
+    type: Reconciling
+  jobManagerDeploymentStatus: READY
+  jobStatus:
+    checkpointInfo:
+      lastPeriodicCheckpointTimestamp: 0
+    jobId: 4a535a6eb04b61d263a70001e01864dd
+    jobName: orders
+    savepointInfo:
+      lastPeriodicSavepointTimestamp: 0
+      savepointHistory: []
+    startTime: "1767225605000"
+    state: CANCELED
+    updateTime: "1767225616000"
+    upgradeSavepointPath: KUBERNETES_OPERATOR_LAST_STATE
+  lifecycleState: UPGRADING
+  observedGeneration: 2
+  reconciliationStatus:
+    lastReconciledSpec: '{"spec":{"job":{"jarURI":"local:///opt/flink/usrlib/orders.jar","entryClass":"sluice.test.Count","args":["--release","1"],"state":"running","upgradeMode":"stateless"},"flinkConfiguration":{"execution.checkpointing.dir":"s3://state/checkpoints","execution.checkpointing.interval":"2s","execution.checkpointing.savepoint-dir":"s3://state/savepoints","high-availability.storageDir":"s3://state/ha","high-availability.type":"kubernetes"},"flinkVersion":"v2_1","image":"registry.example.com/flink:1","jobManager":{"resource":{"memory":"1024m"}},"taskManager":{"resource":{"memory":"2048m"}}},"resource_metadata":{"apiVersion":"flink.apache.org/v1beta1","firstDeployment":true}}'
+    lastStableSpec: '{"spec":{"job":{"jarURI":"local:///opt/flink/usrlib/orders.jar","entryClass":"sluice.test.Count","args":["--release","1"],"state":"running","upgradeMode":"stateless"},"flinkConfiguration":{"execution.checkpointing.dir":"s3://state/checkpoints","execution.checkpointing.interval":"2s","execution.checkpointing.savepoint-dir":"s3://state/savepoints","high-availability.storageDir":"s3://state/ha","high-availability.type":"kubernetes"},"flinkVersion":"v2_1","image":"registry.example.com/flink:1","jobManager":{"resource":{"memory":"1024m"}},"taskManager":{"resource":{"memory":"2048m"}}},"resource_metadata":{"apiVersion":"flink.apache.org/v1beta1","firstDeployment":true}}'
+    reconciliationTimestamp: 1767225601000
+    state: UPGRADING
+  sluice:
+    restore:
+      jobId: 4a535a6eb04b61d263a70001e01864dd
+      source: Unknown
+    run:
+      end:
+        state: CANCELED
+        time: "2026-01-01T00:00:16Z"
+      from:
+        source: Empty
+      generation: 1
+      id: f30528bf5ea47219ea0d0527e01864dd
+      jobId: 4a535a6eb04b61d263a70001e01864dd
+      jobManager: 50131bf1adf48683
+      step: Ended
+      time: "2026-01-01T00:00:01Z"
+      worked: true
+    runs: 1
+    seal: f21c9fdedf92b60a28583c201b819ab9
+    stop:
+      method: Cancel
+      time: "2026-01-01T00:00:15Z"
+    upgradeMode: last-state
+    waitingSince: "2026-01-01T00:00:15Z"
+  taskManager:
+    labelSelector: ""
+    replicas: 0
