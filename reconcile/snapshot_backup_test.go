@@ -61,7 +61,7 @@ func TestAPathAnnotationGivesNoMoreThanAlreadyExists(t *testing.T) {
 		assert.Equal(s.t, own, s.snapshot("taken").Status.Path)
 		assert.Equal(s.t, own, s.snapshot("taken").Annotations[v1beta1.AnnotationPath], "the edit is undone")
 
-		s.ask("claimed", "savepoint: {}")
+		s.ask("claimed", "savepoint: {disposeOnDelete: true}")
 		s.editSnapshot("claimed", claim, inAnnotations(`sluice.dev/paused: "true"`))
 		s.awaitSnapshot("claimed", "Paused")
 		s.editSnapshot("claimed", inAnnotations("sluice.dev/paused: null"))

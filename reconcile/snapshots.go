@@ -28,6 +28,9 @@ type snapshotMemory struct {
 	// notBefore paces the inspections of one version of the snapshot.
 	version   string
 	notBefore time.Time
+	// retryAt holds back the next inspection after a failed pass, by retryDelay.
+	retryAt    time.Time
+	retryDelay time.Duration
 }
 
 // snapshotPass is pass for a FlinkStateSnapshot.
@@ -62,6 +65,7 @@ func (e *engine) snapshotPass(ctx context.Context, id resourceID) (time.Duration
 		return 0, nil
 	case found == nil:
 	case found.err != nil:
+		e.delayInspection(work)
 		return 0, found.err
 	case found.object.ResourceVersion != object.ResourceVersion || e.now().Sub(found.ended) > inspectionLife:
 		return cacheLag, nil
@@ -72,13 +76,29 @@ func (e *engine) snapshotPass(ctx context.Context, id resourceID) (time.Duration
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return cacheLag, nil
 	}
-	if err == nil && ours && !deleting {
-		err = e.markSnapshot(ctx, seen.object)
-	}
 	if err != nil {
+		e.delayInspection(work)
 		return 0, err
 	}
+	if ours && !deleting {
+		if err := e.markSnapshot(ctx, seen.object); err != nil {
+			return 0, err
+		}
+	}
 	return again, nil
+}
+
+// The wait after a failed pass over a snapshot doubles from the first of these to the second.
+const firstSnapshotRetry, longestSnapshotRetry = 200 * time.Millisecond, 30 * time.Second
+
+// delayInspection backs off after a failed pass. The queue's own backoff does not: the pass that starts the next
+// inspection succeeds, and so resets it.
+func (e *engine) delayInspection(work *errand) {
+	work.update(func() {
+		memory := &work.snapshot
+		memory.retryDelay = min(max(2*memory.retryDelay, firstSnapshotRetry), longestSnapshotRetry)
+		memory.retryAt = e.now().Add(memory.retryDelay)
+	})
 }
 
 func (e *engine) stepSnapshot(ctx context.Context, id resourceID, seen *snapshotSight, work *errand, memory snapshotMemory) (time.Duration, error) {
@@ -88,6 +108,9 @@ func (e *engine) stepSnapshot(ctx context.Context, id resourceID, seen *snapshot
 	}
 	decision, version := snapshot.Decide(observation), seen.object.ResourceVersion
 	if decision.Action == lifecycle.Inspect {
+		if wait := memory.retryAt.Sub(e.now()); wait > 0 {
+			return wait, nil
+		}
 		if wait := memory.notBefore.Sub(e.now()); wait > 0 && memory.version == version {
 			return wait, nil
 		}

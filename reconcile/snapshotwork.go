@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -17,6 +20,8 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/snapshot"
 )
+
+var kindCRD = schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}
 
 // snapshotSight is a snapshot and its target, which is nil if there is none. An inspection fills in the rest.
 type snapshotSight struct {
@@ -48,8 +53,15 @@ func (e *engine) startSnapshotInspection(id resourceID, work *errand, disposal r
 // inspectSnapshot reads the holders last: a point that stops being Flink's newest is by then in a status.
 func (e *engine) inspectSnapshot(ctx context.Context, found *snapshotSight, disposal rest.TriggerID) (err error) {
 	object, live := found.object, &snapshot.Live{}
-	if found.live = live; found.target == nil {
+	found.live = live
+	if found.target == nil {
 		return nil
+	}
+	if object.DeletionTimestamp != nil {
+		live.DeletedWith, err = e.deletedWith(ctx, object)
+		if err != nil || live.DeletedWith != "" {
+			return err
+		}
 	}
 	if found.cluster, err = lookAtPods(ctx, e.live, found.target); err != nil {
 		return err
@@ -117,16 +129,47 @@ func (e *engine) askForNewest(ctx context.Context, found *snapshotSight) error {
 	return err
 }
 
+// deletedWith names the namespace or the CRD if its deletion is what deletes the snapshot, or returns "".
+func (e *engine) deletedWith(ctx context.Context, object *v1beta1.FlinkStateSnapshot) (string, error) {
+	for _, container := range []struct {
+		kind schema.GroupVersionKind
+		name string
+	}{
+		{corev1.SchemeGroupVersion.WithKind("Namespace"), object.Namespace},
+		{kindCRD, "flinkstatesnapshots." + v1beta1.GroupVersion.Group},
+	} {
+		found := metadataOf(container.kind, metav1.ObjectMeta{})
+		err := e.live.Get(ctx, client.ObjectKey{Name: container.name}, found)
+		if client.IgnoreNotFound(err) != nil {
+			return "", err
+		}
+		if found.DeletionTimestamp != nil {
+			return "its " + container.kind.Kind, nil
+		}
+	}
+	return "", nil
+}
+
 // twinOf names another snapshot of the same files that is to keep them, or returns "".
 func (e *engine) twinOf(ctx context.Context, object *v1beta1.FlinkStateSnapshot) (string, error) {
-	var all v1beta1.FlinkStateSnapshotList
-	if err := e.live.List(ctx, &all, client.InNamespace(object.Namespace)); err != nil {
+	keepsFiles := func(other v1beta1.FlinkStateSnapshot) bool {
+		return other.DeletionTimestamp == nil &&
+			snapshot.SamePoint(snapshot.Location(&other), object.Status.Path)
+	}
+	var here, everywhere v1beta1.FlinkStateSnapshotList
+	if err := e.live.List(ctx, &here, client.InNamespace(object.Namespace)); err != nil {
 		return "", err
 	}
-	if i := slices.IndexFunc(all.Items, func(other v1beta1.FlinkStateSnapshot) bool {
-		return other.DeletionTimestamp == nil && snapshot.SamePoint(snapshot.Location(&other), object.Status.Path)
-	}); i >= 0 {
-		return all.Items[i].Name, nil
+	if i := slices.IndexFunc(here.Items, keepsFiles); i >= 0 {
+		return "the snapshot " + here.Items[i].Name, nil
+	}
+	if err := e.client.List(ctx, &everywhere, client.UnsafeDisableDeepCopy); err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc(everywhere.Items, func(other v1beta1.FlinkStateSnapshot) bool {
+		return other.Namespace != object.Namespace && keepsFiles(other)
+	}) {
+		return "a snapshot in another namespace", nil
 	}
 	return "", nil
 }

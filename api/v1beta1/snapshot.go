@@ -2,9 +2,11 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+// Snapshots are not in the category "flink", since `kubectl delete flink --all` would then delete savepoints.
+
 // FlinkStateSnapshot is one savepoint or checkpoint of a job.
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:shortName=flinksnp,categories=flink
+// +kubebuilder:resource:shortName=flinksnp
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Path",type=string,JSONPath=`.status.path`
 // +kubebuilder:printcolumn:name="Result Timestamp",type=string,JSONPath=`.status.resultTimestamp`
@@ -71,7 +73,8 @@ type SavepointSpec struct {
 	Path string `json:"path,omitempty"`
 	// Format of the savepoint. Defaults to CANONICAL.
 	FormatType SavepointFormat `json:"formatType,omitempty"`
-	// Whether deleting this resource deletes the savepoint's files. Defaults to true.
+	// Whether deleting this resource deletes the savepoint's files. Defaults to true for a savepoint that this
+	// resource took, and to false for one that it only registers and for a resource that has an owner.
 	DisposeOnDelete *bool `json:"disposeOnDelete,omitempty"`
 	// Registers the savepoint at path and takes none.
 	AlreadyExists bool `json:"alreadyExists,omitempty"`

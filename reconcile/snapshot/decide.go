@@ -91,6 +91,7 @@ func (p *pass) next() step {
 	case p.fault() != "":
 		return stalled(lifecycle.ReasonSpecRefused, "The snapshot is not taken: %s.", p.fault())
 	case spec.Savepoint != nil && spec.Savepoint.AlreadyExists:
+		p.status.TriggerID = "" // No earlier attempt wrote these files.
 		return p.complete(spec.Savepoint.Path)
 	case RestoredPath(p.Snapshot) != "":
 		return p.complete(RestoredPath(p.Snapshot))
@@ -104,15 +105,15 @@ func (p *pass) next() step {
 // fault is for a spec that got in while the webhook was absent.
 func (p *pass) fault() string {
 	spec := p.Snapshot.Spec
-	registers := spec.Savepoint != nil && spec.Savepoint.AlreadyExists
+	exists := spec.Savepoint != nil && spec.Savepoint.AlreadyExists
 	switch fault := p.Snapshot.Undecodable(); {
 	case fault != nil:
 		return fault.Cause()
 	case (spec.Savepoint == nil) == (spec.Checkpoint == nil):
 		return "it must ask for exactly one of savepoint and checkpoint"
-	case registers && strings.TrimSpace(spec.Savepoint.Path) == "":
+	case exists && strings.TrimSpace(spec.Savepoint.Path) == "":
 		return "a savepoint that already exists needs its path"
-	case !registers && (spec.JobReference == nil || spec.JobReference.Kind == "" || spec.JobReference.Name == ""):
+	case !exists && (spec.JobReference == nil || spec.JobReference.Kind == "" || spec.JobReference.Name == ""):
 		return "its jobReference names no job"
 	default:
 		return ""

@@ -37,7 +37,7 @@ func TestDecisions(t *testing.T) {
 		reference = `jobReference: {kind: FlinkDeployment, name: orders}`
 		wanted    = `spec: {savepoint: {}, backoffLimit: 0, ` + reference + `}`
 		triggered = wanted + `, status: {state: IN_PROGRESS, triggerId: one}`
-		deleted   = wanted + `, metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}, status: {state: COMPLETED, path: "s3://b/s"}`
+		deleted   = wanted + `, metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}, status: {state: COMPLETED, triggerId: one, path: "s3://b/s"}`
 		checked   = `spec: {checkpoint: {}, ` + reference + `}, status: {state: IN_PROGRESS`
 	)
 	running, suspended := application(t, v1beta1.JobRunning, "s3.secret-key: hunter2"), application(t, v1beta1.JobSuspended, "")

@@ -21,6 +21,8 @@ func (p *pass) delete() step {
 		return release
 	case p.Live == nil:
 		return inspect
+	case p.Live.DeletedWith != "":
+		return p.leaveFiles("the snapshot is deleted with " + p.Live.DeletedWith)
 	case p.status.State == v1beta1.SnapshotInProgress && p.Live.Result != nil:
 		return p.inProgress() // There will be files.
 	case p.status.State == v1beta1.SnapshotInProgress && p.Live.Error != "" && !p.targetStalled():
@@ -46,10 +48,10 @@ func (p *pass) dispose() step {
 		return disposalFailed(result.Failure)
 	case p.refusalOf(Dispose) != "":
 		return disposalFailed(p.refusalOf(Dispose))
-	case p.Target == nil || p.Target.Kind == lifecycle.SessionCluster:
+	case p.Target == nil || p.Target.Kind == lifecycle.SessionCluster || p.Target.Meta.DeletionTimestamp != nil:
 		return p.leaveFiles(whyOver(p.Target))
 	case live.Twin != "":
-		return p.leaveFiles("the snapshot " + live.Twin + " stands for them too")
+		return p.leaveFiles(live.Twin + " stands for them too")
 	case live.Holder != "":
 		return stalled(ReasonRestorePointInUse, "The savepoint is the restore point of %s, so its files are not deleted yet. %s", live.Holder, keepAdvice)
 	case SamePoint(live.Newest, p.status.Path):

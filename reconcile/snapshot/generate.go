@@ -139,16 +139,21 @@ func lastPeriodic(status *v1beta1.JobStatus, of kind) *int64 {
 	return &status.SavepointInfo.LastPeriodicSavepointTimestamp
 }
 
-// snapshot returns one whose name follows from the job and the occasion alone.
+// nameOf returns a snapshot's name, which follows from the job and the occasion alone.
+func nameOf(job *lifecycle.Resource, of kind, trigger v1beta1.TriggerType, occasion string) string {
+	digest := sha256.Sum256([]byte(string(job.Meta.UID) + " " + occasion))
+	prefix := strings.TrimRight(fmt.Sprintf("%.220s", job.Meta.Name), ".-")
+	return strings.ToLower(fmt.Sprintf("%s-%s-%s-%.5x", prefix, of, trigger, digest))
+}
+
 func (g generator) snapshot(of kind, trigger v1beta1.TriggerType, occasion string) *v1beta1.FlinkStateSnapshot {
-	digest := sha256.Sum256([]byte(string(g.Meta.UID) + " " + occasion))
-	name := fmt.Sprintf("%s-%s-%s-%.5x", strings.TrimRight(fmt.Sprintf("%.220s", g.Meta.Name), ".-"), of, trigger, digest)
+	name := nameOf(g.Resource, of, trigger, occasion)
 	reference := v1beta1.JobReference{Kind: v1beta1.KindDeployment, Name: g.Meta.Name}
 	if g.Kind == lifecycle.SessionJob {
 		reference.Kind = v1beta1.KindSessionJob
 	}
 	snapshot := &v1beta1.FlinkStateSnapshot{
-		ObjectMeta: metav1.ObjectMeta{Namespace: g.Meta.Namespace, Name: strings.ToLower(name), Labels: map[string]string{labelTrigger: string(trigger)}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: g.Meta.Namespace, Name: name, Labels: map[string]string{labelTrigger: string(trigger)}},
 		Spec:       v1beta1.FlinkStateSnapshotSpec{JobReference: &reference, BackoffLimit: ptr.To[int32](0)},
 	}
 	if config := g.Wanted.Config; of == checkpoint {

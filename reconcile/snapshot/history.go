@@ -42,6 +42,7 @@ func Expired(job *lifecycle.Resource, existing []*v1beta1.FlinkStateSnapshot, no
 		switch {
 		case count == 1 && place.completed, snapshot.Annotations[v1beta1.AnnotationPaused] == "true",
 			Holds(&job.Wanted.Spec.CommonSpec, &job.Status.CommonStatus, snapshot.Status.Path):
+		case Disposes(snapshot) && !cleanupMayDispose(job, snapshot):
 		case place.kind == checkpoint:
 			if count > max(config.Int(flink.KeyCheckpointsRetained, 1), 1) {
 				expired = append(expired, snapshot)
@@ -55,4 +56,16 @@ func Expired(job *lifecycle.Resource, existing []*v1beta1.FlinkStateSnapshot, no
 	}
 	slices.Reverse(expired)
 	return expired, again
+}
+
+// cleanupMayDispose reports whether the job asks for the files of its old savepoints to go, and wrote these itself.
+// A snapshot from a backup, or one that a namesake registered, may be a copy whose original is still in use.
+func cleanupMayDispose(job *lifecycle.Resource, snapshot *v1beta1.FlinkStateSnapshot) bool {
+	if !job.Wanted.Config.Bool(flink.KeyDisposeOnDelete, false) {
+		return false
+	}
+	if !registers(snapshot) {
+		return true
+	}
+	return snapshot.Name == nameOf(job, savepoint, upgrade, Location(snapshot))
 }

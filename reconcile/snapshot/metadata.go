@@ -72,8 +72,21 @@ func RestoredPath(snapshot *v1beta1.FlinkStateSnapshot) string {
 // Disposes reports whether deleting the snapshot may have files to delete, which is what its finalizer is for.
 func Disposes(snapshot *v1beta1.FlinkStateSnapshot) bool {
 	spec, state := snapshot.Spec, snapshot.Status.State
-	return spec.Savepoint != nil && ptr.Deref(spec.Savepoint.DisposeOnDelete, true) && spec.JobReference != nil &&
-		state != v1beta1.SnapshotFailed && state != v1beta1.SnapshotAbandoned
+	if spec.Savepoint == nil || spec.JobReference == nil || state == v1beta1.SnapshotFailed || state == v1beta1.SnapshotAbandoned {
+		return false
+	}
+	// The garbage collector deletes a snapshot with its owner, and whoever deleted that may not know of the files.
+	byDefault := !registers(snapshot) && len(snapshot.OwnerReferences) == 0
+	return ptr.Deref(spec.Savepoint.DisposeOnDelete, byDefault)
+}
+
+// registers reports whether the snapshot stands for files that it did not have Flink write.
+func registers(snapshot *v1beta1.FlinkStateSnapshot) bool {
+	savepoint := snapshot.Spec.Savepoint
+	if savepoint != nil && savepoint.AlreadyExists {
+		return true
+	}
+	return Location(snapshot) != "" && snapshot.Status.TriggerID == ""
 }
 
 // Location returns where a snapshot lies, or "".

@@ -39,6 +39,8 @@ type Live struct {
 	Newest string
 	// Holder names a resource that would start from the savepoint, and Twin a snapshot that stands for it too.
 	Holder, Twin string
+	// DeletedWith names what is being deleted with all the snapshots in it: the namespace, or the CRD.
+	DeletedWith string
 }
 
 // Outcome is how an action ended.

@@ -8,8 +8,6 @@ metadata:
 spec:
   group: flink.apache.org
   names:
-    categories:
-    - flink
     kind: FlinkStateSnapshot
     listKind: FlinkStateSnapshotList
     plural: flinkstatesnapshots
@@ -91,8 +89,9 @@ spec:
                     description: Registers the savepoint at path and takes none.
                     type: boolean
                   disposeOnDelete:
-                    description: Whether deleting this resource deletes the savepoint's
-                      files. Defaults to true.
+                    description: |-
+                      Whether deleting this resource deletes the savepoint's files. Defaults to true for a savepoint that this
+                      resource took, and to false for one that it only registers and for a resource that has an owner.
                     type: boolean
                   formatType:
                     description: Format of the savepoint. Defaults to CANONICAL.
