@@ -9,6 +9,11 @@ E2E_IMAGES := $(BIN)/e2e-images.tar
 E2E_PATH := PATH=$(BIN):$(dir $(HELM)):$(dir $(COREDNS)):$(CONDA_ENVTEST)/bin:$$PATH
 E2E_CLUSTER := $(E2E_PATH) $(BIN)/e2e-cluster
 
+# The last release, which a scenario upgrades from.
+E2E_RELEASE_COMMIT := 3fd13b55288b1cb5ab5c3d52ed0b702e62f59d64
+E2E_RELEASE := $(CACHE)/e2e-release-$(E2E_RELEASE_COMMIT)
+E2E_RELEASE_IMAGE := $(E2E_RELEASE)/dist/sluice-release-image.tar
+
 # Which scenarios run: a -run pattern, and packages under e2e/.
 RUN := .
 PKG := ./...
@@ -51,6 +56,18 @@ $(E2E_IMAGES): $(E2E_ROOTFS) $(shell find e2e/cmd/e2e-images e2e/testjobs -type 
 $(BIN)/e2e-cluster: $(shell find e2e/cmd/e2e-cluster e2e/cluster -type f)
 	go -C e2e build -o $@ ./cmd/e2e-cluster
 
+$(E2E_RELEASE):
+	@git cat-file -e $(E2E_RELEASE_COMMIT) || { \
+		echo "This clone lacks the last release, commit $(E2E_RELEASE_COMMIT). Run: git fetch --unshallow" >&2; exit 1; }
+	rm -rf $@.new && mkdir -p $@.new
+	git archive $(E2E_RELEASE_COMMIT) | tar -x -C $@.new
+	mv $@.new $@
+
+# The release builds itself. It inherits GOFLAGS, so only the packages that have changed since are compiled again.
+$(E2E_RELEASE_IMAGE): | $(E2E_RELEASE)
+	$(MAKE) -C $(E2E_RELEASE) image LOCAL_IMAGE=localhost/sluice:e2e-release
+	mv $(@D)/sluice-image.tar $@
+
 .PHONY: e2e-images
 e2e-images: $(E2E_IMAGES) ## Build bin/e2e-images.tar: Flink with the test jobs, and kubectl
 
@@ -64,13 +81,14 @@ e2e-compile:
 	go -C e2e list -export -deps -test $(PKG) >/dev/null
 	go mod graph >/dev/null
 
-E2E_TEST = env GOPROXY=off SLUICE_E2E_FLINKS="$(E2E_FLINKS)" \
-	go -C e2e test -v -count=1 -p 1 -vet=off -timeout 90m -run '$(RUN)' $(if $(SLUICE_E2E_FULL),,-skip ^TestSlow) $(PKG)
+# Scenarios wait more than they compute, so three run at a time even on two cores.
+E2E_TEST = env GOPROXY=off SLUICE_E2E_FLINKS="$(E2E_FLINKS)" SLUICE_E2E_RELEASE=$(E2E_RELEASE) \
+	go -C e2e test -v -count=1 -p 1 -parallel 3 -vet=off -timeout 90m -run '$(RUN)' $(if $(SLUICE_E2E_FULL),,-skip ^TestSlow) $(PKG)
 
 .PHONY: e2e
 ifeq ($(CLUSTER),)
-e2e: e2e-setup image e2e-compile ## Run the scenarios in a real cluster (RUN=TestName PKG=./gate CLUSTER=kubeconfig)
-	$(E2E_CLUSTER) run -load $(E2E_IMAGES) -load dist/sluice-image.tar $(E2E_TEST)
+e2e: e2e-setup image $(E2E_RELEASE_IMAGE) e2e-compile ## Run the scenarios in a real cluster (RUN=TestName PKG=./gate CLUSTER=kubeconfig)
+	$(E2E_CLUSTER) run -load $(E2E_IMAGES) -load dist/sluice-image.tar -load $(E2E_RELEASE_IMAGE) $(E2E_TEST)
 else
 e2e: helm e2e-compile
 	$(E2E_PATH) SLUICE_E2E_KUBECONFIG=$(abspath $(CLUSTER)) $(E2E_TEST)

@@ -28,11 +28,16 @@ const (
 // markAnnotation, on Sluice's namespace, tells which install is there and untouched.
 const markAnnotation = "sluice.test/installed"
 
+// lastReleaseTag is the tag that hack/e2e.mk gives the image of the last release.
+const lastReleaseTag = "e2e-release"
+
 // Install says how Sluice is installed. The zero value is the chart's defaults, but that jars may come from
 // [Scenario.Serve].
 type Install struct {
 	// GateOnly installs the webhooks alone, on CRDs that Helm does not own.
 	GateOnly bool
+	// LastRelease installs the chart and the image of the last release, which `make e2e` builds from Git.
+	LastRelease bool
 	// Values are more chart values, as YAML.
 	Values string
 }
@@ -45,6 +50,14 @@ var (
 
 // Chart returns the path of the chart.
 func Chart() string { return filepath.Join(Root(), "charts", "sluice") }
+
+// Chart returns the path of the chart that the install uses.
+func (i Install) Chart() string {
+	if i.LastRelease {
+		return filepath.Join(os.Getenv("SLUICE_E2E_RELEASE"), "charts", "sluice")
+	}
+	return Chart()
+}
 
 // Install installs or upgrades Sluice and waits until it answers. Only a scenario that runs alone may call it.
 func (s *Scenario) Install(install Install) {
@@ -75,8 +88,11 @@ func (s *Scenario) TryUpgrade(install Install, flags ...string) Result {
 	if err := os.WriteFile(own, []byte(install.Values), 0o600); err != nil {
 		return Result{Err: err}
 	}
+	if install.LastRelease {
+		flags = append([]string{"--set", "image.tag=" + lastReleaseTag}, flags...)
+	}
 	return s.In(SluiceNamespace).tool("helm", values, append([]string{
-		"upgrade", "--install", Release, Chart(), "--create-namespace", "--timeout", Timeout.String(),
+		"upgrade", "--install", Release, install.Chart(), "--create-namespace", "--timeout", Timeout.String(),
 		"--reset-values", "--values", "-", "--values", own,
 	}, flags...))
 }
@@ -105,7 +121,7 @@ func (i Install) mark(t *testing.T) string {
 	t.Helper()
 	hash := sha256.New()
 	fmt.Fprintln(hash, i, loadedImage())
-	chart := os.DirFS(Chart())
+	chart := os.DirFS(i.Chart())
 	require.NoError(t, fs.WalkDir(chart, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
