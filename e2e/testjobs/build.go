@@ -7,6 +7,9 @@
 //	                    whenever a checkpoint or a stop completes
 //	--limit N           finish after N numbers
 //	--fail              throw TaskFailure in a task, at the first number
+//	--fail-after MS     throw it that long after each start of the task
+//	--stall-while FILE  block a task while the local FILE exists, so that checkpoints expire
+//	--set KEY VALUE     set that configuration value in main(); may be repeated
 //	--submit-delay MS   wait in main() before submitting
 //	--print-config KEY  print that configuration value; may be repeated
 //
@@ -55,7 +58,7 @@ func Build(flinkHome, outputJar string) error {
 	}
 
 	classes := filepath.Join(work, "classes")
-	if err := run("javac", "-J-XX:TieredStopAtLevel=1", "--release", "11", "-proc:none",
+	if err := run("javac", "-J-XX:TieredStopAtLevel=1", "--release", "11", "-proc:none", "-Xlint:all", "-Werror",
 		"-classpath", filepath.Join(flinkHome, "lib", "*"), "-d", classes,
 		filepath.Join(work, "src", "Count.java"), filepath.Join(work, "src", "CommitFiles.java"),
 		filepath.Join(work, "src", "Throw.java")); err != nil {

@@ -1,7 +1,10 @@
 package sluice.test;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichMapFunction;
@@ -10,6 +13,7 @@ import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
 import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -23,7 +27,9 @@ public final class Count {
         String output = null;
         long limit = Long.MAX_VALUE;
         long submitDelay = 0;
-        boolean fail = false;
+        long failAfter = Long.MAX_VALUE;
+        String stallMarker = null;
+        Configuration settings = new Configuration();
         List<String> printedKeys = new ArrayList<>();
         for (int i = 0; i < args.length; i++) {
             System.out.println("sluice.test arg " + i + " " + quote(args[i]));
@@ -34,12 +40,15 @@ public final class Count {
                 case "--limit": limit = Long.parseLong(args[++i]); break;
                 case "--submit-delay": submitDelay = Long.parseLong(args[++i]); break;
                 case "--print-config": printedKeys.add(args[++i]); break;
-                case "--fail": fail = true; break;
+                case "--set": settings.setString(args[++i], args[++i]); break;
+                case "--fail": failAfter = 0; break;
+                case "--fail-after": failAfter = Long.parseLong(args[++i]); break;
+                case "--stall-while": stallMarker = args[++i]; break;
                 default: break; // Any other argument is there to be printed.
             }
         }
 
-        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
+        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(settings);
         for (String key : printedKeys) {
             String value = env.getConfiguration()
                     .getOptional(ConfigOptions.key(key).stringType().noDefaultValue())
@@ -54,7 +63,7 @@ public final class Count {
         DataStream<Long> numbers = env.fromSource(ticks, WatermarkStrategy.noWatermarks(), "ticks")
                 .uid("ticks").setParallelism(1)
                 .keyBy(tick -> 0, Types.INT)
-                .map(new Counter(fail)).name("count").uid("count");
+                .map(new Counter(failAfter, stallMarker)).name("count").uid("count");
         if (output != null) {
             numbers = numbers.map(new CommitFiles(output)).name("files").uid("files");
         }
@@ -82,23 +91,30 @@ public final class Count {
     private static final class Counter extends RichMapFunction<Long, Long> {
         private static final long serialVersionUID = 1L;
 
-        private final boolean fail;
+        private final long failAfter;
+        private final String stallMarker;
+        private transient long openedAt;
         private transient ValueState<Long> count;
         private transient boolean announced;
 
-        Counter(boolean fail) {
-            this.fail = fail;
+        Counter(long failAfter, String stallMarker) {
+            this.failAfter = failAfter;
+            this.stallMarker = stallMarker;
         }
 
         @Override
         public void open(OpenContext context) {
+            openedAt = System.nanoTime();
             count = getRuntimeContext().getState(new ValueStateDescriptor<>("count", Types.LONG));
         }
 
         @Override
         public Long map(Long tick) throws Exception {
-            if (fail) {
+            if (TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - openedAt) >= failAfter) {
                 throw new IllegalStateException("the task was told to fail");
+            }
+            while (stallMarker != null && Files.exists(Path.of(stallMarker))) {
+                Thread.sleep(100);
             }
             long next = count.value() == null ? 1 : count.value() + 1;
             count.update(next);
