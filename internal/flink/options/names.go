@@ -1,0 +1,87 @@
+package options
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/sluice-operator/sluice/internal/flink"
+)
+
+// currentNames maps each older name of an option to the name that the newest release gives it.
+var currentNames = sync.OnceValue(func() map[string]string {
+	current := map[string]string{}
+	for _, c := range slices.Backward(catalogues()) {
+		options := c.sorted()
+		for _, option := range options {
+			if name := option.names[0]; current[name] == "" {
+				current[name] = name
+			}
+		}
+		// Several options may fall back on one name. It was the name of the one that tries it soonest.
+		for place := 1; len(options) > 0; place++ {
+			options = slices.DeleteFunc(options, func(o *option) bool { return len(o.names) <= place })
+			for _, option := range options {
+				if name := option.names[place]; current[name] == "" {
+					current[name] = current[option.names[0]]
+				}
+			}
+		}
+	}
+	return current
+})
+
+// sorted returns each option once, by name.
+func (c catalogue) sorted() []*option {
+	var options []*option
+	for _, name := range slices.Sorted(maps.Keys(c.options)) {
+		if option := c.options[name]; option.names[0] == name {
+			options = append(options, option)
+		}
+	}
+	return options
+}
+
+// namesRead holds, for each release and each current name, the names that the release tries, in its order.
+var namesRead = sync.OnceValue(func() map[flink.Version]map[string][]string {
+	all := map[flink.Version]map[string][]string{}
+	for _, c := range catalogues() {
+		names := map[string][]string{}
+		for _, option := range c.sorted() {
+			// A release may still declare an older name as an option of its own, beside the one that it reads.
+			if current := Current(option.names[0]); len(option.names) > len(names[current]) {
+				names[current] = option.names
+			}
+		}
+		all[c.version] = names
+	}
+	return all
+})
+
+// Current returns the name that a key has in the newest release. A key that Flink lacks keeps its name.
+func Current(key string) string {
+	if current, found := currentNames()[key]; found {
+		return current
+	}
+	return key
+}
+
+// Names returns the names under which the release looks for the value of a key, in its order. The key may have
+// any name that it ever had. If the release lacks the key, they are the names that other releases try.
+func (r Release) Names(key string) []string {
+	current := Current(key)
+	for _, among := range [][]catalogue{r.around, catalogues()} {
+		var names []string
+		for _, c := range slices.Backward(among) {
+			for _, name := range namesRead()[c.version][current] {
+				if !slices.Contains(names, name) {
+					names = append(names, name)
+				}
+			}
+		}
+		if names != nil {
+			return names
+		}
+	}
+	return []string{key}
+}
