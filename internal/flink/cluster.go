@@ -83,6 +83,21 @@ func (c *Cluster) resolve(defaults Defaults) {
 // Roles returns the JobManager and the TaskManager.
 func (c *Cluster) Roles() []*Role { return []*Role{&c.JobManager, &c.TaskManager} }
 
+// Places inside a Flink container.
+const (
+	DefaultConfDir = "/opt/flink/conf"
+	// TaskManagerTemplate is the file from which a native JobManager makes its TaskManagers.
+	TaskManagerTemplate = "/opt/flink/pod-template/taskmanager-pod-template.yaml"
+)
+
+// ConfDir returns the folder in which the configuration is mounted.
+func (c *Cluster) ConfDir() string { return cmp.Or(c.Config.Text(KeyConfDir), DefaultConfDir) }
+
+// EntryPath returns the command of the Flink containers.
+func (c *Cluster) EntryPath() string {
+	return cmp.Or(c.Config.Text(KeyEntryPath), "/docker-entrypoint.sh")
+}
+
 // NamesServiceAccount reports whether something names an account that spec.serviceAccount would override.
 func (c *Cluster) NamesServiceAccount() bool {
 	return c.Config.Has(KeyServiceAccount) || c.JobManager.templateAccount() != "" || c.TaskManager.templateAccount() != ""

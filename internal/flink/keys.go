@@ -25,6 +25,7 @@ const (
 	KeyServiceAccount      = "kubernetes.service-account"
 	KeyJobManagerReplicas  = "kubernetes.jobmanager.replicas"
 	KeyEntryPath           = "kubernetes.entry.path"
+	KeyConfDir             = "kubernetes.flink.conf.dir"
 	KeySecrets             = "kubernetes.secrets"
 	KeySecretEnv           = "kubernetes.env.secretKeyRef"
 	KeyHadoopConfigMap     = "kubernetes.hadoop.conf.config-map.name"
@@ -32,6 +33,8 @@ const (
 	KeySlots               = "taskmanager.numberOfTaskSlots"
 	KeyParallelism         = "parallelism.default"
 	KeyVertexParallelism   = "pipeline.jobvertex-parallelism-overrides"
+	KeyTableParallelism    = "table.exec.resource.default-parallelism"
+	KeyRuntimeMode         = "execution.runtime-mode"
 	KeyJobName             = "pipeline.name"
 	KeyClasspaths          = "pipeline.classpaths"
 	KeyDefaultScheme       = "fs.default-scheme"
@@ -40,6 +43,9 @@ const (
 	KeyScheduler           = "jobmanager.scheduler"
 	KeySchedulerMode       = "scheduler-mode"
 	KeyFixedJobID          = "$internal.pipeline.job-id"
+	KeyJars                = "pipeline.jars"
+	KeyMainClass           = "$internal.application.main"
+	KeyProgramArguments    = "$internal.application.program-args"
 	KeySubmitFailedJob     = "execution.submit-failed-job-on-application-error"
 	KeyRESTPort            = "rest.port"
 	KeyRESTTLS             = "security.ssl.rest.enabled"
@@ -146,6 +152,9 @@ func spellingOf(key string) spelling {
 	}
 	return spelling{current: key}
 }
+
+// CurrentName returns the name under which a Config holds a key.
+func CurrentName(key string) string { return spellingOf(key).current }
 
 // KeyIn returns the name by which the release knows a key.
 func KeyIn(version Version, key string) string {

@@ -9,24 +9,20 @@ import (
 
 // The keys that only rendering reads or writes.
 const (
-	keyPullSecrets      = "kubernetes.container.image.pull-secrets"
-	keyConfDir          = "kubernetes.flink.conf.dir"
-	keyLogDir           = "kubernetes.flink.log.dir"
-	keyServiceType      = "kubernetes.rest-service.exposed.type"
-	keyHadoopMount      = "kubernetes.decorator.hadoop-conf-mount.enabled"
-	keyKerberosMount    = "kubernetes.decorator.kerberos-mount.enabled"
-	keyLocalUpload      = "kubernetes.artifacts.local-upload-enabled"
-	keyArtifactsDir     = "user.artifacts.base-dir"
-	keyRESTBindPort     = "rest.bind-port"
-	keyRPCPort          = "jobmanager.rpc.port"
-	keyRPCAddress       = "jobmanager.rpc.address"
-	keyBlobPort         = "blob.server.port"
-	keyTaskManagerPort  = "taskmanager.rpc.port"
-	keyHAPort           = "high-availability.jobmanager.port"
-	keyJobID            = "$internal.pipeline.job-id"
-	keyJars             = "pipeline.jars"
-	keyMainClass        = "$internal.application.main"
-	keyProgramArguments = "$internal.application.program-args"
+	keyPullSecrets     = "kubernetes.container.image.pull-secrets"
+	keyLogDir          = "kubernetes.flink.log.dir"
+	keyServiceType     = "kubernetes.rest-service.exposed.type"
+	keyHadoopMount     = "kubernetes.decorator.hadoop-conf-mount.enabled"
+	keyKerberosMount   = "kubernetes.decorator.kerberos-mount.enabled"
+	keyLocalUpload     = "kubernetes.artifacts.local-upload-enabled"
+	keyArtifactsDir    = "user.artifacts.base-dir"
+	keyRESTBindPort    = "rest.bind-port"
+	keyRPCPort         = "jobmanager.rpc.port"
+	keyRPCAddress      = "jobmanager.rpc.address"
+	keyBlobPort        = "blob.server.port"
+	keyTaskManagerPort = "taskmanager.rpc.port"
+	keyHAPort          = "high-availability.jobmanager.port"
+	keyJobID           = "$internal.pipeline.job-id"
 )
 
 // clientFiles are the keys by which Flink's client would find files on its own machine.

@@ -29,13 +29,16 @@ func (r *renderer) newPod(role *flink.Role) *pod {
 		role: role, spec: *role.Pod.Spec.DeepCopy(), main: *role.Main().DeepCopy(),
 		ownLabels: r.selector(role.Name), ownAnnotations: map[string]string{AnnotationDeployID: r.deploy.ID},
 	}
-	p.spec.Containers = slices.DeleteFunc(p.spec.Containers, func(c corev1.Container) bool { return c.Name == flink.MainContainer })
+	p.spec.Containers = slices.DeleteFunc(p.spec.Containers, isMain)
 	p.spec.ServiceAccountName, p.spec.DeprecatedServiceAccount = role.ServiceAccount, ""
 	p.spec.RestartPolicy = "" // A Deployment allows only the default, and Flink sets its own.
 	p.main.Name, p.main.Image = flink.MainContainer, role.Image
 	p.main.TerminationMessagePolicy = cmp.Or(p.main.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
-	if dir := r.confDir(); dir != defaultConfDir {
+	if dir := r.ConfDir(); dir != flink.DefaultConfDir {
 		p.setVariable("FLINK_CONF_DIR", dir)
+	} else if len(p.main.EnvFrom) > 0 {
+		// This wins over envFrom, which no rule can read, and loses to the template's own variables.
+		p.main.Env = slices.Insert(p.main.Env, 0, corev1.EnvVar{Name: "FLINK_CONF_DIR", Value: dir})
 	}
 	if r.needsUTF8() && !slices.ContainsFunc(p.main.Env, func(v corev1.EnvVar) bool { return v.Name == "LANG" }) {
 		p.setVariable("LANG", "C.UTF-8") // An image's own LC_ALL, as the official one has, still wins.

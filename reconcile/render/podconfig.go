@@ -14,18 +14,23 @@ import (
 )
 
 const (
-	defaultConfDir = "/opt/flink/conf"
-	hadoopConfDir  = "/opt/hadoop/conf"
+	hadoopConfDir = "/opt/hadoop/conf"
 	// maxSecrets bounds the work of finding clashes among mounts.
 	maxSecrets = 256
 )
 
-func (r *renderer) confDir() string { return cmp.Or(r.Config.Text(keyConfDir), defaultConfDir) }
-
 func (r *renderer) hostNetwork() bool { return read(r, flink.KeyHostNetwork, flink.ParseBool) }
 
-// configure does to a pod what Flink does with the kubernetes.* keys.
+// configure applies the keys to a pod, and adds what it gets without them.
 func (r *renderer) configure(p *pod) {
+	p.main.Command = []string{r.EntryPath()}
+	p.main.ImagePullPolicy = cmp.Or(p.main.ImagePullPolicy, corev1.PullIfNotPresent)
+	r.applyKeys(p)
+	r.mount(p, "flink-config-volume", r.ConfDir(), configMapVolume(r.configMapName()))
+}
+
+// applyKeys does to a pod what Flink does with the kubernetes.* keys.
+func (r *renderer) applyKeys(p *pod) {
 	role := p.role.Name
 	p.ownLabels = merged(r.labels(role.KubernetesKey("labels")), p.ownLabels)
 	p.ownAnnotations = merged(r.annotations(role.KubernetesKey("annotations")), p.ownAnnotations)
@@ -41,8 +46,10 @@ func (r *renderer) configure(p *pod) {
 	}
 
 	policy := corev1.PullPolicy(r.choice(flink.KeyImagePullPolicy, "IfNotPresent", "Always", "Never"))
-	p.main.ImagePullPolicy = cmp.Or(policy, p.main.ImagePullPolicy, corev1.PullIfNotPresent)
-	p.main.Command = []string{cmp.Or(r.Config.Text(flink.KeyEntryPath), "/docker-entrypoint.sh")}
+	p.main.ImagePullPolicy = cmp.Or(policy, p.main.ImagePullPolicy)
+	if r.Config.Has(flink.KeyEntryPath) {
+		p.main.Command = []string{r.EntryPath()}
+	}
 	r.addCPUAndMemory(p)
 	r.addVariables(p)
 	r.addSecretVariables(p)
@@ -51,7 +58,6 @@ func (r *renderer) configure(p *pod) {
 		r.mount(p, "hadoop-config-volume", hadoopConfDir, configMapVolume(name))
 		p.setVariable("HADOOP_CONF_DIR", hadoopConfDir)
 	}
-	r.mount(p, "flink-config-volume", r.confDir(), configMapVolume(r.configMapName()))
 }
 
 func (r *renderer) addVariables(p *pod) {

@@ -144,13 +144,13 @@ func (r *renderer) addApplication(s settings) {
 		return
 	}
 	if uri := strings.TrimSpace(job.JarURI); uri != "" {
-		s[keyJars] = formatList([]string{uri})
+		s[flink.KeyJars] = formatList([]string{uri})
 	}
 	if job.EntryClass != "" {
-		s[keyMainClass] = job.EntryClass
+		s[flink.KeyMainClass] = job.EntryClass
 	}
 	if len(job.Args) > 0 {
-		s[keyProgramArguments] = formatList(job.Args)
+		s[flink.KeyProgramArguments] = formatList(job.Args)
 	}
 }
 
@@ -158,11 +158,11 @@ func (r *renderer) addApplication(s settings) {
 func (r *renderer) fieldOf(key string) string {
 	if r.Job != nil && !r.Config.Has(key) {
 		switch key {
-		case keyJars, flink.KeyClasspaths:
+		case flink.KeyJars, flink.KeyClasspaths:
 			return "spec.job.jarURI"
-		case keyMainClass:
+		case flink.KeyMainClass:
 			return "spec.job.entryClass"
-		case keyProgramArguments:
+		case flink.KeyProgramArguments:
 			return "spec.job.args"
 		}
 	}

@@ -14,7 +14,7 @@ var (
 		checkUnknownFields, checkDeploymentFields, checkVersion, checkImages, checkConfig, checkReplicas, checkIngress,
 		checkLogFiles, checkResources, checkMemory, checkTemplates, checkHA, checkStorage, checkPlugins, checkApplicationJar,
 		checkJob, checkAutoscaler, checkReferences, checkApacheNeeds, checkDeploymentUpdate, checkOwner,
-		checkRendering, checkSupported, checkEffect, checkKeys,
+		checkLaunch, checkRendering, checkSupported, checkEffect, checkKeys,
 	}
 	sessionJobChecks = []func(*review){
 		checkUnknownFields, checkDeploymentName, checkConfig, checkSessionJar, checkJob, checkAutoscaler, checkLastState,

@@ -1,0 +1,208 @@
+package launch
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/sluice-operator/sluice/internal/flink"
+)
+
+const (
+	confDirVariable = "FLINK_CONF_DIR"
+	scriptsDir      = "/opt/flink/bin"
+)
+
+// keyVariables are the variables that Flink's scripts prefer to a key.
+var keyVariables = map[string]string{
+	"FLINK_ENV_JAVA_OPTS":    "env.java.opts.all",
+	"FLINK_ENV_JAVA_OPTS_JM": "env.java.opts.jobmanager",
+	"FLINK_ENV_JAVA_OPTS_TM": "env.java.opts.taskmanager",
+	"FLINK_LOG_DIR":          "env.log.dir",
+	"FLINK_PID_DIR":          "env.pid.dir",
+	"HADOOP_CONF_DIR":        "env.hadoop.conf.dir",
+	"HBASE_CONF_DIR":         "env.hbase.conf.dir",
+	"MAX_LOG_FILE_NUMBER":    "env.log.max",
+	"ROOT_LOG_LEVEL":         "env.log.level",
+	"STD_REDIRECT_TO_FILE":   "env.stdout-err.redirect-to-file",
+	"YARN_CONF_DIR":          "env.yarn.conf.dir",
+}
+
+var keyVariableNames = slices.Sorted(maps.Keys(keyVariables))
+
+// imageVariables are those that the image's entry point writes into the file in the default folder.
+var imageVariables = []string{"FLINK_PROPERTIES", "TASK_MANAGER_NUMBER_OF_TASK_SLOTS"}
+
+// variable is one that the Flink container ends up with.
+type variable struct {
+	Source
+	value string
+	// unknown reports that the value is only filled in when the pod starts.
+	unknown bool
+}
+
+func templateSource(role *flink.Role, name string) Source {
+	if len(role.Templates) == 0 {
+		return Source{Field: "spec.podTemplate", Name: name}
+	}
+	return Source{Field: role.Templates[len(role.Templates)-1].Field, Name: name}
+}
+
+// variable looks at the template's variables, then at the keys, and then at those from Secrets. The last wins.
+func (r *reader) variable(role *flink.Role, name string) (found variable, set bool) {
+	for _, written := range role.Main().Env {
+		if written.Name == name {
+			found, set = variable{templateSource(role, ""), written.Value, written.ValueFrom != nil}, true
+		}
+	}
+	if name == confDirVariable && !r.gateOnly && r.ConfDir() != flink.DefaultConfDir {
+		found, set = variable{value: r.ConfDir()}, true // Sluice sets it, over the template's.
+	}
+	if value, given := r.Config.Get(role.Name.EnvPrefix() + name); given {
+		found, set = variable{Source: r.keySource(role.Name.EnvPrefix() + name), value: value}, true
+	}
+	if slices.Contains(r.secretVariables, name) {
+		found, set = variable{Source: r.keySource(flink.KeySecretEnv), unknown: true}, true
+	}
+	if found.unknown || strings.Contains(found.value, "$(") {
+		found.value, found.unknown = "", true
+	}
+	if set {
+		found.Name = "the variable " + name
+	}
+	return found, set
+}
+
+func secretVariables(config flink.Config) []string {
+	entries, _ := flink.ParseMaps(config.Text(flink.KeySecretEnv)) // Flink starts no pod if it is malformed.
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry["env"]
+	}
+	return names
+}
+
+// importsVariable reports whether the container's envFrom can hold the variable.
+func importsVariable(role *flink.Role, name string) bool {
+	return slices.ContainsFunc(role.Main().EnvFrom, func(from corev1.EnvFromSource) bool {
+		return strings.HasPrefix(name, from.Prefix)
+	})
+}
+
+// container reads the variables and the mounts of a role's Flink container.
+func (r *reader) container(role *flink.Role) []Override {
+	r.checkMounts(role)
+	if r.readsMountedFolder(role) {
+		for _, name := range imageVariables {
+			if found, set := r.variable(role, name); set {
+				r.launch.Ignored = append(r.launch.Ignored, found.Source)
+			}
+		}
+	}
+	for _, name := range jvmOptionVariables {
+		found, _ := r.variable(role, name)
+		r.checkJVMOptions(found.Source, found.value)
+	}
+
+	var overrides []Override
+	var imported []string
+	for _, name := range keyVariableNames {
+		found, set := r.variable(role, name)
+		if found.value != "" || found.unknown { // The scripts take an empty variable for none.
+			overrides = append(overrides, Override{found.Source, keyVariables[name], found.value, found.unknown})
+		}
+		if !set && importsVariable(role, name) {
+			imported = append(imported, keyVariables[name])
+		}
+	}
+	if imported != nil {
+		r.launch.Gaps = append(r.launch.Gaps, Gap{
+			Source: templateSource(role, "envFrom"), Likelihood: Remote, Keys: imported,
+			Cause: "may hold a variable that Flink's scripts prefer to a key",
+			Fix:   "List the variables under env, or give envFrom a prefix.",
+		})
+	}
+	return overrides
+}
+
+// readsMountedFolder reports whether Flink finds its configuration in the read-only folder where it is mounted.
+func (r *reader) readsMountedFolder(role *flink.Role) bool {
+	const fix = "Write the settings in flinkConfiguration, and remove the variable."
+	dir, set := r.variable(role, confDirVariable)
+	switch {
+	case dir.unknown:
+		r.gap(dir.Source, Possible, "may point Flink at another configuration", fix)
+	case path.Clean(cmp.Or(dir.value, flink.DefaultConfDir)) == path.Clean(r.ConfDir()):
+		if !set && r.gateOnly && importsVariable(role, confDirVariable) { // Sluice sets it beside any envFrom.
+			r.gap(templateSource(role, "envFrom"), Remote, "may point Flink at another configuration",
+				"Set "+confDirVariable+" to "+flink.DefaultConfDir+" under env, which wins over envFrom.")
+		}
+		return true
+	case set:
+		r.gap(dir.Source, Certain, "points Flink at another configuration", fix)
+	default:
+		r.gap(r.keySource(flink.KeyConfDir), Certain, "moves the configuration to where Flink does not look",
+			"Remove the key, or set the variable "+confDirVariable+" to the same folder.")
+	}
+	return false
+}
+
+// checkMounts finds the volumes that hide a file from which Flink takes its settings or its command line.
+func (r *reader) checkMounts(role *flink.Role) {
+	check := func(source Source, dir string) {
+		dir = path.Join("/", dir)
+		switch confDir := path.Clean(r.ConfDir()); {
+		case dir == confDir && !r.gateOnly: // Rendering reports that clash.
+		case dir == confDir, dir == path.Join(confDir, flink.ConfigFile), dir == path.Join(confDir, flink.LegacyConfigFile):
+			r.gap(source, Certain, "hides the configuration that is mounted for Flink",
+				"Write the settings in flinkConfiguration, and mount other files one by one with subPath.")
+		case dir == flink.TaskManagerTemplate && r.native && role.Name == flink.JobManager:
+			r.gap(source, Certain, "hides the TaskManagers' pod template", "Write it in spec.taskManager.podTemplate.")
+		case flink.Within(r.EntryPath(), dir), flink.Within(scriptsDir, dir), flink.Within(dir, scriptsDir):
+			r.gap(source, Possible, "holds the scripts that start Flink", "Put the scripts into the image.")
+		}
+	}
+	for _, mount := range role.Main().VolumeMounts {
+		// Flink's own volume holds nothing but the files of the effective view.
+		if mount.Name != "flink-config-volume" || mount.SubPath+mount.SubPathExpr != "" {
+			check(templateSource(role, "a volume mount"), mount.MountPath)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.secretMounts)) {
+		source := r.keySource(flink.KeySecrets)
+		source.Name = "a mount in " + flink.KeySecrets
+		check(source, r.secretMounts[name])
+	}
+}
+
+var (
+	jvmOptionKeys = []string{
+		"env.java.opts.all", "env.java.opts.jobmanager", "env.java.opts.taskmanager",
+		"env.java.default-opts.all", "env.java.default-opts.jobmanager", "env.java.default-opts.taskmanager",
+	}
+	jvmOptionVariables = []string{"JVM_ARGS", "FLINK_ENV_JAVA_OPTS", "FLINK_ENV_JAVA_OPTS_JM", "FLINK_ENV_JAVA_OPTS_TM"}
+	// startsProgram matches one of Flink's classes, a jar to run, or a file of further arguments, as a word.
+	startsProgram = regexp.MustCompile(`(?:^|\s)['"]*(?:org[./]apache[./]flink[./]|-jar\s|@)`)
+)
+
+func (r *reader) checkJVMOptionKeys() {
+	for _, key := range jvmOptionKeys {
+		if r.Config.Has(key) {
+			r.checkJVMOptions(r.keySource(key), r.Config.Text(key))
+		}
+	}
+}
+
+// checkJVMOptions passes over -D, which sets a system property: Flink takes no setting from those. But the options
+// stand before the main class, so they can name one themselves, with arguments of their own.
+func (r *reader) checkJVMOptions(source Source, text string) {
+	if startsProgram.MatchString(text) {
+		r.gap(source, Possible, "may start Flink with another command line",
+			"Give only options of the JVM, with no main class, -jar or @file.")
+	}
+}
