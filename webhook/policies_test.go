@@ -85,6 +85,20 @@ func TestAPolicyGoesFromAuditToEnforce(t *testing.T) {
 	w.awaitAnswer(cluster("other", application, wide), false)
 }
 
+func TestASelectedResourceKeepsItsLabel(t *testing.T) {
+	w := newWorld(t)
+	const gold = `metadata: {labels: {tier: gold}}`
+	w.install(flinkPolicy("gold", narrow, `spec: {objectSelector: {matchLabels: {tier: gold}}}`))
+	w.awaitAnswer(cluster("wide", application, gold, wide), true, "gold/narrow")
+
+	orders := w.create(cluster("orders", application, gold)).admitted()
+	w.edit(orders, `{metadata: {labels: {tier: null}}, spec: {job: {state: suspended}}}`).refused("gold/label-removed")
+	w.edit(orders, `metadata: {labels: {tier: null, flink.apache.org/canary: "true"}}`).refused("gold/label-removed")
+	w.edit(orders, `metadata: {labels: {flink.apache.org/canary: "true"}}`).refused("gold/label-removed")
+	w.edit(orders, `{metadata: {labels: {chart: v2}}, spec: {job: {state: suspended}}}`).admitted()
+	w.edit(orders, `spec: {job: {state: running, parallelism: 8}}`).refused("gold/narrow")
+}
+
 func TestAReplaceKeepsAPolicysDefaults(t *testing.T) {
 	w := newWorld(t)
 	policy := w.install(flinkPolicy("dirs", `spec: {defaults: [{flinkConfiguration: {state.checkpoints.dir: "s3://state/$(name)", parallelism.default: "3"}}]}`))

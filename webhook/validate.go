@@ -28,7 +28,7 @@ func (h handlers) validate(ctx context.Context, request admission.Request) admis
 	if decoded.Old != nil && !v1beta1.IsCanary(decoded.Old) {
 		switch editOf(request.OldObject.Raw, request.Object.Raw) {
 		case policy.OnlySuspends:
-			return answer(ctx, request.Kind.Kind, decoded.New.GetName(), policy.Verdict{}) // Stopping a job waits for no fact.
+			return answer(ctx, request.Kind.Kind, decoded.New.GetName(), h.cached.SuspensionVerdict(ctx, decoded))
 		case policy.ChangesSpec:
 			// No rule can see into a spec that does not decode, so an edit of it must make it decode.
 			if fault := decoded.New.Undecodable(); fault != nil && !strings.HasPrefix(fault.Field, "status") {

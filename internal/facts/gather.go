@@ -73,16 +73,18 @@ func (g Gatherer) Judge(ctx context.Context, request Request) []rules.Finding {
 
 // Verdict is Judge with the findings of policies that only audit.
 func (g Gatherer) Verdict(ctx context.Context, request Request) policy.Verdict {
-	if v1beta1.IsCanary(request.New) {
-		return policy.Verdict{}
-	}
-	if request.Old != nil && v1beta1.IsCanary(request.Old) {
+	policies, context := g.policiesFor(ctx, request.New) // Before a slow probe can use up the time.
+	var relabelled policy.Verdict
+	if request.Old != nil && (v1beta1.IsCanary(request.Old) || v1beta1.IsCanary(request.New)) {
+		relabelled = policies.JudgeLabels(request.Old, request.New, context)
 		request.Old = nil
 	}
+	if v1beta1.IsCanary(request.New) {
+		return relabelled
+	}
 	in := g.Identify(ctx, request)
-	policies, context := g.policiesFor(ctx, request.New) // Before a slow probe can use up the time.
 	g.surround(ctx, &in)
-	return policies.Judge(in, context)
+	return policies.Judge(in, context).With(relabelled)
 }
 
 // Identify returns the input with the resource's target and owner, which is all that mutation needs.

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -24,6 +25,20 @@ func (g Gatherer) Default(ctx context.Context, request Request, trackedByArgoCD 
 		in.New = rules.NewSubject(defaulted, in.Facts.Target.SessionCluster(), g.Setup.Defaults)
 	}
 	return mutate.Apply(in, trackedByArgoCD)
+}
+
+// SuspensionVerdict is Verdict for an update that only suspends. Stopping a job waits for no fact, and only a
+// change of labels or annotations that comes with it can be refused.
+func (g Gatherer) SuspensionVerdict(ctx context.Context, request Request) policy.Verdict {
+	sameLabels := maps.Equal(request.Old.GetLabels(), request.New.GetLabels())
+	if sameLabels && maps.Equal(request.Old.GetAnnotations(), request.New.GetAnnotations()) {
+		return policy.Verdict{}
+	}
+	policies, context := g.policiesFor(ctx, request.New)
+	if len(policies) == 0 {
+		return policy.Verdict{}
+	}
+	return policies.JudgeSuspension(g.Identify(ctx, request), context)
 }
 
 func (g Gatherer) policiesFor(ctx context.Context, object v1beta1.Object) (policies policy.Set, context policy.Context) {

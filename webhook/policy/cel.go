@@ -83,7 +83,7 @@ func compile(expression string, want *cel.Type) (cel.Program, error) {
 		return nil, fmt.Errorf("it must give a %s, and gives %s", want, got)
 	}
 	for _, key := range keysRead(checked) {
-		if current := currentName(key); current != key {
+		if current := flink.CurrentName(key); current != key {
 			return nil, fmt.Errorf("rules see configuration by the current names of its keys: write %q for %q", current, key)
 		}
 	}

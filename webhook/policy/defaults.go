@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/flink/options"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -39,10 +40,10 @@ func (p *Policy) addDefaults(path *field.Path, source v1alpha1.Default) {
 		if strings.Contains(expand(template, "", ""), "$(") {
 			p.fault(field.Invalid(path.Key(key), field.OmitValueType{}, "the only variables are "+namespaceVariable+" and "+nameVariable))
 		}
-		if want := rules.WantedValue(currentName(key), template); want != "" {
+		if want := rules.WantedValue(flink.CurrentName(key), template); want != "" {
 			p.fault(field.Invalid(path.Key(key), field.OmitValueType{}, "must be "+want))
 		}
-		p.defaults = append(p.defaults, setting{currentName(key), template, source.AppliesTo})
+		p.defaults = append(p.defaults, setting{flink.CurrentName(key), template, source.AppliesTo})
 	}
 }
 
@@ -50,9 +51,23 @@ func expand(template, namespace, name string) string {
 	return strings.NewReplacer(namespaceVariable, namespace, nameVariable, name).Replace(template)
 }
 
-func currentName(key string) string {
-	raw, _ := json.Marshal(map[string]string{key: ""})
-	return flink.Flatten(&runtime.RawExtension{Raw: raw}, flink.FromDefaults).Config.Keys()[0]
+// nameIn returns a name by which the release knows a key: that very one, if it does.
+func nameIn(version flink.Version, key string) string {
+	name := flink.KeyIn(version, key)
+	if names := options.Of(version).Names(name); !slices.Contains(names, name) {
+		return names[0]
+	}
+	return name
+}
+
+// givenUnder returns the setting that someone has made for a key, under any name that the release reads.
+func givenUnder(config flink.Config, version flink.Version, key string) (flink.Setting, bool) {
+	for _, name := range append([]string{key}, namesOf(options.Of(version), key)...) {
+		if config.Given(flink.CurrentName(name)) {
+			return config[flink.CurrentName(name)], true
+		}
+	}
+	return flink.Setting{}, false
 }
 
 // Default returns the new object with the policies' defaults, or that very object if it gets none. It adds on
@@ -79,7 +94,8 @@ func (s Set) Default(in rules.Input, context Context) v1beta1.Object {
 			// With generateName there is no name yet, and resources would share a directory.
 			nameless := object.GetName() == "" && strings.Contains(setting.template, nameVariable)
 			if applies(setting.appliesTo, object) && !nameless && d.lacks(setting.key) {
-				d.add(flink.KeyIn(versionOf(in.New), setting.key), expand(setting.template, object.GetNamespace(), object.GetName()))
+				value := expand(setting.template, object.GetNamespace(), object.GetName())
+				d.add(nameIn(versionOf(in.New), setting.key), value)
 			}
 		}
 	}
@@ -107,7 +123,8 @@ func recordOf(object v1beta1.Object) (record map[string]string) {
 // lacks reports whether the key can be added without overriding or clashing with anything.
 func (d *draft) lacks(key string) bool {
 	effective, _ := configOf(d.New)
-	if effective.Given(key) || workloadOf(d.New.Object) == v1alpha1.SessionJob && flink.IsClusterKey(key) {
+	_, given := givenUnder(effective, versionOf(d.New), key)
+	if given || workloadOf(d.New.Object) == v1alpha1.SessionJob && flink.IsClusterKey(key) {
 		return false
 	}
 	// The Apache operator cannot write a key below another for Flink 2.
@@ -121,9 +138,12 @@ func (d *draft) lacks(key string) bool {
 }
 
 func (d *draft) add(key, value string) {
-	if _, taken := d.added[key]; !taken {
-		d.added[key], d.record[key] = value, value
+	for added := range d.added {
+		if options.Current(added) == options.Current(key) {
+			return
+		}
 	}
+	d.added[key], d.record[key] = value, value
 }
 
 // restore goes by the new object's record if it has one, so that an author can drop a default for good.
@@ -135,12 +155,13 @@ func (d *draft) restore(old rules.Subject) {
 	_, had := configOf(old)
 	_, has := configOf(d.New)
 	for key, value := range record {
-		was, wasSet := had[currentName(key)]
+		was, wasSet := had[flink.CurrentName(key)]
+		now, given := givenUnder(has, versionOf(d.New), key)
 		switch {
 		case !wasSet || was.Value != value:
-		case !has.Given(currentName(key)):
+		case !given:
 			d.added[key], d.record[key] = value, value
-		case has[currentName(key)].Value == value:
+		case now.Value == value:
 			d.record[key] = value
 		}
 	}

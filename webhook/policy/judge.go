@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
+	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -33,12 +34,39 @@ func (s Set) Judge(in rules.Input, context Context) Verdict {
 		return Verdict{Findings: rules.Evaluate(in)}
 	}
 	t := newTrial(in, context)
-	var verdict Verdict
-	var shown, audited Set
+	verdict, shown, audited := t.applyPolicies(s)
+	builtIn := t.builtInFindings(shown)
+	if len(audited) > 0 {
+		for _, finding := range t.builtInFindings(slices.Concat(shown, audited)) {
+			if !slices.ContainsFunc(builtIn, func(seen rules.Finding) bool { return atLeast(seen, finding) }) {
+				verdict.Audited = append(verdict.Audited, finding)
+			}
+		}
+	}
+	return Verdict{Findings: builtIn}.With(verdict)
+}
+
+// JudgeSuspension judges what an update that only suspends does to the labels and annotations. It needs no fact
+// but the resource's target.
+func (s Set) JudgeSuspension(in rules.Input, context Context) Verdict {
+	verdict, _, _ := newTrial(in, context).applyPolicies(s)
+	return verdict
+}
+
+func sortErrorsFirst(findings []rules.Finding) {
+	slices.SortStableFunc(findings, func(a, b rules.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
+}
+
+// applyPolicies evaluates the policies' own rules, and returns the policies that grade the built-in ones.
+func (t *trial) applyPolicies(s Set) (verdict Verdict, shown, audited Set) {
+	in, context := t.Input, t.Context
 	for _, p := range s.inOrder() {
 		findings, graders := &verdict.Findings, &shown
 		if p.action == v1alpha1.ActionAudit {
 			p, findings, graders = p.enforced(), &verdict.Audited, &audited
+		}
+		if len(p.Faults) == 0 && p.coversNamespace(in.New.Object.GetNamespace(), context.NamespaceLabels) == rules.Yes {
+			*findings = append(*findings, t.jobFindings(p)...) // The jobs have labels of their own.
 		}
 		switch covers := p.covers(in, context); {
 		case covers == rules.No:
@@ -53,17 +81,7 @@ func (s Set) Judge(in rules.Input, context Context) Verdict {
 			*findings, *graders = append(*findings, t.ownFindings(p)...), append(*graders, p)
 		}
 	}
-	builtIn := t.builtInFindings(shown)
-	if len(audited) > 0 {
-		for _, finding := range t.builtInFindings(slices.Concat(shown, audited)) {
-			if !slices.ContainsFunc(builtIn, func(seen rules.Finding) bool { return atLeast(seen, finding) }) {
-				verdict.Audited = append(verdict.Audited, finding)
-			}
-		}
-	}
-	verdict.Findings = append(builtIn, verdict.Findings...)
-	slices.SortStableFunc(verdict.Findings, func(a, b rules.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
-	return verdict
+	return verdict, shown, audited
 }
 
 // atLeast reports whether a is the same fault as b, and no milder.
@@ -75,6 +93,14 @@ func newTrial(in rules.Input, context Context) *trial {
 	t := &trial{Input: in, Context: context, now: newScene(in, in.New)}
 	if in.Old != nil {
 		t.before, t.edit = newScene(in, *in.Old), EditOf(document(in.Old.Object), document(in.New.Object))
+	}
+	if t.edit == OnlySuspends {
+		// The suspension itself always passes. What comes with it is judged as if it came alone.
+		relabelled := *in.Old
+		relabelled.Object = in.Old.Object.DeepCopyObject().(v1beta1.Object)
+		relabelled.Object.SetLabels(in.New.Object.GetLabels())
+		relabelled.Object.SetAnnotations(in.New.Object.GetAnnotations())
+		t.now = newScene(in, relabelled)
 	}
 	return t
 }
@@ -97,12 +123,10 @@ func blockNote(p *Policy) string {
 
 func (t *trial) ownFindings(p *Policy) (findings []rules.Finding) {
 	object := t.New.Object
-	if excepted, _ := p.excepts(ruleLabelRemoved, object, t.Now); !excepted && !p.objects.matches(object) {
-		findings = append(findings, p.finding(ruleLabelRemoved, rules.Error, "metadata.labels",
-			fmt.Sprintf("this change of labels would take the resource out of FlinkPolicy %q.", p.Name),
-			"Keep the labels, or ask an administrator for an exception."))
+	if t.Old != nil {
+		findings = p.checkLabels(t.Old.Object, object, t.Context)
 	}
-	if fault := object.Undecodable(); t.edit == OnlySuspends || fault != nil && !strings.HasPrefix(fault.Field, "status") {
+	if fault := object.Undecodable(); fault != nil && !strings.HasPrefix(fault.Field, "status") {
 		return findings
 	}
 	for _, rule := range p.rules {
@@ -123,6 +147,9 @@ func (t *trial) ownFindings(p *Policy) (findings []rules.Finding) {
 			note += blockNote(p)
 		default:
 			severity = rules.Warning
+		}
+		if t.edit == OnlySuspends && severity != rules.Error {
+			continue
 		}
 		findings = append(findings, p.finding(rule.Name, severity, rule.Field, found.message, sentence(found.fix)+note))
 	}

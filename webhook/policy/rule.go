@@ -68,9 +68,21 @@ type breach struct {
 }
 
 func (r rule) evaluate(s *scene) breach {
-	s.guessed = false
+	for _, role := range s.roles() {
+		s.role = role
+		if found := r.evaluateForRole(s); found != (breach{}) {
+			return found
+		}
+	}
+	return breach{}
+}
+
+func (r rule) evaluateForRole(s *scene) breach {
+	s.guessed, s.doubt = false, nil
 	result, err := s.run(r.condition)
 	switch {
+	case s.doubt != nil && result != types.False:
+		return breach{message: "the rule cannot be decided: " + s.doubt.cause + ".", fix: s.doubt.fix}
 	case result == types.True:
 		return breach{}
 	case s.guessed:

@@ -1,18 +1,20 @@
 package policy
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/interpreter"
-	corev1 "k8s.io/api/core/v1"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/flink/launch"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -25,6 +27,15 @@ type scene struct {
 	turns uint64
 	// guessed reports that a rule has read something that depends on a cluster that is not known.
 	guessed bool
+	// doubt is set once a rule has read something that the manifests do not tell.
+	doubt *doubt
+
+	// started is what the cluster's processes get besides their configuration file.
+	started func() launch.Launch
+	// viewDoubt says why the effective view may not be what runs.
+	viewDoubt func() *doubt
+	// role is the process whose configuration the rule that is running sees.
+	role flink.RoleName
 }
 
 // variables are worked out when a rule first reads them.
@@ -41,20 +52,27 @@ func (variables) Parent() interpreter.Activation { return nil }
 
 func newScene(in rules.Input, subject rules.Subject) *scene {
 	s := &scene{subject: subject}
+	s.started = sync.OnceValue(func() launch.Launch {
+		if subject.Cluster == nil {
+			return launch.Launch{}
+		}
+		return launch.Read(subject.Cluster, in.GateOnly)
+	})
+	s.viewDoubt = sync.OnceValue(func() *doubt { return doubtOfView(s.started()) })
 	sessionJob := workloadOf(subject.Object) == v1alpha1.SessionJob
-	// fromCluster builds a variable that, for a session job, depends on its cluster.
-	fromCluster := func(build func() any) func() any {
-		build = sync.OnceValue(build)
+	// fromCluster is for a variable that, for a session job, depends on its cluster.
+	fromCluster := func(get func() any) func() any {
 		return func() any {
 			s.guessed = s.guessed || sessionJob && subject.Cluster == nil
-			return build()
+			return get()
 		}
 	}
-	effective, own := configOf(subject)
-	job := fromCluster
-	if subject.Job != nil && subject.Job.Spec.Parallelism != nil {
-		job = sync.OnceValue[any]
+	effective := func(overrides []launch.Override) settings { return effectiveSettings(subject, in.GateOnly, overrides) }
+	job := sync.OnceValue(func() any { return s.job(effective) })
+	if subject.Job == nil || subject.Job.Spec.Parallelism == nil {
+		job = fromCluster(job)
 	}
+	pods := sync.OnceValues(func() (map[string]any, *doubt) { return podsOf(subject.Cluster, in.GateOnly) })
 	s.variables = variables{
 		mayLoop: func() any {
 			s.turns++
@@ -67,33 +85,68 @@ func newScene(in rules.Input, subject rules.Subject) *scene {
 			}
 			return document(in.Old.Object)
 		}),
-		"cluster": fromCluster(func() any {
+		"cluster": fromCluster(sync.OnceValue(func() any {
 			if !sessionJob || subject.Cluster == nil {
 				return types.NullValue
 			}
 			return document(in.Facts.Target.Object)
-		}),
+		})),
 		"flinkVersion": fromCluster(func() any {
 			if version := versionOf(subject); version.Known() {
 				return version.String()
 			}
 			return ""
 		}),
-		"config":    fromCluster(func() any { return values(effective) }),
-		"ownConfig": sync.OnceValue(func() any { return values(own) }),
-		"job":       job(func() any { return jobOf(subject.Job) }),
-		"pods":      fromCluster(func() any { return podsOf(subject.Cluster) }),
+		"config": fromCluster(s.perRole(func(overrides []launch.Override) any { return s.config(effective(overrides)) })),
+		"ownConfig": s.perRole(func(overrides []launch.Override) any {
+			if sessionJob {
+				overrides = nil // They are its cluster's.
+			}
+			_, own := configOf(subject)
+			return s.settingsMap(ownSettings(own, overrides))
+		}),
+		"job": job,
+		"pods": fromCluster(func() any {
+			value, unread := pods()
+			s.doubt = cmp.Or(s.doubt, s.viewDoubt(), unread)
+			return value
+		}),
 	}
 	return s
+}
+
+// roles returns the processes for each of which a rule must hold. Without overrides they have one configuration.
+func (s *scene) roles() []flink.RoleName {
+	if started := s.started(); slices.Equal(started.JobManager, started.TaskManager) {
+		return []flink.RoleName{flink.JobManager}
+	}
+	return []flink.RoleName{flink.JobManager, flink.TaskManager}
+}
+
+// perRole builds a variable once for each role, from the overrides that reach it.
+func (s *scene) perRole(build func(overrides []launch.Override) any) func() any {
+	jobManager := sync.OnceValue(func() any { return build(s.started().JobManager) })
+	taskManager := sync.OnceValue(func() any { return build(s.started().TaskManager) })
+	return func() any {
+		if s.role == flink.TaskManager {
+			return taskManager()
+		}
+		return jobManager()
+	}
 }
 
 func (s *scene) scrub(text string) string {
 	var args []string
 	if s.subject.Job != nil {
-		args = s.subject.Job.Spec.Args
+		args = jobSpecOf(s.subject).Args
+	}
+	overridden := flink.Config{}
+	for i, override := range s.started().Overrides() {
+		overridden[override.Key+"."+strconv.Itoa(i)] = flink.Setting{Value: override.Value} // Each role may have its own.
 	}
 	effective, own := configOf(s.subject)
-	return flink.Scrub(flink.Scrub(text, effective, args), own, nil)
+	text = flink.Scrub(text, effective, args)
+	return flink.Scrub(flink.Scrub(text, own, nil), overridden, nil)
 }
 
 func configOf(subject rules.Subject) (effective, own flink.Config) {
@@ -112,14 +165,6 @@ func versionOf(subject rules.Subject) flink.Version {
 		return flink.Version{}
 	}
 	return subject.Cluster.Version
-}
-
-func values(config flink.Config) map[string]string {
-	flat := make(map[string]string, len(config))
-	for key := range config {
-		flat[key] = config.Text(key)
-	}
-	return flat
 }
 
 func tree(value any) (fields map[string]any) {
@@ -143,30 +188,4 @@ func document(object v1beta1.Object) map[string]any {
 			"name": object.GetName(), "namespace": object.GetNamespace(), "labels": object.GetLabels(), "annotations": object.GetAnnotations(),
 		},
 	}
-}
-
-func jobOf(job *flink.Job) any {
-	if job == nil {
-		return types.NullValue
-	}
-	fields := tree(job.Spec)
-	fields["parallelism"] = job.Parallelism
-	return fields
-}
-
-// podsOf returns the merged pod templates, with the image and the service account that each role ends up with.
-func podsOf(cluster *flink.Cluster) map[string]any {
-	if cluster == nil {
-		return nil
-	}
-	pod := func(role flink.Role) map[string]any {
-		role.Pod = *role.Pod.DeepCopy()
-		spec := &role.Pod.Spec
-		if role.Main().Name == "" {
-			spec.Containers = slices.Insert(spec.Containers, 0, corev1.Container{Name: flink.MainContainer})
-		}
-		role.Main().Image, spec.ServiceAccountName = role.Image, role.ServiceAccount
-		return tree(role.Pod)
-	}
-	return map[string]any{"jobManager": pod(cluster.JobManager), "taskManager": pod(cluster.TaskManager)}
 }
