@@ -21,6 +21,8 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/sluice-operator/sluice/internal/panics"
 )
 
 const (
@@ -108,7 +110,7 @@ func (s *Source) Start(ctx context.Context) error {
 	}
 	var reported string
 	for {
-		err := s.pass(ctx)
+		err := panics.Catch(func() error { return s.pass(ctx) })
 		switch {
 		case err == nil:
 			reported = ""

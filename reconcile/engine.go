@@ -73,6 +73,9 @@ func (e *engine) pass(ctx context.Context, id resourceID) (time.Duration, error)
 		return 0, err
 	}
 	work := e.errands.of(id, s.object.GetUID())
+	if wait, err := e.waitAfterPanic(ctx, s.object, work, !s.Foreign()); wait > 0 {
+		return wait, err
+	}
 	observation, proceed, err := e.observe(ctx, s, work)
 	defer observation.turn.end()
 	if !proceed {

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/sluice-operator/sluice/internal/panics"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -37,6 +39,7 @@ type errand struct {
 	// that starts one.
 	retryAt  time.Time
 	failures int
+	panicked panicRecord
 	// noticed is the last notice that came without a status, so that it is not given again.
 	noticed lifecycle.Cause
 
@@ -90,12 +93,19 @@ func (e *engine) start(id resourceID, w *errand, action lifecycle.Action, genera
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		w.update(func() { w.cancel = cancel })
-		store := work(ctx)
-		w.update(func() {
-			store()
+		// The rest is deferred, so that work that panics does not leave the resource busy.
+		var store func()
+		defer e.wake(id)
+		defer w.update(func() {
 			w.running, w.cancel = lifecycle.NoAction, nil
+			w.panicked.note(action, store == nil, e.now())
+			if store == nil {
+				log.FromContext(ctx).Error(panics.ErrRecovered, "a step failed", "kind", id.kind, "resource", id.String(), "action", action)
+				return
+			}
+			store()
 		})
-		e.wake(id)
+		store = work(ctx)
 	})
 }
 

@@ -47,13 +47,13 @@ func (e *engine) startInspection(id resourceID, work *errand) (wait time.Duratio
 		e.start(id, work, lifecycle.Inspect, 0, func(ctx context.Context) func() {
 			ctx, cancel := context.WithTimeout(ctx, inspectionTimeout)
 			defer cancel()
+			defer turn.endAfter(2 * turnPatience) // No pass may come for it, or the inspection may panic.
 			found := &inspection{turn: turn}
 			if found.err = e.inspect(ctx, id, found); errors.Is(found.err, errOvertaken) || apierrors.IsNotFound(found.err) {
 				turn.end()
 				return func() {}
 			}
 			found.ended = e.now()
-			turn.endAfter(2 * turnPatience) // No pass may come for it.
 			return func() {
 				if work.inspection = found; found.err == nil {
 					work.failures = 0

@@ -52,10 +52,7 @@ func (e *engine) polled(s *subject, seen *sight, maxAge time.Duration) (answer l
 		}
 	})
 	if due {
-		e.spawn(func(ctx context.Context) {
-			e.ask(ctx, cluster, seen)
-			e.withPoll(cluster, func(last *poll) { last.underWay = false })
-		})
+		e.pollInBackground(cluster, seen)
 	}
 	return answer
 }

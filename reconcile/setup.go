@@ -46,7 +46,7 @@ func Add(mgr manager.Manager, options Options) error {
 			client: api, live: mgr.GetAPIReader(), gatherer: options.Gatherer, flink: fence{rest.NewTransport(), options.Leads},
 			openJar: options.Artifacts.Open, podLog: logReader(pods), events: mgr.GetEventRecorder("sluice"),
 			takeoverNamespaces: options.TakeoverNamespaces, turns: &turns{free: inspectionsAtOnce},
-			now: time.Now, nonce: randomID, spawn: func(work func(context.Context)) { go work(ctx) }, wake: queues.wake,
+			now: time.Now, nonce: randomID, spawn: inBackground(ctx), wake: queues.wake,
 		}
 		defer countResources(mgr.GetClient())()
 		if err := e.addControllers(mgr, &queues); err != nil {

@@ -53,6 +53,9 @@ func (e *engine) snapshotPass(ctx context.Context, id resourceID) (time.Duration
 		return 0, e.markSnapshot(ctx, object)
 	}
 	work := e.errands.of(id, object.UID)
+	if wait, err := e.waitAfterPanic(ctx, object, work, ours); wait > 0 {
+		return wait, err
+	}
 	var memory snapshotMemory
 	var busy bool
 	work.update(func() {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/sluice-operator/sluice/internal/panics"
 )
 
 const (
@@ -51,7 +53,9 @@ func (c *Client) shared(ctx context.Context, key string, probe func(context.Cont
 			return v, nil
 		}
 		start := time.Now()
-		v := c.withinBudget(context.WithoutCancel(ctx), probe)
+		// This goroutine is beyond the webhook server's own recovery, and reads what any server cares to send.
+		v := failed(panics.ErrRecovered)
+		panics.Contain(func() { v = c.withinBudget(context.WithoutCancel(ctx), probe) })
 		c.cache.put(key, v)
 		if c.options.OnProbe != nil {
 			c.options.OnProbe(v.Outcome, time.Since(start))
@@ -66,13 +70,7 @@ func (c *Client) shared(ctx context.Context, key string, probe func(context.Cont
 	}
 }
 
-func (c *Client) withinBudget(ctx context.Context, probe func(context.Context) verdict) (v verdict) {
-	// This goroutine is beyond the webhook server's own recovery, and reads what any server cares to send.
-	defer func() {
-		if recover() != nil {
-			v = failed(fail(Inconclusive, "gave an answer that Sluice could not process"))
-		}
-	}()
+func (c *Client) withinBudget(ctx context.Context, probe func(context.Context) verdict) verdict {
 	ctx, cancel := context.WithTimeout(ctx, c.limits.probeTime)
 	defer cancel()
 	if c.probes.Acquire(ctx, 1) != nil {

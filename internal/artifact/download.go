@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"github.com/sluice-operator/sluice/internal/panics"
 )
 
 // Open starts a download, under the same allow-list, headers and credentials as Probe. The caller closes the body.
@@ -65,7 +67,19 @@ func (d *download) checkSize(size int64) error {
 	return nil
 }
 
-func (d *download) Read(p []byte) (int, error) {
+// Read runs on a goroutine of the HTTP transport that uploads the jar, where a panic would end the process.
+func (d *download) Read(p []byte) (n int, err error) {
+	err = panics.Catch(func() error {
+		n, err = d.read(p)
+		return err
+	})
+	if errors.Is(err, panics.ErrRecovered) {
+		d.err = d.explain(err)
+	}
+	return n, d.err
+}
+
+func (d *download) read(p []byte) (int, error) {
 	if d.err != nil {
 		return 0, d.err
 	}

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"time"
+
+	"github.com/sluice-operator/sluice/internal/panics"
 )
 
 // errPrivate is worded by the caller, who knows the address to put on the list.
@@ -37,8 +39,13 @@ func newNetwork() *network {
 
 func (n *network) transport(limit reach) *http.Transport {
 	return &http.Transport{
-		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-			return n.connect(ctx, address, limit)
+		// The transport dials on a goroutine of its own.
+		DialContext: func(ctx context.Context, _, address string) (conn net.Conn, err error) {
+			err = panics.Catch(func() error {
+				conn, err = n.connect(ctx, address, limit)
+				return err
+			})
+			return conn, err
 		},
 		// Byte ranges and lengths must be those of the jar itself.
 		DisableCompression:     true,
@@ -144,7 +151,11 @@ func (n *network) connect(ctx context.Context, address string, limit reach) (net
 }
 
 func (n *network) attempt(ctx context.Context, address string, connected chan<- net.Conn, failed chan<- error) {
-	conn, err := n.dial(ctx, "tcp", address)
+	var conn net.Conn
+	err := panics.Catch(func() (err error) {
+		conn, err = n.dial(ctx, "tcp", address)
+		return err
+	})
 	if err != nil {
 		failed <- err
 		return

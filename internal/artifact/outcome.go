@@ -11,6 +11,8 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+
+	"github.com/sluice-operator/sluice/internal/panics"
 )
 
 // String names the outcome as a metric label.
@@ -79,6 +81,8 @@ func resultOf(err error) Result {
 	switch {
 	case errors.As(err, &known):
 		return known.Result
+	case errors.Is(err, panics.ErrRecovered):
+		return Result{Outcome: Inconclusive, Cause: "gave an answer that Sluice could not process"}
 	case errors.Is(err, context.DeadlineExceeded), os.IsTimeout(err):
 		return Result{Outcome: Inconclusive, Cause: "did not answer in time"}
 	case errors.Is(err, context.Canceled):

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/panics"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -43,9 +44,10 @@ func (c *Cluster) Account(ctx context.Context, key types.NamespacedName, needs [
 			continue
 		}
 		reviews.Go(func() {
-			answers[i] = c.may(ctx, user, authorizationv1.ResourceAttributes{
+			action := authorizationv1.ResourceAttributes{
 				Namespace: key.Namespace, Verb: right.Verb, Group: right.Group, Resource: right.Resource, Subresource: right.Subresource,
-			})
+			}
+			panics.Contain(func() { answers[i] = c.may(ctx, user, action) })
 			if answers[i] == rules.Yes {
 				c.granted.Add(grant{key, right}, struct{}{}, grantLifetime)
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/panics"
 	"github.com/sluice-operator/sluice/webhook/policy"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
@@ -176,7 +177,8 @@ func lookUpEach[Fact any](group *sync.WaitGroup, names []string, lookUp func(str
 	var lock sync.Mutex
 	for _, name := range names[:min(len(names), maxLookups)] {
 		group.Go(func() {
-			fact := lookUp(name)
+			var fact Fact // It stays unknown if the lookup panics.
+			panics.Contain(func() { fact = lookUp(name) })
 			lock.Lock()
 			defer lock.Unlock()
 			facts[name] = fact

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/internal/metrics"
+	"github.com/sluice-operator/sluice/internal/panics"
 	"github.com/sluice-operator/sluice/webhook/policy"
 )
 
@@ -60,7 +61,8 @@ func (*LivePolicies) NeedLeaderElection() bool { return false }
 // Start follows the policies until the context ends. While they cannot be read, the last ones stay in force.
 func (l *LivePolicies) Start(ctx context.Context) error {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if err := l.follow(ctx); ctx.Err() == nil && !apierrors.IsNotFound(err) {
+		err := panics.Catch(func() error { return l.follow(ctx) })
+		if ctx.Err() == nil && !apierrors.IsNotFound(err) {
 			log.FromContext(ctx).Error(err, "the FlinkPolicies cannot be read, and the last ones stay in force")
 		}
 	}, policyRetry)
@@ -116,7 +118,13 @@ func compileStored(ctx context.Context, item unstructured.Unstructured) *policy.
 	var source v1alpha1.FlinkPolicy
 	compiled := &policy.Policy{Name: item.GetName()}
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &source) == nil {
-		compiled = policy.Compile(&source)
+		err := panics.Catch(func() error {
+			compiled = policy.Compile(&source)
+			return nil
+		})
+		if err != nil {
+			compiled.Faults = field.ErrorList{field.InternalError(field.NewPath("spec"), err)}
+		}
 	} else {
 		compiled.Faults = field.ErrorList{field.TypeInvalid(field.NewPath("spec"), field.OmitValueType{}, "a value does not fit its field")}
 	}

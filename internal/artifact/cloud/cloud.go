@@ -18,6 +18,7 @@ import (
 	"google.golang.org/api/googleapi"
 
 	"github.com/sluice-operator/sluice/internal/artifact"
+	"github.com/sluice-operator/sluice/internal/panics"
 )
 
 // NewOpener returns the value for artifact.Options.Buckets.
@@ -77,9 +78,10 @@ func within[T any](ctx context.Context, call func() (T, error)) (T, error) {
 		done        = make(chan error, 1)
 	)
 	go func() {
-		var err error
-		value, err = call()
-		done <- err
+		done <- panics.Catch(func() (err error) {
+			value, err = call()
+			return err
+		})
 	}()
 	select {
 	case err := <-done:
