@@ -11,7 +11,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/artifact"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
@@ -26,7 +25,7 @@ func uploadPrefix(s *subject) string { return "sluice-" + lifecycle.Tag(s.Meta) 
 func (e *engine) uploadJar(ctx context.Context, s *subject, seen *sight, job *flink.Job) (*lifecycle.Upload, error) {
 	var jar io.Reader = bytes.NewReader(rest.StubJar())
 	if job.Spec.JarURI != "" && !job.Jar().InImage() {
-		body, err := e.openJar(ctx, artifact.Request{Namespace: s.id.Namespace, URI: job.Spec.JarURI, Headers: job.Config.Map(flink.KeyDownloadHeaders)})
+		body, err := e.download(ctx, s, job)
 		if err != nil {
 			return nil, err
 		}

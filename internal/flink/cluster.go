@@ -25,6 +25,9 @@ type Cluster struct {
 	JobManager, TaskManager Role
 	// Job is nil for a session cluster.
 	Job *Job
+
+	// defaultHeaderHosts is the administrator's KeyHeaderHosts, which the resource cannot override.
+	defaultHeaderHosts string
 }
 
 // NewCluster builds the view of a FlinkDeployment's spec.
@@ -55,6 +58,7 @@ func NewCluster(namespace, name string, spec *v1beta1.FlinkDeploymentSpec, defau
 
 func (c *Cluster) resolve(defaults Defaults) {
 	config := defaults.configFor(c.Namespace, c.Version)
+	c.defaultHeaderHosts = config.Text(KeyHeaderHosts)
 	maps.Copy(config, c.Own.Config)
 	c.Config = config
 	config.setField(KeyImage, "spec.image", c.Spec.Image)

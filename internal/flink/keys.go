@@ -86,6 +86,7 @@ const (
 	KeyBlockOnJobs        = OperatorPrefix + "session.deletion.block-on-session-jobs"
 	KeyBlockOnUnmanaged   = OperatorPrefix + "session.deletion.block-on-unmanaged-jobs"
 	KeyDownloadHeaders    = OperatorPrefix + "user.artifacts.http.header"
+	KeyHeaderHosts        = OperatorPrefix + "user.artifacts.http.hosts"
 	KeyReconcileInterval  = OperatorPrefix + "reconcile.interval"
 	KeyCancelForLastState = OperatorPrefix + "job.upgrade.last-state.job-cancel.enabled"
 	KeyScaleInPlace       = OperatorPrefix + "job.upgrade.inplace-scaling.enabled"

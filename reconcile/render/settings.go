@@ -39,7 +39,7 @@ func (s settings) setDefault(key, value string) {
 func (r *renderer) settings() settings {
 	s := settings{}
 	for key, setting := range r.Config {
-		if !flink.IsControllerKey(key) {
+		if !flink.IsControllerKey(key) && !r.WithholdsHeader(key) {
 			s[key] = valueFor(key, setting.Value)
 		}
 		if r.native && strings.HasPrefix(key, flink.TaskManager.EnvPrefix()) {

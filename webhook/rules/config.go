@@ -83,6 +83,7 @@ var valueShapes = map[string]func(string) error{
 	flink.KeyPeriodicCheckpoint: parses(snapshot.ParseSchedule),
 	flink.KeySavepointFormat:    savepointFormat,
 	flink.KeyDownloadHeaders:    parses(flink.ParseMap),
+	flink.KeyHeaderHosts:        parses(flink.ParseHosts),
 	flink.KeyArtifactHeaders:    parses(flink.ParseMap),
 	flink.KeyVertexParallelism:  parses(flink.ParseMap),
 }

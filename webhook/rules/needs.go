@@ -67,10 +67,8 @@ func (in Input) jarToProbe() *artifact.Request {
 	switch jar := job.Jar(); {
 	case !wellFormed(job.Spec.JarURI):
 		return nil
-	case session && slices.Contains(downloadSchemes, jar.Scheme):
-		request.Headers = job.Config.Map(flink.KeyDownloadHeaders)
-	case !session && jar.OverHTTP():
-		request.Headers = job.Config.Map(flink.KeyArtifactHeaders)
+	case session && slices.Contains(downloadSchemes, jar.Scheme), jar.OverHTTP():
+		request.Headers = in.New.jarHeaders().Send
 	default:
 		return nil
 	}

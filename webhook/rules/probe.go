@@ -16,6 +16,7 @@ var (
 )
 
 func checkSessionProbe(r *review) {
+	checkInheritedHeaders(r, flink.KeyDownloadHeaders)
 	result := r.Facts.Jar
 	switch result.Outcome {
 	case artifact.NotAllowed:
@@ -37,21 +38,31 @@ func checkSessionProbe(r *review) {
 
 // checkApplicationProbe refuses less, because the pod has a network and credentials of its own.
 func checkApplicationProbe(r *review) {
+	checkInheritedHeaders(r, flink.KeyArtifactHeaders)
 	outcome := r.Facts.Jar.Outcome
 	reportFailedFetch(r, outcome == artifact.NotFound || outcome == artifact.NotZip, flink.KeyArtifactHeaders)
 }
 
 func reportFailedFetch(r *review, certain bool, headersKey string) {
 	refuse := certain && !r.DryRun
+	// A server may hide a jar behind any of these answers from a request that lacks its credentials.
+	reportHidden := func(rule Rule, fix string) {
+		withheld := r.New.jarHeaders().Withheld
+		if withheld != nil {
+			fix += " " + withheld.Advice()
+		}
+		// The Apache operator will send the headers that the probe did not.
+		r.report(rule.onlyIf(refuse && (withheld == nil || !r.GateOnly)), jarField, r.probeCause(), fix)
+	}
 	switch r.Facts.Jar.Outcome {
 	case artifact.NotFound:
-		r.report(jarUnreachable.onlyIf(refuse), jarField, r.probeCause(), "Publish the jar or correct the address.")
+		reportHidden(jarUnreachable, "Publish the jar or correct the address.")
+	case artifact.Denied:
+		reportHidden(jarUnreachable, "Check the address, and give credentials, for example in "+headersKey+".")
+	case artifact.NotZip:
+		reportHidden(jarNotZip, "Use the address of the file itself. If a login is needed, give credentials in "+headersKey+".")
 	case artifact.Unreachable:
 		r.report(jarUnreachable.onlyIf(refuse), jarField, r.probeCause(), "Correct the host and port, or bring the server up.")
-	case artifact.Denied:
-		r.report(jarUnreachable.onlyIf(refuse), jarField, r.probeCause(), "Check the address, and give credentials, for example in "+headersKey+".")
-	case artifact.NotZip:
-		r.report(jarNotZip.onlyIf(refuse), jarField, r.probeCause(), "Use the address of the file itself. If a login is needed, give credentials in "+headersKey+".")
 	case artifact.Inconclusive:
 		r.report(jarUnverified, jarField, r.probeCause(), "The jar was not checked: if the job does not start, look at its server.")
 	default:

@@ -48,7 +48,7 @@ func TestActedOnIsWhatTheReconcilerReads(t *testing.T) {
 	for _, constant := range matches(t, "internal/flink/keys.go", `(Key\w+) += OperatorPrefix \+ "(.+)"`) {
 		keys[constant[1]] = flink.OperatorPrefix + constant[2]
 	}
-	read := []string{flink.KeyMergeByName} // By way of the effective view.
+	read := []string{flink.KeyMergeByName, flink.KeyDownloadHeaders, flink.KeyHeaderHosts} // By way of the effective view.
 	require.NoError(t, fs.WalkDir(os.DirFS("../.."), "reconcile", func(file string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go") {
 			for _, use := range matches(t, file, `flink\.(Key\w+)`) {

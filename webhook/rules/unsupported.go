@@ -22,7 +22,7 @@ var actedOn = []string{
 	flink.KeySavepointOnDelete, flink.KeyDrain, flink.KeyPeriodicSavepoint, flink.KeyPeriodicCheckpoint, flink.KeySavepointFormat,
 	flink.KeyHistoryCleanup, flink.KeyHistoryCount, flink.KeyHistoryAge, flink.KeyDisposeOnDelete,
 	flink.KeyHealthCheck, flink.KeyRestartWindow, flink.KeyRestartThreshold, flink.KeyProgressCheck, flink.KeyProgressWindow,
-	flink.KeyMergeByName, flink.KeyBlockOnJobs, flink.KeyBlockOnUnmanaged, flink.KeyDownloadHeaders,
+	flink.KeyMergeByName, flink.KeyBlockOnJobs, flink.KeyBlockOnUnmanaged, flink.KeyDownloadHeaders, flink.KeyHeaderHosts,
 }
 
 // statusTracked are the keys of snapshots that the Apache operator tracks in a job's status.

@@ -1,0 +1,41 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
+)
+
+var (
+	jarHeadersWithheld = define("jar-headers-withheld", Warning,
+		"Full mode: a job inherits headers for its jar whose owner lists no host, so they are not sent.")
+	jarHeadersExposed = define("jar-headers-exposed", Error,
+		"Gate-only mode: inherited headers would go to a host that their owner does not list. A warning if it lists none.")
+)
+
+// jarHeaders returns the headers for the jar of an application or of a session job.
+func (s Subject) jarHeaders() flink.JarHeaders {
+	if _, session := s.Object.(*v1beta1.FlinkSessionJob); session {
+		return flink.SessionJarHeaders(s.Job, s.Cluster)
+	}
+	return s.Cluster.JarHeaders()
+}
+
+func checkInheritedHeaders(r *review, headersKey string) {
+	withheld := r.New.jarHeaders().Withheld
+	if withheld == nil {
+		return
+	}
+	fix := fmt.Sprintf("If they are meant for it, add %s to %s there. Otherwise set %s to \"\" here.",
+		withheld.Host, flink.KeyHeaderHosts, headersKey)
+	switch {
+	case r.GateOnly:
+		// The Apache operator knows no such list, so only a refusal keeps the headers from the host.
+		r.report(jarHeadersExposed.onlyIf(withheld.ListsHosts), jarField,
+			fmt.Sprintf("the headers in %s would be sent to %s, which is not listed beside them.", withheld.Owner(), withheld.Host), fix)
+	case !withheld.ListsHosts:
+		r.report(jarHeadersWithheld, jarField,
+			fmt.Sprintf("the headers in %s are not sent to %s, as no host is listed beside them.", withheld.Owner(), withheld.Host), fix)
+	}
+}

@@ -1,0 +1,20 @@
+package rules_test
+
+const (
+	downloadHeader = `kubernetes.operator.user.artifacts.http.header: "Authorization:Bearer hunter2"`
+	artifactHeader = `user.artifacts.http-headers: "Authorization:Bearer hunter2"`
+)
+
+func headerHosts(list string) string {
+	return `kubernetes.operator.user.artifacts.http.hosts: "` + list + `"`
+}
+
+var leakRows = []row{
+	{"jar-headers-withheld", warnFull, job, cluster(config(downloadHeader)), ``, cluster(config(headerHosts("jars.example.com"))), "add jars.example.com to"},
+	{"jar-headers-withheld", warnFull, job, `defaults: {` + downloadHeader + `}`, ``, config(`kubernetes.operator.user.artifacts.http.header: ""`), "defaultConfiguration"},
+	{"jar-headers-withheld", warnFull, app, `defaults: {` + artifactHeader + `}`, remoteJar, ``, "user.artifacts.http-headers"},
+	{"jar-headers-exposed", refuseGate, job, cluster(config(downloadHeader + `, ` + headerHosts("jars.example.com"))), jarAt("https://other.example/a.jar"), ``, "other.example"},
+	{"jar-headers-exposed", verdict{gateOnly: "warning"}, job, cluster(config(downloadHeader)), ``, config(downloadHeader), "would be sent"},
+	{"jar-unreachable", warnIfGated, job, cluster(config(downloadHeader)), `probe: not_found`, ``, "were not sent"},
+	{"config-value-invalid", refuse, session, ``, config(headerHosts("*.example.com")), config(headerHosts("a.example.com;http://b:8081")), "no wildcard"},
+}
