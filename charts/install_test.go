@@ -30,14 +30,15 @@ const (
 
 type cluster struct {
 	helm
-	config *rest.Config
-	client client.Client
+	config  *rest.Config
+	client  client.Client
+	kubectl string
 }
 
 func startCluster(h helm) cluster {
 	env := testenv.New(h, testenv.Nothing)
 	h.kubeconfig = env.Kubeconfig
-	c := cluster{helm: h, config: env.Config, client: env.Client}
+	c := cluster{helm: h, config: env.Config, client: env.Client, kubectl: env.KubectlPath()}
 	for _, name := range []string{"ops", "etl", "other"} {
 		require.NoError(h, c.client.Create(h.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 			Name: name, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
@@ -46,9 +47,10 @@ func startCluster(h helm) cluster {
 	return c
 }
 
-func (c cluster) install(args ...string) {
+// install returns what Helm prints, which ends with the chart's notes.
+func (c cluster) install(args ...string) string {
 	c.Helper()
-	c.must(append([]string{"upgrade", "--install", "sluice", chart, "--namespace=ops"}, args...)...)
+	return c.must(append([]string{"upgrade", "--install", "sluice", chart, "--namespace=ops"}, args...)...)
 }
 
 // requireRights checks lines of "verb resource[.group] namespace/name" against the API server's authorizer.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
 // settlingTime is how long a pod may take to start, or to be created, before the reason is looked for.
@@ -104,7 +105,7 @@ func (e *engine) diagnose(ctx context.Context, s *subject, seen *sight, answer l
 	case !seen.Exists || s.cluster.Deployed() == nil:
 	case !answer.Answers && s.Kind != lifecycle.SessionJob:
 		seen.Broken = cmp.Or(e.crashInLogs(ctx, seen.managers), seen.Broken, e.podEvent(ctx, seen.managers))
-		if seen.Broken == nil || seen.Broken.Reason == lifecycle.ReasonPodCrashing {
+		if seen.Broken == nil || seen.Broken.Reason == lifecycle.ReasonPodCrashing || len(seen.managers) == 0 {
 			seen.Broken = cmp.Or(e.lackingRights(ctx, s, false), seen.Broken)
 		}
 	case answer.Answers && lacksWorkers:
@@ -135,9 +136,13 @@ func (e *engine) whyNoWorker(ctx context.Context, s *subject, seen *sight, overd
 func (e *engine) lackingRights(ctx context.Context, s *subject, finalizersToo bool) *lifecycle.Cause {
 	needs := s.cluster.Deployed().Cluster.Rights()
 	for _, name := range slices.Sorted(maps.Keys(needs)) {
-		lacks := e.gatherer.Source.Account(ctx, types.NamespacedName{Namespace: s.id.Namespace, Name: name}, needs[name]).Lacks
-		if slices.ContainsFunc(lacks, func(right flink.Right) bool { return finalizersToo || right.Subresource == "" }) {
-			return lifecycle.NewCause(lifecycle.ReasonRightsMissing, "Flink cannot work: %s.", flink.DescribeLack(name, lacks))
+		account := e.gatherer.Source.Account(ctx, types.NamespacedName{Namespace: s.id.Namespace, Name: name}, needs[name])
+		fix := e.gatherer.Setup.AccountFix(s.id.Namespace, name, account)
+		if account.Exists == rules.No {
+			return lifecycle.NewCause(lifecycle.ReasonPodBlocked, "There is no service account %q. %s", name, fix)
+		}
+		if slices.ContainsFunc(account.Lacks, func(right flink.Right) bool { return finalizersToo || right.Subresource == "" }) {
+			return lifecycle.NewCause(lifecycle.ReasonRightsMissing, "Flink cannot work: %s. %s", flink.DescribeLack(name, account.Lacks), fix)
 		}
 	}
 	return nil

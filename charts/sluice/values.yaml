@@ -75,6 +75,8 @@ defaultConfiguration:
 
 rbac:
   create: true
+  # Add the Flink resources to Kubernetes' roles view, edit and admin.
+  aggregate: true
   jobRole:
     create: true
     name: flink
@@ -86,7 +88,7 @@ operatorServiceAccount:
   # The Deployment's name when empty.
   name: ""
   annotations: {}
-# For Flink's pods: made in each watched namespace, or else in the release's. It outlives the release.
+# For Flink's pods: made in each of watchNamespaces, and nowhere else. It outlives the release.
 jobServiceAccount:
   create: true
   name: flink

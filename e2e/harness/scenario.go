@@ -117,7 +117,7 @@ func (s *Scenario) Sub(t *testing.T) *Scenario {
 		}
 		require.NoError(t, client.IgnoreNotFound(s.Client.Delete(context.Background(), namespace)))
 	})
-	sub.Apply(sub.Helm("template", Release, Chart(), "--show-only", "templates/job-rbac.yaml"))
+	sub.Apply(sub.Helm("template", Release, Chart(), "--show-only", "templates/job-rbac.yaml", "--set", "watchNamespaces={"+sub.Namespace+"}"))
 	if sub.reconciled {
 		sub.watchStatuses()
 	}

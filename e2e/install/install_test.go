@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -42,6 +43,8 @@ func TestThePackagedChartOnAnEmptyCluster(t *testing.T) {
 		}
 	})
 
+	require.ErrorContains(t, sluice.TryGet("flink", &corev1.ServiceAccount{}), "not found", "no job can act as Sluice")
+
 	s.OnFlink(harness.Flink2, installApplicationChart)
 
 	t.Log("uninstalling deletes no CRD, no job, and nothing that a job needs")
@@ -54,7 +57,7 @@ func TestThePackagedChartOnAnEmptyCluster(t *testing.T) {
 		s.Get(name, &crd)
 		assert.Nil(t, crd.DeletionTimestamp, name)
 	}
-	sluice.Get("flink", &corev1.ServiceAccount{})
+	s.Get(harness.Release+"-job", &rbacv1.ClusterRole{})
 }
 
 func installApplicationChart(s *harness.Scenario, flink harness.Flink) {

@@ -27,7 +27,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(auditCommand(), checkCommand(), explainCommand(), serveCommand(), selftestCommand(), testCommand(), versionCommand())
+	root.AddCommand(auditCommand(), checkCommand(), explainCommand(), prepareCommand(), serveCommand(), selftestCommand(), testCommand(), versionCommand())
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})

@@ -45,6 +45,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.defaults, "defaults", "", defaultsUsage)
 	flags.StringVar(&f.artifacts, "artifacts", "", artifactsUsage)
 	flags.StringSliceVar(&f.ownerKinds, "owner-kinds", []string{"Pod", "Job.batch", "CronJob.batch", "ConfigMap"}, "kinds that sluice.dev/owner may name, as Kind.group")
+	flags.StringVar(&s.Setup.JobClusterRole, "job-cluster-role", "", "a ClusterRole with Flink's rights, which findings tell users to bind")
 	flags.StringVar(&s.Service, "service", "sluice", "name of the webhook's Service, and of the leader's lease")
 	flags.StringVar(&s.WebhookHost, "webhook-host", "", "IP address for the webhooks to listen on (default all)")
 	flags.IntVar(&s.WebhookPort, "webhook-port", 9443, "port for the webhooks")

@@ -28,6 +28,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/artifact"
 	"github.com/sluice-operator/sluice/internal/facts"
 	"github.com/sluice-operator/sluice/internal/metrics"
+	"github.com/sluice-operator/sluice/internal/panics"
 	"github.com/sluice-operator/sluice/reconcile"
 	"github.com/sluice-operator/sluice/webhook"
 )
@@ -37,6 +38,7 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	if err := settings.validate(); err != nil {
 		return err
 	}
+	settings.Setup.Namespace = settings.Namespace
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // The API server's fairness paces requests; a queue here would run admission out of time.
 	watched, err := sortNamespaces(ctx, config, settings.WatchNamespaces)
@@ -46,12 +48,12 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	settings.WatchNamespaces = watched.served
 	ctx, restart := context.WithCancel(ctx)
 	defer restart()
-	go func() {
+	go panics.Contain(func() {
 		if watched.awaitReturn(ctx, rightsInterval) {
 			log.FromContext(ctx).Info("A watched namespace is back. Sluice ends, to serve it after the restart")
 			restart()
 		}
-	}()
+	})
 	certificates, err := certs.New(config, settings.Certs)
 	if err != nil {
 		return err
@@ -66,6 +68,7 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	if err != nil {
 		return fmt.Errorf("connecting to the API server: %w", err)
 	}
+	reportJobsInOwnNamespace(ctx, mgr.GetClient(), settings.Namespace)
 	cluster, err := facts.NewCluster(ctx, mgr)
 	if err != nil {
 		return err

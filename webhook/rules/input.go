@@ -19,6 +19,10 @@ type Setup struct {
 	Defaults flink.Defaults
 	// OwnerKinds are the kinds that the owner annotation may name. If nil, they are not known.
 	OwnerKinds []schema.GroupKind
+	// Namespace is Sluice's own, if it is known.
+	Namespace string
+	// JobClusterRole names a ClusterRole with the rights that Flink needs, if one is installed.
+	JobClusterRole string
 }
 
 // Input is everything that the rules are told.

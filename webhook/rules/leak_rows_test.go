@@ -16,5 +16,11 @@ var leakRows = []row{
 	{"jar-headers-exposed", refuseGate, job, cluster(config(downloadHeader + `, ` + headerHosts("jars.example.com"))), jarAt("https://other.example/a.jar"), ``, "other.example"},
 	{"jar-headers-exposed", verdict{gateOnly: "warning"}, job, cluster(config(downloadHeader)), ``, config(downloadHeader), "would be sent"},
 	{"jar-unreachable", warnIfGated, job, cluster(config(downloadHeader)), `probe: not_found`, ``, "were not sent"},
+	{"sluice-namespace", warn, app, ``, `metadata: {namespace: sluice}`, ``, "act as Sluice"},
+	{"service-account-missing", warn, app, ``, `absent: [flink]`, ``, "`kubectl -n etl create serviceaccount flink && kubectl -n etl create rolebinding"},
+	{"service-account-missing", warn, app, `absent: [flink]`, `metadata: {namespace: sluice}`, `absent: []`, "other than Sluice's own"},
+	{"service-account-missing", warn, app, `absent: ["a;b"]`, `spec: {serviceAccount: "a;b"}`, ``, "Correct the name"},
+	{"service-account-rights", warn, app, ``, `noRights: true`, ``, "`kubectl -n etl create rolebinding sluice-job-flink --clusterrole=sluice-job --serviceaccount=etl:flink`"},
+	{"service-account-rights", warn, app, config(`kubernetes.hostnetwork.enabled: true`), `noRights: true`, ``, "Bind it to a Role"},
 	{"config-value-invalid", refuse, session, ``, config(headerHosts("*.example.com")), config(headerHosts("a.example.com;http://b:8081")), "no wildcard"},
 }

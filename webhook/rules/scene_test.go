@@ -168,7 +168,7 @@ func (s *scene) judgeRequest(request facts.Request) []rules.Finding {
 	if request.DryRun = s.world.DryRun; s.world.Unknown {
 		request.UnknownFields = []string{"spec.job.upgradMode"}
 	}
-	setup := rules.Setup{GateOnly: s.gateOnly, Defaults: defaults, OwnerKinds: []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}}}
+	setup := rules.Setup{Namespace: "sluice", JobClusterRole: "sluice-job", GateOnly: s.gateOnly, Defaults: defaults, OwnerKinds: []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}}}
 	return facts.Gatherer{Setup: setup, Source: s, Prober: s, Partial: s.world.Partial}.Judge(s.t.Context(), request)
 }
 

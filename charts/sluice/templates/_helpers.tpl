@@ -66,3 +66,26 @@ securityContext: {{- toYaml .Values.operatorSecurityContext | nindent 2 }}
 resources: {{- toYaml .Values.operatorPod.resources | nindent 2 }}
 terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}
+
+{{/*
+Whether this release has left a binding for Flink's service account in Sluice's own namespace, which is not one of
+watchNamespaces: "in use", "unused", or empty if there is none or Helm has no cluster to ask.
+*/}}
+{{- define "sluice.ownJobBinding" -}}
+{{- $namespace := .Release.Namespace }}
+{{- $binding := lookup "rbac.authorization.k8s.io/v1" "RoleBinding" $namespace .Values.rbac.jobRoleBinding.name }}
+{{- $release := dig "metadata" "annotations" "meta.helm.sh/release-name" "" $binding }}
+{{- if and (eq $release .Release.Name) (not (has $namespace .Values.watchNamespaces)) }}
+{{- $used := false }}
+{{- if .Capabilities.APIVersions.Has "flink.apache.org/v1beta1/FlinkDeployment" }}
+{{- $used = not (empty (lookup "flink.apache.org/v1beta1" "FlinkDeployment" $namespace "").items) }}
+{{- end }}
+{{- /* Flink's own client starts clusters without a FlinkDeployment. */}}
+{{- range $pod := (lookup "v1" "Pod" $namespace "").items }}
+{{- range $binding.subjects }}
+{{- $used = or $used (eq .name (dig "spec" "serviceAccountName" "" $pod)) }}
+{{- end }}
+{{- end }}
+{{- ternary "in use" "unused" $used }}
+{{- end }}
+{{- end }}

@@ -132,3 +132,20 @@
   verbs: [get]
 {{- end }}
 {{- end }}
+
+{{/* Rights of Flink's own service account. `sluice prepare` prints the same. */}}
+{{- define "sluice.jobRules" -}}
+# A JobManager starts its TaskManagers, keeps HA data in ConfigMaps, and removes its Deployment when it is done.
+- apiGroups: [""]
+  resources: [pods, configmaps]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [""]
+  resources: [services]
+  verbs: [get]
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [apps]
+  resources: [deployments/finalizers]
+  verbs: [update]
+{{- end }}

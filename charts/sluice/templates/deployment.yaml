@@ -61,6 +61,9 @@ spec:
             {{- with .Values.reconciler.takeoverNamespaces }}
             - --takeover-namespaces={{ join "," . }}
             {{- end }}
+            {{- if .Values.rbac.create }}
+            - --job-cluster-role={{ $name }}-job
+            {{- end }}
             - --service={{ $name }}
             - --webhook-configuration={{ $name }}
             - --webhook-port={{ .Values.webhook.port }}

@@ -1,7 +1,10 @@
-{{- /* Running JobManagers need these, so they outlive the release. */}}
+{{- /*
+Running JobManagers need these, so they outlive the release. Sluice's own namespace gets none unless it is listed:
+an account that may start pods there can act as Sluice.
+*/}}
 {{- $rbac := .Values.rbac }}
 {{- $account := .Values.jobServiceAccount }}
-{{- range $namespace := .Values.watchNamespaces | default (list .Release.Namespace) }}
+{{- range $namespace := .Values.watchNamespaces }}
 {{- if $account.create }}
 ---
 apiVersion: v1
@@ -21,20 +24,7 @@ metadata:
   namespace: {{ quote $namespace }}
   labels: {{- include "sluice.labels" $ | nindent 4 }}
   annotations: {{- include "sluice.keep" $ | nindent 4 }}
-rules:
-  # A JobManager starts its TaskManagers, keeps HA data in ConfigMaps, and removes its Deployment when it is done.
-  - apiGroups: [""]
-    resources: [pods, configmaps]
-    verbs: [get, list, watch, create, update, patch, delete]
-  - apiGroups: [""]
-    resources: [services]
-    verbs: [get]
-  - apiGroups: [apps]
-    resources: [deployments]
-    verbs: [get, list, watch, create, update, patch, delete]
-  - apiGroups: [apps]
-    resources: [deployments/finalizers]
-    verbs: [update]
+rules: {{- include "sluice.jobRules" $ | nindent 2 }}
 {{- end }}
 {{- if and $rbac.create $rbac.jobRoleBinding.create }}
 ---

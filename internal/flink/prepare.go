@@ -1,0 +1,47 @@
+package flink
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// JobRules are the rights that a prepared namespace gives Flink's service account. The chart's role has the same.
+func JobRules() []rbacv1.PolicyRule {
+	manage := []string{"get", "list", "watch", "create", "update", "patch", "delete"}
+	return []rbacv1.PolicyRule{
+		{APIGroups: []string{""}, Resources: []string{"pods", "configmaps"}, Verbs: manage},
+		{APIGroups: []string{""}, Resources: []string{"services"}, Verbs: []string{"get"}},
+		{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, Verbs: manage},
+		{APIGroups: []string{"apps"}, Resources: []string{"deployments/finalizers"}, Verbs: []string{"update"}},
+	}
+}
+
+// InJobRules reports whether preparing a namespace grants the right.
+func (r Right) InJobRules() bool {
+	resource := strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/")
+	return slices.ContainsFunc(JobRules(), func(rule rbacv1.PolicyRule) bool {
+		return slices.Contains(rule.APIGroups, r.Group) && slices.Contains(rule.Resources, resource) && slices.Contains(rule.Verbs, r.Verb)
+	})
+}
+
+// PrepareCommand returns the command line that gives a namespace a service account with JobRules. It needs only
+// kubectl if the chart has installed a ClusterRole with those rules, and otherwise the sluice binary.
+// It is empty for a name that Kubernetes would refuse, so that it never holds text that a shell would interpret.
+func PrepareCommand(clusterRole, namespace, account string, accountExists bool) string {
+	if validation.IsDNS1123Label(namespace) != nil || validation.IsDNS1123Subdomain(account) != nil {
+		return ""
+	}
+	if clusterRole == "" {
+		return fmt.Sprintf("sluice prepare %s --service-account %s | kubectl apply -f -", namespace, account)
+	}
+	bind := fmt.Sprintf("kubectl -n %[1]s create rolebinding %[2]s-%[3]s --clusterrole=%[2]s --serviceaccount=%[1]s:%[3]s",
+		namespace, clusterRole, account)
+	if accountExists {
+		return bind
+	}
+	return fmt.Sprintf("kubectl -n %s create serviceaccount %s && %s", namespace, account, bind)
+}
