@@ -30,6 +30,7 @@ var language = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("job", cel.DynType),
 		cel.Variable("config", settings),
 		cel.Variable("ownConfig", settings),
+		cel.Variable("credentials", cel.MapType(cel.StringType, cel.ListType(cel.StringType))),
 		cel.Variable("flinkVersion", cel.StringType),
 		cel.Variable("pods", cel.MapType(cel.StringType, cel.DynType)),
 		parser("flinkBytes", cel.IntType, func(text string) (ref.Val, error) {

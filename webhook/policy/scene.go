@@ -111,6 +111,7 @@ func newScene(in rules.Input, subject rules.Subject) *scene {
 			s.doubt = cmp.Or(s.doubt, s.viewDoubt(), unread)
 			return value
 		}),
+		"credentials": sync.OnceValue(func() any { return credentialsOf(subject) }),
 	}
 	return s
 }

@@ -46,35 +46,26 @@ spec:
       fix: Name each by its digest, or by a tag with a whole version such as 2.1.0.
 
     - name: no-inline-credentials
-      expression: >-
-        !ownConfig.exists(key, value, value != '' && (value.matches(r'://[^/\s@:]*:[^/\s]*@') || key.matches(
-        r'(?i)(password|secret|secret[._-]?(access[._-])?key|access[._-]?key|api[._-]?key|[._-]token|jaas\.config)$|account\.key\.')))
+      expression: credentials.config.size() == 0
       field: spec.flinkConfiguration
       message: the configuration holds a credential.
-      messageExpression: >-
-        'these keys hold credentials: ' + ownConfig.filter(key, ownConfig[key] != '' &&
-        (ownConfig[key].matches(r'://[^/\s@:]*:[^/\s]*@') || key.matches(
-        r'(?i)(password|secret|secret[._-]?(access[._-])?key|access[._-]?key|api[._-]?key|[._-]token|jaas\.config)$|account\.key\.')))
-        .sort().join(', ')
+      messageExpression: "'these keys hold credentials: ' + credentials.config.join(', ')"
       fix: Use the pod's identity, or pass the value from a Secret as an environment variable or a file.
 
     - name: no-credentials-in-env
       appliesTo: [Application, SessionCluster]
-      expression: >-
-        pods.all(role, pod, (pod.spec.containers + pod.spec.?initContainers.orValue([])).all(c,
-        c.?env.orValue([]).all(variable, !has(variable.value) ||
-        !variable.name.matches(r'(?i)(PASSWORD|SECRET|SECRET_KEY|ACCESS_KEY|API_KEY|TOKEN)$'))))
+      expression: credentials.pods.size() == 0
       field: spec.podTemplate
-      message: a container has a credential as the plain value of an environment variable.
-      fix: Take it from a Secret with valueFrom.secretKeyRef.
+      message: a pod template holds a credential.
+      messageExpression: "'a credential is written in clear in: ' + credentials.pods.join(', ')"
+      fix: Take it from a Secret with valueFrom.secretKeyRef, and refer to it as $(NAME).
 
     - name: no-credentials-in-job
       appliesTo: [Application, SessionJob]
-      expression: >-
-        !([object.spec.?job.?jarURI.orValue('')] + object.spec.?job.?args.orValue([])).exists(text,
-        text.matches(r'://[^/\s@:]*:[^/\s]*@|(?i)^--?[\w.-]*(password|secret|token|(secret|access|api)[._-]?key)(=|$)'))
+      expression: credentials.job.size() == 0
       field: spec.job
-      message: the jar's address or an argument holds a credential.
+      message: an address or an argument of the job holds a credential.
+      messageExpression: "'a credential is written in clear in: ' + credentials.job.join(', ')"
       fix: Let the job read it from a Secret. Credentials for a jar belong in the allow-list.
 
     - name: parallelism-limit

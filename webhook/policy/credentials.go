@@ -1,0 +1,20 @@
+package policy
+
+import (
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/webhook/rules"
+)
+
+// credentialsOf names the places at which the resource itself holds a credential in clear, by the part of the spec.
+func credentialsOf(subject rules.Subject) map[string][]string {
+	_, own := configOf(subject)
+	places := map[string][]string{"config": own.KeysWithCredentials(), "pods": nil, "job": nil}
+	if _, isDeployment := subject.Object.(*v1beta1.FlinkDeployment); isDeployment {
+		places["config"] = append(places["config"], subject.Cluster.FilesWithCredentials()...)
+		places["pods"] = subject.Cluster.PodPlacesWithCredentials()
+	}
+	if subject.Job != nil {
+		places["job"] = subject.Job.PlacesWithCredentials()
+	}
+	return places
+}
