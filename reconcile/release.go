@@ -16,6 +16,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -48,7 +49,7 @@ func (e *engine) leaveSnapshot(ctx context.Context, s *subject, path string) err
 		},
 		Spec: v1beta1.FlinkStateSnapshotSpec{
 			JobReference: ptr.To(s.reference()),
-			Savepoint:    &v1beta1.SavepointSpec{Path: path, AlreadyExists: true, DisposeOnDelete: ptr.To(false)},
+			Savepoint:    &v1beta1.SavepointSpec{Path: flink.WithoutUserInfo(path), AlreadyExists: true, DisposeOnDelete: ptr.To(false)},
 		},
 	}
 	err := client.IgnoreAlreadyExists(e.client.Create(ctx, snapshot))

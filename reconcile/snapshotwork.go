@@ -201,7 +201,7 @@ func (e *engine) startSnapshotAction(id resourceID, seen snapshotSight, work *er
 		var disposal rest.TriggerID
 		var err error
 		if action == snapshot.Dispose {
-			disposal, err = e.flinkAt(seen.cluster).DisposeSavepoint(ctx, seen.object.Status.Path)
+			disposal, err = e.flinkAt(seen.cluster).DisposeSavepoint(ctx, seen.target.PathForFlink(seen.object.Status.Path))
 		} else {
 			err = e.triggerSnapshot(ctx, seen)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/snapshot"
 	"github.com/sluice-operator/sluice/webhook/rules"
@@ -91,7 +92,7 @@ func (e *engine) newestSnapshot(ctx context.Context, s *subject) (path string, e
 			return
 		}
 		if taken := snapshot.TakenAt(candidate); path == "" || taken.After(newest) {
-			path, newest = location, taken
+			path, newest = flink.WithoutUserInfo(location), taken
 		}
 	})
 	return path, err

@@ -107,6 +107,7 @@ func Decide(o Observation) Decision {
 	}
 	if p.Status.Sluice != nil {
 		p.ledger = *p.Status.Sluice.DeepCopy()
+		mapPaths(&p.ledger, p.PathForFlink)
 	}
 	if p.Status.ObservedGeneration != p.Meta.Generation {
 		p.ledger.Setback, p.ledger.WaitingSince = nil, nil // An edit gets a fresh start.

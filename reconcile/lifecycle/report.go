@@ -17,6 +17,7 @@ func (p *pass) report(s situation) *v1beta1.FlinkDeploymentStatus {
 		s.Message += " " + forceAdvice
 	}
 	s.Message = p.Scrub(s.Message)
+	mapPaths(&p.ledger, p.pathForStatus)
 	status := p.Status.DeepCopy()
 	SetHealth(&status.Health, p.Meta.Generation, p.now, s.health == healthy, s.health == stuck, s.Cause)
 	if !p.memory.Busy && (p.Unreadable == "" || p.deleting()) {

@@ -56,6 +56,7 @@ func Decide(o Observation) Decision {
 	p := &pass{o, o.Snapshot.Status.DeepCopy()}
 	p.status.State = cmp.Or(p.status.State, v1beta1.SnapshotTriggerPending)
 	next := p.next()
+	p.status.Path = flink.WithoutUserInfo(p.status.Path)
 	if next.cause != nil {
 		next.cause.Message = p.scrub(next.cause.Message)
 	}

@@ -98,7 +98,7 @@ func (p *pass) leaveFiles(why string) step {
 // reach the same files.
 func SamePoint(a, b string) bool {
 	place := func(address string) string {
-		location := flink.ParseLocation(strings.TrimSpace(address))
+		location := flink.ParseLocation(flink.WithoutUserInfo(address))
 		return location.Authority + strings.TrimSuffix(path.Clean("/"+location.Path), "/_metadata")
 	}
 	return a != "" && b != "" && place(a) == place(b)

@@ -78,7 +78,7 @@ func (g generator) upgrade() *Request {
 	}
 	request.Snapshot = g.snapshot(savepoint, upgrade, restore.Path)
 	request.Snapshot.Annotations = map[string]string{v1beta1.AnnotationTakenAt: timestamp(taken)}
-	request.Snapshot.Spec.Savepoint.Path, request.Snapshot.Spec.Savepoint.AlreadyExists = restore.Path, true
+	request.Snapshot.Spec.Savepoint.Path, request.Snapshot.Spec.Savepoint.AlreadyExists = flink.WithoutUserInfo(restore.Path), true
 	return request
 }
 

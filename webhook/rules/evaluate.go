@@ -14,13 +14,13 @@ var (
 		checkUnknownFields, checkDeploymentFields, checkVersion, checkImages, checkConfig, checkReplicas, checkIngress,
 		checkLogFiles, checkResources, checkMemory, checkTemplates, checkHA, checkStorage, checkPlugins, checkApplicationJar,
 		checkJob, checkAutoscaler, checkReferences, checkApacheNeeds, checkDeploymentUpdate, checkOwner,
-		checkLaunch, checkRendering, checkSupported, checkEffect, checkKeys,
+		checkLaunch, checkRendering, checkSupported, checkEffect, checkStateCredentials, checkKeys,
 	}
 	sessionJobChecks = []func(*review){
 		checkUnknownFields, checkDeploymentName, checkConfig, checkSessionJar, checkJob, checkAutoscaler, checkLastState,
-		checkStorage, checkPlugins, checkApacheNeeds, checkSessionJobUpdate, checkOwner, checkSupported, checkEffect, checkKeys,
+		checkStorage, checkPlugins, checkApacheNeeds, checkSessionJobUpdate, checkOwner, checkSupported, checkEffect, checkStateCredentials, checkKeys,
 	}
-	snapshotChecks = []func(*review){checkUnknownFields, checkSnapshot}
+	snapshotChecks = []func(*review){checkUnknownFields, checkSnapshot, checkStateCredentials}
 )
 
 // Evaluate returns every finding, errors first. An update is refused only for what it introduces: a fault that

@@ -22,5 +22,12 @@ var leakRows = []row{
 	{"service-account-missing", warn, app, `absent: ["a;b"]`, `spec: {serviceAccount: "a;b"}`, ``, "Correct the name"},
 	{"service-account-rights", warn, app, ``, `noRights: true`, ``, "`kubectl -n etl create rolebinding sluice-job-flink --clusterrole=sluice-job --serviceaccount=etl:flink`"},
 	{"service-account-rights", warn, app, config(`kubernetes.hostnetwork.enabled: true`), `noRights: true`, ``, "Bind it to a Role"},
+	{"storage-address-credentials", refuse, app, ``, config(`state.checkpoints.dir: "s3p://KEY:hunter2@state/c"`), config(`state.checkpoints.dir: "abfss://state@acme.dfs.core.windows.net/c"`), "checkpoint directory"},
+	{"storage-address-credentials", refuse, session, ``, config(`state.savepoints.dir: "s3://KEY:hun/ter2@state/s"`), config(`state.savepoints.dir: "hdfs://name:8020/s@1"`), "savepoint directory"},
+	{"storage-address-credentials", refuse, job, ``, `job: {initialSavepointPath: "wasbs://c@acme.example/s?sig=hunter2"}`, `job: {initialSavepointPath: "wasbs://c@acme.example/s"}`, "initialSavepointPath"},
+	{"storage-address-credentials", warn, job, ``, cluster(config(`state.savepoints.dir: "s3p://KEY:hunter2@state/s"`)), ``, "savepoint directory"},
+	{"storage-address-credentials", refuse, app, ``, `defaults: {state.savepoints.dir: "s3://state/s?X-Amz-Signature=hunter2"}`, ``, "savepoint directory"},
+	{"storage-address-credentials", refuse, snapshot, ``, `spec: {savepoint: {path: "s3p://KEY:hunter2@state/s"}}`, ``, "spec.savepoint.path"},
+	{"storage-address-credentials", refuse, snapshot, ``, `metadata: {annotations: {sluice.dev/path: "s3p://KEY:hunter2@state/s"}}`, ``, "annotated"},
 	{"config-value-invalid", refuse, session, ``, config(headerHosts("*.example.com")), config(headerHosts("a.example.com;http://b:8081")), "no wildcard"},
 }
