@@ -49,6 +49,7 @@ func TestAnInheritedPasswordReachesFlinkAndNoStatus(t *testing.T) {
 
 				nightly := s.take("nightly")
 				require.True(t, s.stored(simWithPassword(nightly)))
+				s.pass(10) // Until a checkpoint is newer.
 				assert.Contains(t, s.upgrade(2), simBucketWithPassword)
 				s.pass(20)
 				s.assertNoPassword()
@@ -99,7 +100,7 @@ func TestAJobStoredWithAPasswordResumes(t *testing.T) {
 		s.pass(30)
 		assert.Len(s.t, s.flink.Runs(), runs, "nothing restarts")
 		s.assertNoPassword()
-	}, inConfig(flink.KeySavepointDir+`: "s3://state/savepoints"`))
+	}, inConfig(flink.KeySavepointDir+`: "s3://state/savepoints"`)) // In a session job's own spec too.
 }
 
 func TestANewPasswordInAStateDirectoryIsRefusedAndStopsNothing(t *testing.T) {

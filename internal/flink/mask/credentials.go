@@ -25,7 +25,7 @@ var (
 	notSecretValue = regexp.MustCompile(`^(?i:(bearer|basic|token)\s*)?(` +
 		`|(?i:true|false|null|none|auto|yes|no|enabled|disabled|required)|\*+` +
 		`|\$[({].*|\$[A-Z_][A-Z0-9_]*|\{\{.*|%%?\w+%%?|<[\w :/#.-]+>` +
-		`|(file:/*)?/[a-z][a-z0-9_.-]*(/[\w.-]*)*` +
+		`|(file:/*)?/[a-z][a-z0-9_.-]*(/[\w.-]*)+` +
 		`|(arn|vault|env|secretsmanager|sm):.*|projects/[^/]+/secrets/.*)$`)
 
 	// pair finds a name and its value in JVM options, JAAS entries, connection strings, queries, JSON, YAML and scripts.
