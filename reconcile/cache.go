@@ -7,6 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
 // CacheOptions keep the objects of other programs out of the manager's cache, and what no pass reads out of ours.
@@ -25,8 +27,12 @@ func CacheOptions() cache.Options {
 
 // trim is safe since a cached object is only ever patched, never written whole.
 func trim(object metav1.Object) {
-	if object.GetManagedFields() != nil { // An object that is trimmed again may be in use.
-		object.SetManagedFields(nil)
+	if managers := object.GetManagedFields(); len(managers) > 0 && managers[0].FieldsV1 != nil { // An object that is trimmed again may be in use.
+		var kept []metav1.ManagedFieldsEntry
+		if job, isJob := object.(*v1beta1.FlinkSessionJob); isJob && v1beta1.StatelessByDefault(job, job.Spec.Job) {
+			kept = []metav1.ManagedFieldsEntry{{}} // Enough for the same answer when its cluster is edited.
+		}
+		object.SetManagedFields(kept)
 		switch object := object.(type) {
 		case *corev1.Pod:
 			object.Spec = corev1.PodSpec{}

@@ -39,8 +39,9 @@ type JobSpec struct {
 	Parallelism *int32 `json:"parallelism,omitempty"`
 	// Whether the job should be running (the default) or suspended.
 	State JobState `json:"state,omitempty"`
-	// How state is carried over a stop: not at all (stateless, the default), in a new savepoint (savepoint), or
-	// in the latest checkpoint (last-state).
+	// How state is carried over a stop: not at all (stateless), in a new savepoint (savepoint), or in the latest
+	// checkpoint (last-state). A new job with a durable checkpoint directory defaults to a mode that keeps its
+	// state, and any other to stateless. An edit that leaves the field out keeps its value.
 	UpgradeMode UpgradeMode `json:"upgradeMode,omitempty"`
 	// Savepoint or checkpoint to start from. Read on the first start, and when savepointRedeployNonce changes.
 	InitialSavepointPath string `json:"initialSavepointPath,omitempty"`

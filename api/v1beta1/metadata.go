@@ -31,6 +31,9 @@ const (
 	RecoverFresh = "fresh"
 	// AnnotationConfirmStateLoss lets one edit make a stateful job stateless. It holds the generation that is edited.
 	AnnotationConfirmStateLoss = "sluice.dev/confirm-state-loss"
+	// AnnotationStateless, when "true", says that upgradeMode stateless is meant. Writing that over the same stored
+	// default changes nothing, so with some clients it leaves no trace.
+	AnnotationStateless = "sluice.dev/stateless"
 	// AnnotationPath repeats the path of a completed snapshot, since a restore from a backup drops the status.
 	AnnotationPath = "sluice.dev/path"
 	// AnnotationTakenAt orders the snapshots of a job, in RFC 3339.

@@ -2,6 +2,8 @@
 package mutate
 
 import (
+	"strconv"
+
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
@@ -34,6 +36,9 @@ func Apply(in rules.Input, trackedByArgoCD bool) v1beta1.Object {
 	default:
 		return object
 	}
+	if job := rules.JobSpecOf(object); job != nil && job.UpgradeMode == "" {
+		job.UpgradeMode = upgradeMode(in, old)
+	}
 	if old != nil {
 		keepOwnership(object, old)
 	} else {
@@ -42,9 +47,26 @@ func Apply(in rules.Input, trackedByArgoCD bool) v1beta1.Object {
 	return object
 }
 
+// upgradeMode returns the mode of a job that names none. Unlike the constants, it is restored whatever it was,
+// since leaving a field out is no way to ask for the loss of state.
+func upgradeMode(in rules.Input, old v1beta1.Object) v1beta1.UpgradeMode {
+	if old == nil {
+		return rules.DefaultUpgradeMode(in)
+	}
+	had := rules.JobSpecOf(old)
+	if had == nil {
+		return ""
+	}
+	confirmation := in.New.Object.GetAnnotations()[v1beta1.AnnotationConfirmStateLoss]
+	if had.UpgradeMode.Stateful() && confirmation == strconv.FormatInt(old.GetGeneration(), 10) {
+		return v1beta1.UpgradeStateless
+	}
+	return had.UpgradeMode
+}
+
 // Only constants are stored. A derived value, such as the version from an image's tag, would go stale.
 var (
-	constantJob     = v1beta1.JobSpec{State: v1beta1.JobRunning, UpgradeMode: v1beta1.UpgradeStateless, Parallelism: ptr.To[int32](1)}
+	constantJob     = v1beta1.JobSpec{State: v1beta1.JobRunning, Parallelism: ptr.To[int32](1)}
 	constantCluster = v1beta1.FlinkDeploymentSpec{
 		CommonSpec: v1beta1.CommonSpec{Job: &constantJob}, Mode: v1beta1.ModeNative, ServiceAccount: ptr.To(flink.DefaultServiceAccount),
 	}
@@ -94,7 +116,6 @@ func defaultJob(job, had *v1beta1.JobSpec, view *flink.Job) {
 		return
 	}
 	fill(&job.State, constantJob.State, had.State)
-	fill(&job.UpgradeMode, constantJob.UpgradeMode, had.UpgradeMode)
 	if view.ParallelismDefaulted {
 		fillPointer(&job.Parallelism, constantJob.Parallelism, had.Parallelism)
 	}

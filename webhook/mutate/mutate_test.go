@@ -215,6 +215,13 @@ func effective(subject rules.Subject) (view []string) {
 	return view
 }
 
+// omitsAStatefulMode reports the one edit whose job is to run as the old object says.
+func (r request) omitsAStatefulMode(t *testing.T) bool {
+	in := r.input(t, toJSON(t, r.object))
+	job := rules.JobSpecOf(in.New.Object)
+	return job != nil && job.UpgradeMode == "" && in.Old != nil && in.Old.Job != nil && in.Old.Job.Spec.UpgradeMode.Stateful()
+}
+
 func TestMutationIsIdempotentAndKeepsTheEffectiveSpec(t *testing.T) {
 	changed := 0
 	for seed := range uint64(1000) {
@@ -235,7 +242,9 @@ func TestMutationIsIdempotentAndKeepsTheEffectiveSpec(t *testing.T) {
 		changed += min(operations, 1)
 		_, again := r.admit(t, once)
 		require.Zero(t, again, "seed %d: %+v", seed, r)
-		require.Equal(t, effective(r.input(t, raw).New), effective(r.input(t, once).New), "seed %d: %+v", seed, r)
+		if !r.omitsAStatefulMode(t) {
+			require.Equal(t, effective(r.input(t, raw).New), effective(r.input(t, once).New), "seed %d: %+v", seed, r)
+		}
 
 		r.old = r.object
 		kept, _ := r.admit(t, raw)

@@ -15,10 +15,12 @@ var (
 		checkLogFiles, checkResources, checkMemory, checkTemplates, checkHA, checkStorage, checkPlugins, checkApplicationJar,
 		checkJob, checkAutoscaler, checkReferences, checkApacheNeeds, checkDeploymentUpdate, checkOwner,
 		checkLaunch, checkRendering, checkSupported, checkEffect, checkStateCredentials, checkKeys,
+		checkUpgradeModeChosen,
 	}
 	sessionJobChecks = []func(*review){
 		checkUnknownFields, checkDeploymentName, checkConfig, checkSessionJar, checkJob, checkAutoscaler, checkLastState,
 		checkStorage, checkPlugins, checkApacheNeeds, checkSessionJobUpdate, checkOwner, checkSupported, checkEffect, checkStateCredentials, checkKeys,
+		checkUpgradeModeChosen,
 	}
 	snapshotChecks = []func(*review){checkUnknownFields, checkSnapshot, checkStateCredentials}
 )

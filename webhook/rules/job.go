@@ -3,6 +3,8 @@ package rules
 import (
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
@@ -13,6 +15,7 @@ var (
 	parallelismInvalid   = define("parallelism-invalid", Error, "The parallelism is below 1.")
 	entryClassInvalid    = define("entry-class-invalid", Error, "`entryClass` is not the name of a Java class.")
 	checkpointDirMissing = define("checkpoint-dir-missing", Error, "A stateful job has no checkpoint directory.")
+	checkpointsInMemory  = define("checkpoints-in-memory", Error, "A stateful job keeps its checkpoints in the JobManager's memory. A warning with high availability alone.")
 	savepointDirMissing  = define("savepoint-dir-missing", Error, "Savepoints are asked for, and have no directory.")
 )
 
@@ -43,6 +46,7 @@ func checkJob(r *review) {
 	}
 	if r.configKnown() {
 		checkStateDirsSet(r)
+		checkCheckpointStorage(r)
 	}
 }
 
@@ -72,4 +76,38 @@ func checkStateDirsSet(r *review) {
 	need(spec.SavepointTriggerNonce != nil, "spec.job.savepointTriggerNonce", "savepointTriggerNonce")
 	need(periodic, r.config.Field(flink.KeyPeriodicSavepoint), "taking periodic savepoints")
 	need(r.config.Has(flink.KeyMaxCheckpointAge), r.config.Field(flink.KeyMaxCheckpointAge), "limiting the checkpoint's age")
+}
+
+const keyCheckpointStorage, keyStateBackend = "execution.checkpointing.storage", "state.backend.type"
+
+// The older state backends of Flink 1 are their own checkpoint storage, whatever keyCheckpointStorage says.
+const memoryBackendFactory = "org.apache.flink.runtime.state.memory.MemoryStateBackendFactory"
+
+var fileBackendFactories = []string{
+	"org.apache.flink.runtime.state.filesystem.FsStateBackendFactory",
+	"org.apache.flink.contrib.streaming.state.RocksDBStateBackendFactory",
+}
+
+// checkCheckpointStorage looks for Flink's JobManagerCheckpointStorage. Even with a directory, it sends all state
+// through the JobManager's memory and fails past a fixed size, for savepoints too.
+func checkCheckpointStorage(r *review) {
+	stateful := r.job.Spec.UpgradeMode.Stateful()
+	if !stateful && !r.config.HighAvailability() {
+		return
+	}
+	var key, better string
+	switch backend := r.config.Text(keyStateBackend); {
+	case strings.EqualFold(backend, "jobmanager") || backend == memoryBackendFactory:
+		key, better = keyStateBackend, "hashmap"
+	case strings.EqualFold(r.config.Text(keyCheckpointStorage), "jobmanager") && !slices.Contains(fileBackendFactories, backend):
+		key, better = keyCheckpointStorage, "filesystem"
+	default:
+		return
+	}
+	field, fix := r.config.Field(key), fmt.Sprintf("Set %s to %s.", flink.KeyIn(r.cluster.Version, key), better)
+	if r.sessionJob != nil && !r.owns(key) {
+		field = upgradeModeField
+	}
+	r.report(checkpointsInMemory.onlyIf(stateful), field,
+		"checkpoints are kept in the JobManager's memory, so every checkpoint and savepoint fails once a task has 5 MiB of state.", fix)
 }

@@ -42,7 +42,7 @@ type row struct {
 	says             string
 }
 
-var rows = slices.Concat(clusterRows, configRows, keyRows, podRows, stateRows, jarRows, leakRows, targetRows, changeRows, effectRows, settingRows, launchRows)
+var rows = slices.Concat(clusterRows, configRows, keyRows, podRows, stateRows, jarRows, leakRows, targetRows, changeRows, effectRows, settingRows, launchRows, upgradeModeRows)
 
 // inModes runs a test in both modes.
 func inModes(t *testing.T, test func(t *testing.T, gateOnly bool)) {

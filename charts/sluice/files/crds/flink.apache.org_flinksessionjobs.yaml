@@ -129,8 +129,9 @@ spec:
                     type: string
                   upgradeMode:
                     description: |-
-                      How state is carried over a stop: not at all (stateless, the default), in a new savepoint (savepoint), or
-                      in the latest checkpoint (last-state).
+                      How state is carried over a stop: not at all (stateless), in a new savepoint (savepoint), or in the latest
+                      checkpoint (last-state). A new job with a durable checkpoint directory defaults to a mode that keeps its
+                      state, and any other to stateless. An edit that leaves the field out keeps its value.
                     enum:
                     - last-state
                     - savepoint
