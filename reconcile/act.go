@@ -29,6 +29,7 @@ func (e *engine) startAction(s *subject, seen *sight, work *errand, decision lif
 		outcome := &lifecycle.Outcome{Action: decision.Action, Intent: decision.Intent}
 		if err != nil {
 			outcome.Failure = failureOf(decision.Action, err)
+			outcome.Failure.Message = e.withPythonCause(ctx, seen, outcome.Failure.Message)
 			outcome.Rejected = rest.Is(err, rest.Refused) || rest.Is(err, rest.ProgramFailed) || rest.Is(err, rest.NotFound)
 		}
 		return func() {

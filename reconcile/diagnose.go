@@ -90,7 +90,11 @@ var exceptionLine = regexp.MustCompile(`(?m)^(?:Caused by: |Exception in thread 
 // rootCause returns the innermost exception of a log, or else its last line.
 func rootCause(log string) string {
 	if exceptions := exceptionLine.FindAllStringSubmatch(log, -1); exceptions != nil {
-		return exceptions[len(exceptions)-1][1]
+		innermost := exceptions[len(exceptions)-1][1]
+		if !strings.Contains(innermost, pythonExitCode) {
+			return innermost
+		}
+		return strings.TrimSuffix(innermost+": "+pythonCauseInLog(log), ": ")
 	}
 	log = strings.TrimSpace(log)
 	return log[strings.LastIndexByte(log, '\n')+1:]

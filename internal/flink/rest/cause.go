@@ -43,6 +43,11 @@ func rootCause(trace string) string {
 	for _, wrapper := range wrappers {
 		trace = strings.TrimPrefix(trace, wrapper)
 	}
+	if strings.Contains(trace, tracebackHeader) {
+		if cause := PythonCause(trace); cause != "" {
+			return cause
+		}
+	}
 	if cause := oneLine(trace); cause != "" {
 		return cause
 	}

@@ -1,0 +1,49 @@
+package rest
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const tracebackHeader = "Traceback (most recent call last):"
+
+// maxPythonException leaves room in a cause for the places that the exception came from.
+const maxPythonException = 300
+
+var (
+	pythonFrame     = regexp.MustCompile(`^  File "(.+)", line (\d+)(?:, in (.+))?$`)
+	pythonException = regexp.MustCompile(`^[A-Za-z_][\w.]*(?::.*)?$`)
+	// pythonRuntime matches the files between Flink and a job's own code.
+	pythonRuntime = regexp.MustCompile(`(?:^|/)(?:pyflink/(?:common|datastream|fn_execution|table|util)|py4j|apache_beam)/|\brunpy\b`)
+)
+
+// PythonCause returns the last Python traceback in a text as one short line, or "". The exception comes first and
+// the innermost frame next, since a traceback that is only cut short would lose both. It passes over lines of
+// source code, which may hold secrets, and over the log lines that a JobManager prints in between.
+func PythonCause(text string) string {
+	var frames, lastFrames []string
+	var exception, previous string
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\r\n")
+		frame := pythonFrame.FindStringSubmatch(line)
+		switch {
+		case frame != nil:
+			frames = append(frames, strings.TrimSuffix(frame[1]+":"+frame[2]+" in "+frame[3], " in "))
+		case frames != nil && pythonException.MatchString(line):
+			exception, lastFrames, frames = line, frames, nil
+			previous = line
+		case strings.Contains(previous, "Py4JJavaError") && strings.HasPrefix(line, ": "):
+			exception, previous = exception+" "+line[len(": "):], "" // Py4J puts the Java exception on a line of its own.
+		}
+	}
+	if exception == "" {
+		return ""
+	}
+	if own := slices.DeleteFunc(slices.Clone(lastFrames), pythonRuntime.MatchString); len(own) > 0 {
+		lastFrames = own
+	}
+	slices.Reverse(lastFrames)
+	places := oneLine(strings.Join(lastFrames, ", called from "))
+	return clip(clip(oneLine(exception), maxPythonException)+" (Python, at "+places+")", maxCauseBytes)
+}

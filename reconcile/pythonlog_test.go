@@ -1,0 +1,63 @@
+package reconcile
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	driverLogs    = "2026-01-01 12:00:00,000 INFO  org.apache.flink.client.python.PythonDriver [] - "
+	scriptStarted = driverLogs + "--------------------------- Python Process Started --------------------------\n"
+	scriptExited  = driverLogs + "--------------------------- Python Process Exited ---------------------------\n"
+	exitCodeOnly  = "java.lang.RuntimeException: Python process exits with code: 1"
+	driverFailed  = driverLogs + "Run python process failed\n" + exitCodeOnly + "\n\tat a.B.c(B.java:1)\n"
+
+	missingModule = `Traceback (most recent call last):
+  File "<frozen runpy>", line 198, in _run_module_as_main
+  File "/tmp/pyflink/1/2/orders.py", line 3, in <module>
+    import pandas
+ModuleNotFoundError: No module named 'pandas'
+`
+	missingModuleCause = ": ModuleNotFoundError: No module named 'pandas' (Python, at /tmp/pyflink/1/2/orders.py:3 in <module>)"
+)
+
+// scriptRun is what PythonDriver makes of a script's output: it prints each line, and logs it too.
+func scriptRun(output string) string {
+	log := scriptStarted
+	for line := range strings.Lines(output) {
+		log += line + driverLogs + line
+	}
+	return log + scriptExited + driverFailed
+}
+
+func TestAPythonScriptsTracebackIsReadFromTheLog(t *testing.T) {
+	const syntaxError = "  File \"/opt/orders.py\", line 2\n    def (\n        ^\nSyntaxError: invalid syntax\n"
+	const javaError = `Traceback (most recent call last):
+  File "/opt/orders.py", line 9, in <module>
+  File "/opt/flink/opt/python/py4j-0.10.9.7-src.zip/py4j/protocol.py", line 326, in get_return_value
+py4j.protocol.Py4JJavaError: An error occurred while calling o8.executeSql.
+: org.apache.flink.table.api.ValidationException: no such table
+	at a.B.c(B.java:1)
+`
+	for name, test := range map[string]struct{ log, adds string }{
+		"an exception":   {scriptRun(missingModule), missingModuleCause},
+		"a syntax error": {scriptRun(syntaxError), ": SyntaxError: invalid syntax (Python, at /opt/orders.py:2)"},
+		"from Java": {scriptRun(javaError), ": py4j.protocol.Py4JJavaError: An error occurred while calling o8.executeSql. " +
+			"org.apache.flink.table.api.ValidationException: no such table (Python, at /opt/orders.py:9 in <module>)"},
+		"its start has scrolled away": {strings.TrimPrefix(scriptRun(missingModule), scriptStarted), missingModuleCause},
+		"an earlier script's":         {scriptRun(missingModule) + scriptRun("usage: orders.py TOPIC\n"), ""},
+		"two scripts at once":         {scriptStarted + scriptRun(missingModule), ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := &engine{podLog: func(context.Context, *corev1.Pod, string, bool) string { return test.log }}
+			seen := &sight{managers: []*corev1.Pod{{}}}
+			assert.Equal(t, exitCodeOnly+test.adds, e.withPythonCause(t.Context(), seen, exitCodeOnly))
+			assert.Equal(t, "another failure", e.withPythonCause(t.Context(), seen, "another failure"))
+			assert.Equal(t, exitCodeOnly+test.adds, rootCause(test.log), "for a JobManager that exits")
+		})
+	}
+}
