@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
 // clusterID names one life of a cluster, so that its deletion never takes the jobs of a namesake.
@@ -28,23 +30,39 @@ type clusterID struct {
 
 // cascade deletes the jobs of a session cluster that is being deleted. The garbage collector would wait for the
 // cluster to go, and the cluster's finalizer waits for its jobs.
-type cascade struct{ client client.Client }
+type cascade struct {
+	// client reads from the cache, and live from the API server.
+	client client.Client
+	live   client.Reader
+	events events.EventRecorder
+	setup  rules.Setup
+}
 
-// AddCascade adds the one controller that gate-only mode runs too.
-func AddCascade(mgr manager.Manager) error {
-	c := cascade{mgr.GetClient()}
+// AddCascade adds the one controller that gate-only mode runs too. It writes only while leads, which is nil without
+// leader election, reports that this replica's lease still runs.
+func AddCascade(mgr manager.Manager, setup rules.Setup, leads func() bool) error {
+	api, err := fencedClient(mgr, leads)
+	if err != nil {
+		return err
+	}
+	c := cascade{client: api, live: mgr.GetAPIReader(), events: mgr.GetEventRecorder("sluice"), setup: setup}
 	return builder.TypedControllerManagedBy[clusterID](mgr).Named("cascade").
 		Watches(&v1beta1.FlinkDeployment{}, handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, cluster client.Object) []clusterID {
 			return []clusterID{{client.ObjectKeyFromObject(cluster), cluster.GetUID()}}
 		})).
-		Watches(&v1beta1.FlinkSessionJob{}, handler.TypedEnqueueRequestsFromMapFunc(c.terminatingClusterOf)).
+		Watches(&v1beta1.FlinkSessionJob{}, handler.TypedEnqueueRequestsFromMapFunc(c.clusterWithWork)).
 		Complete(c)
 }
 
-func (c cascade) terminatingClusterOf(ctx context.Context, job client.Object) []clusterID {
+// clusterWithWork returns the job's cluster if there is something to do for the job.
+func (c cascade) clusterWithWork(ctx context.Context, object client.Object) []clusterID {
 	var cluster v1beta1.FlinkDeployment
-	key := clusterKey(job.(*v1beta1.FlinkSessionJob))
-	if c.client.Get(ctx, key, &cluster, client.UnsafeDisableDeepCopy) != nil || cluster.DeletionTimestamp == nil {
+	job := object.(*v1beta1.FlinkSessionJob)
+	key := clusterKey(job)
+	if c.client.Get(ctx, key, &cluster, client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	if cluster.DeletionTimestamp == nil && !c.awaitsMark(job, &cluster) {
 		return nil
 	}
 	return []clusterID{{key, cluster.UID}}
@@ -55,31 +73,88 @@ func clusterKey(job *v1beta1.FlinkSessionJob) types.NamespacedName {
 }
 
 func (c cascade) Reconcile(ctx context.Context, id clusterID) (reconcile.Result, error) {
-	var cluster v1beta1.FlinkDeployment
-	if err := c.client.Get(ctx, id.NamespacedName, &cluster, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
+	cluster := &v1beta1.FlinkDeployment{}
+	if err := c.client.Get(ctx, id.NamespacedName, cluster, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
 		return reconcile.Result{}, err
 	}
-	// While the orphan finalizer is there, the garbage collector is taking the references off the jobs.
-	if cluster.UID == id.UID && (cluster.DeletionTimestamp == nil || controllerutil.ContainsFinalizer(&cluster, metav1.FinalizerOrphanDependents)) {
+	jobs, err := c.jobsThatGoWith(ctx, id)
+	if err != nil || len(jobs) == 0 {
+		return reconcile.Result{}, err
+	}
+	switch {
+	case cluster.UID != id.UID:
+		return c.deleteJobs(ctx, id, nil, jobs)
+	case cluster.DeletionTimestamp == nil:
+		return c.markJobs(ctx, cluster, jobs)
+	case isPaused(cluster) && cluster.Annotations[v1beta1.AnnotationForceDelete] != "true":
 		return reconcile.Result{}, nil
+	case controllerutil.ContainsFinalizer(cluster, metav1.FinalizerOrphanDependents):
+		return reconcile.Result{}, nil // The garbage collector is still taking the references off.
+	default:
+		return c.deleteJobs(ctx, id, cluster, jobs)
 	}
-	var jobs v1beta1.FlinkSessionJobList
-	if err := c.client.List(ctx, &jobs, facts.OnCluster(id.NamespacedName)); err != nil {
+}
+
+// jobsThatGoWith returns objects of the cache, which the caller must not change.
+func (c cascade) jobsThatGoWith(ctx context.Context, id clusterID) (jobs []*v1beta1.FlinkSessionJob, err error) {
+	var all v1beta1.FlinkSessionJobList
+	if err := c.client.List(ctx, &all, facts.OnCluster(id.NamespacedName), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	for i := range all.Items {
+		job := &all.Items[i]
+		if job.DeletionTimestamp == nil && job.GoesWith(&metav1.ObjectMeta{UID: id.UID}) {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, nil
+}
+
+// deleteJobs is for a cluster that is being deleted, or is gone and nil.
+func (c cascade) deleteJobs(ctx context.Context, id clusterID, cluster *v1beta1.FlinkDeployment, jobs []*v1beta1.FlinkSessionJob) (reconcile.Result, error) {
+	orphaned, err := c.wasOrphaned(ctx, id)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
+	return forEachJob(jobs, func(job *v1beta1.FlinkSessionJob) error {
+		switch {
+		case !ownedBy(job, id.UID) && (orphaned || !hasWitness(job, id.UID)):
+			return c.spare(ctx, job)
+		case isPaused(job):
+			return nil
+		case c.needsSavepoint(job, cluster):
+			return c.askForSavepoint(ctx, job, cluster)
+		default:
+			return c.deleteJob(ctx, job)
+		}
+	})
+}
+
+func (c cascade) deleteJob(ctx context.Context, job *v1beta1.FlinkSessionJob) error {
+	// The precondition spares a job that was orphaned since the cache saw it.
+	err := c.client.Delete(ctx, job.DeepCopy(), client.Preconditions{UID: &job.UID, ResourceVersion: &job.ResourceVersion})
+	if err == nil {
+		log.FromContext(ctx).Info("deleted a job with its cluster", "namespace", job.Namespace, "job", job.Name, "cluster", job.Spec.DeploymentName)
+	}
+	return err
+}
+
+// patchJob fails with a conflict if the cache was behind.
+func (c cascade) patchJob(ctx context.Context, job *v1beta1.FlinkSessionJob, change func(*v1beta1.FlinkSessionJob)) error {
+	changed := job.DeepCopy()
+	change(changed)
+	return c.client.Patch(ctx, changed, client.MergeFromWithOptions(job, client.MergeFromWithOptimisticLock{}))
+}
+
+// forEachJob goes on after a failure, so that one job does not hold up the others.
+func forEachJob(jobs []*v1beta1.FlinkSessionJob, write func(*v1beta1.FlinkSessionJob) error) (reconcile.Result, error) {
 	var result reconcile.Result
 	var failures []error
-	for _, job := range jobs.Items {
-		if job.DeletionTimestamp != nil || !job.GoesWith(&metav1.ObjectMeta{UID: id.UID}) {
-			continue
-		}
-		// The precondition spares a job that was orphaned since the cache saw it.
-		switch err := c.client.Delete(ctx, &job, client.Preconditions{UID: &job.UID, ResourceVersion: &job.ResourceVersion}); {
-		case err == nil:
-			log.FromContext(ctx).Info("deleted a job with its cluster", "namespace", job.Namespace, "job", job.Name, "cluster", id.Name)
-		case apierrors.IsConflict(err):
+	for _, job := range jobs {
+		err := client.IgnoreNotFound(write(job))
+		if apierrors.IsConflict(err) {
 			result.RequeueAfter = time.Second
-		case !apierrors.IsNotFound(err):
+		} else if err != nil {
 			failures = append(failures, err)
 		}
 	}
@@ -87,4 +162,8 @@ func (c cascade) Reconcile(ctx context.Context, id clusterID) (reconcile.Result,
 		return reconcile.Result{}, errors.Join(failures...)
 	}
 	return result, nil
+}
+
+func isPaused(object metav1.Object) bool {
+	return object.GetAnnotations()[v1beta1.AnnotationPaused] == "true"
 }

@@ -125,7 +125,7 @@ func (p *simProcess) deliver(change simChange) {
 		}
 	case *v1beta1.FlinkSessionJob:
 		p.enqueue(simRequest{controller: change.kind, name: change.name})
-		for _, id := range (cascade{p.engine.client}).terminatingClusterOf(p.ctx, object) {
+		for _, id := range p.cascade().clusterWithWork(p.ctx, object) {
 			p.enqueue(simRequest{"cascade", id.Name, id.UID})
 		}
 	case *v1beta1.FlinkStateSnapshot:
@@ -178,12 +178,16 @@ func (p *simProcess) step() bool {
 	return true
 }
 
+func (p *simProcess) cascade() cascade {
+	return cascade{client: p.engine.client, live: p.engine.live, events: p.engine.events}
+}
+
 func (p *simProcess) pass(request simRequest) {
 	var again time.Duration
 	var err error
 	switch key := (client.ObjectKey{Namespace: simNamespace, Name: request.name}); request.controller {
 	case "cascade":
-		result, failure := cascade{p.engine.client}.Reconcile(p.ctx, clusterID{key, request.uid})
+		result, failure := p.cascade().Reconcile(p.ctx, clusterID{key, request.uid})
 		again, err = result.RequeueAfter, failure
 	case "keeper":
 		err = p.engine.dropKeepers(p.ctx, key)

@@ -18,6 +18,9 @@ const (
 	// AnnotationCascadeFrom holds the UID of the cluster whose deletion deletes a FlinkSessionJob. It stands in for
 	// the owner reference on jobs that Argo CD tracks, because Argo CD does not prune an owned object.
 	AnnotationCascadeFrom = "sluice.dev/cascade-from"
+	// AnnotationCascadeWitness, beside AnnotationCascadeFrom, names the ConfigMap that shows whether the cluster was
+	// deleted with its dependents or orphaned them.
+	AnnotationCascadeWitness = "sluice.dev/cascade-witness"
 
 	// AnnotationPaused, when "true", stops all action on a resource. Its status goes on.
 	AnnotationPaused = "sluice.dev/paused"

@@ -64,6 +64,7 @@ func TestDeletingAClusterDeletesItsJobs(t *testing.T) {
 				t.Parallel()
 				s := gate.Sub(t)
 				applyCluster(s, "shared", "orders", "payments")
+				applyMarked(s, "tracked", "shared")
 				applyCluster(s, "other", "bystander")
 				s.Apply(annotated(harness.SessionJob("spared", "shared", harness.UnlistedJar), `sluice.dev/cascade: "false"`))
 				if held {
@@ -73,6 +74,7 @@ func TestDeletingAClusterDeletesItsJobs(t *testing.T) {
 				s.Kubectl("delete", "flinkdeployment", "shared", "--cascade="+mode, "--wait=false")
 				s.WaitGone("orders", &v1beta1.FlinkSessionJob{})
 				s.WaitGone("payments", &v1beta1.FlinkSessionJob{})
+				s.WaitGone("tracked", &v1beta1.FlinkSessionJob{})
 				if held {
 					release(s, "shared")
 				}
@@ -92,6 +94,7 @@ func TestOrphaningKeepsTheJobs(t *testing.T) {
 			s := gate.Sub(t)
 			applyCluster(s, "shared", "orders")
 			require.Len(t, requireAlive(s, "orders").OwnerReferences, 1)
+			applyMarked(s, "tracked", "shared")
 			if held {
 				hold(s, "shared")
 			}
@@ -100,12 +103,8 @@ func TestOrphaningKeepsTheJobs(t *testing.T) {
 			var job v1beta1.FlinkSessionJob
 			s.Wait("orders", &job, "has no owner", func() bool { return len(job.OwnerReferences) == 0 })
 
-			// Once Sluice has acted on a later deletion, it has had its chance to act on this one.
-			applyCluster(s, "later", "marker")
-			hold(s, "later")
-			s.Kubectl("delete", "flinkdeployment", "later", "--wait=false")
-			s.WaitGone("marker", &v1beta1.FlinkSessionJob{})
-			release(s, "later")
+			awaitSpared(s, "tracked")
+			awaitCascade(s)
 
 			if held {
 				release(s, "shared")
@@ -116,15 +115,57 @@ func TestOrphaningKeepsTheJobs(t *testing.T) {
 	}
 }
 
-func TestAJobThatArgoCDTracksGoesWithoutAnOwner(t *testing.T) {
-	s := harness.Start(t, harness.Gate)
-	applyCluster(s, "shared")
-	s.Apply(annotated(harness.SessionJob("orders", "shared", harness.UnlistedJar),
-		fmt.Sprintf(`argocd.argoproj.io/tracking-id: "shop:flink.apache.org/FlinkSessionJob:%s/orders"`, s.Namespace)))
-	require.Empty(t, requireAlive(s, "orders").OwnerReferences)
-	hold(s, "shared")
+// applyMarked applies a job as Argo CD does, and waits until it would go with its cluster.
+func applyMarked(s *harness.Scenario, name, cluster string) {
+	s.T.Helper()
+	s.Apply(annotated(harness.SessionJob(name, cluster, harness.UnlistedJar),
+		fmt.Sprintf(`argocd.argoproj.io/tracking-id: "shop:flink.apache.org/FlinkSessionJob:%s/%s"`, s.Namespace, name)))
+	awaitMark(s, name)
+}
 
-	s.Kubectl("delete", "flinkdeployment", "shared", "--wait=false")
-	s.WaitGone("orders", &v1beta1.FlinkSessionJob{})
-	release(s, "shared")
+func awaitMark(s *harness.Scenario, name string) {
+	s.T.Helper()
+	var job v1beta1.FlinkSessionJob
+	s.Wait(name, &job, "has the mark", func() bool { return job.Annotations[v1beta1.AnnotationCascadeWitness] != "" })
+	require.Empty(s.T, job.OwnerReferences)
+}
+
+func awaitSpared(s *harness.Scenario, name string) {
+	s.T.Helper()
+	var job v1beta1.FlinkSessionJob
+	s.Wait(name, &job, "is spared", func() bool { return job.Annotations[v1beta1.AnnotationCascade] == "false" })
+	require.Nil(s.T, job.DeletionTimestamp)
+}
+
+// awaitCascade returns once Sluice and the garbage collector have acted on a later deletion, and so have had
+// their chance to act on the earlier ones.
+func awaitCascade(s *harness.Scenario) {
+	s.T.Helper()
+	applyCluster(s, "later", "marker")
+	hold(s, "later")
+	s.Kubectl("delete", "flinkdeployment", "later", "--wait=false")
+	s.WaitGone("marker", &v1beta1.FlinkSessionJob{})
+	release(s, "later")
+}
+
+func TestAPausedClusterKeepsItsJobs(t *testing.T) {
+	gate := harness.Start(t, harness.Gate)
+	for _, mode := range []string{"background", "foreground"} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			s := gate.Sub(t)
+			applyCluster(s, "shared", "orders")
+			hold(s, "shared")
+			s.Kubectl("annotate", "flinkdeployment", "shared", v1beta1.AnnotationPaused+"=true")
+			awaitMark(s, "orders")
+
+			s.Kubectl("delete", "flinkdeployment", "shared", "--cascade="+mode, "--wait=false")
+			awaitCascade(s)
+			requireAlive(s, "orders")
+
+			s.Kubectl("annotate", "flinkdeployment", "shared", v1beta1.AnnotationPaused+"-")
+			s.WaitGone("orders", &v1beta1.FlinkSessionJob{})
+			release(s, "shared")
+		})
+	}
 }

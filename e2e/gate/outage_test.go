@@ -84,3 +84,31 @@ func TestWithTheWebhookUnreachable(t *testing.T) {
 	s.WaitForReplicas()
 	s.WaitGone(s.Namespace, &corev1.Namespace{})
 }
+
+func TestMarkedJobsFollowADeletionThatSluiceMissed(t *testing.T) {
+	s := harness.Alone(t, harness.Gate)
+	modes := []string{"background", "foreground", "orphan"}
+	for _, mode := range modes {
+		applyCluster(s, mode)
+		applyMarked(s, mode+"-job", mode)
+		hold(s, mode)
+	}
+	sluice := s.In(harness.SluiceNamespace)
+	sluice.Kubectl("scale", "deployment", harness.Release, "--replicas=0")
+	s.WaitForReplicas()
+
+	for _, mode := range modes {
+		s.Kubectl("delete", "flinkdeployment", mode, "--cascade="+mode, "--wait=false")
+		var cluster v1beta1.FlinkDeployment
+		s.Wait(mode, &cluster, "has lost the garbage collector's finalizer", func() bool { return len(cluster.Finalizers) == 1 })
+	}
+
+	sluice.Kubectl("scale", "deployment", harness.Release, "--replicas=2")
+	s.WaitForReplicas()
+	s.WaitGone("background-job", &v1beta1.FlinkSessionJob{})
+	s.WaitGone("foreground-job", &v1beta1.FlinkSessionJob{})
+	awaitSpared(s, "orphan-job")
+	for _, mode := range modes {
+		release(s, mode)
+	}
+}

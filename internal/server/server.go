@@ -85,15 +85,16 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	for path, handler := range webhook.Handlers(facts.Gatherer{Setup: settings.Setup, Prober: artifacts, Policies: policies}, cluster) {
 		mgr.GetWebhookServer().Register(path, closingAfter(ctx, handler))
 	}
-	if err := errors.Join(mgr.Add(certificates), mgr.Add(policies), reconcile.AddCascade(mgr), addChecks(mgr, certificates)); err != nil {
+	var leads func() bool
+	if lease != nil {
+		leads = lease.held
+	}
+	if err := errors.Join(mgr.Add(certificates), mgr.Add(policies), reconcile.AddCascade(mgr, settings.Setup, leads), addChecks(mgr, certificates)); err != nil {
 		return err
 	}
 	if !settings.Setup.GateOnly && !settings.WithoutReconciler {
 		gatherer := facts.Gatherer{Setup: settings.Setup, Source: cluster.Uncached(), Policies: policies, Views: facts.NewViews()}
-		options := reconcile.Options{Gatherer: gatherer, Artifacts: artifacts, TakeoverNamespaces: settings.TakeoverNamespaces}
-		if lease != nil {
-			options.Leads = lease.held
-		}
+		options := reconcile.Options{Gatherer: gatherer, Artifacts: artifacts, TakeoverNamespaces: settings.TakeoverNamespaces, Leads: leads}
 		if err := reconcile.Add(mgr, options); err != nil {
 			return err
 		}

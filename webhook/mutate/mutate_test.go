@@ -161,6 +161,7 @@ func TestOwnership(t *testing.T) {
 		"replace, marked":       {old: marked, adds: marked},
 		"replace, opting out":   {old: owned(liveCluster + `,` + liveJob), metadata: noCascade, adds: owned(liveJob)},
 		"replace, deleted":      {old: owned(liveCluster) + `, deletionTimestamp: "2026-01-01T00:00:00Z"`},
+		"marked in its place":   {old: owned(liveCluster), metadata: marked},
 		"other owners":          {old: owned(liveCluster), metadata: owned(liveJob)},
 	} {
 		t.Run(name, func(t *testing.T) {

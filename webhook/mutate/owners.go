@@ -74,6 +74,10 @@ func keepOwnership(object, old v1beta1.Object) {
 	} else if mark := old.GetAnnotations()[v1beta1.AnnotationCascadeFrom]; mark != "" && annotations[v1beta1.AnnotationCascadeFrom] == "" {
 		object.SetAnnotations(with(annotations, v1beta1.AnnotationCascadeFrom, mark))
 	}
+	// The cascade replaces a reference with the mark in one edit.
+	owners = slices.DeleteFunc(owners, func(owner metav1.OwnerReference) bool {
+		return string(owner.UID) == annotations[v1beta1.AnnotationCascadeFrom]
+	})
 	if len(object.GetOwnerReferences()) == 0 && len(owners) > 0 && old.GetDeletionTimestamp() == nil {
 		object.SetOwnerReferences(owners)
 	}

@@ -3,10 +3,14 @@
 - apiGroups: [flink.apache.org]
   resources: [flinkdeployments, flinksessionjobs, flinkstatesnapshots]
   verbs: [get, list, watch]
-# The jobs of a session cluster that is being deleted.
+# The jobs of a session cluster that is being deleted: to mark them, suspend them with a savepoint, and delete them.
 - apiGroups: [flink.apache.org]
   resources: [flinksessionjobs]
-  verbs: [delete]
+  verbs: [patch, delete]
+# The empty ConfigMap that shows whether that deletion orphans them.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [create]
 # What a manifest refers to, and who launched it.
 - apiGroups: [""]
   resources: [serviceaccounts, persistentvolumeclaims, configmaps, pods]

@@ -1,0 +1,65 @@
+package reconcile
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/internal/testenv"
+	"github.com/sluice-operator/sluice/webhook/rules"
+)
+
+func TestTheCascadeDeletesNothingWithoutTheLease(t *testing.T) {
+	env := testenv.New(t, testenv.CRDs)
+	mgr, err := manager.New(env.Config, manager.Options{
+		Scheme: env.Client.Scheme(), Logger: logr.Discard(), Metrics: server.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
+	})
+	require.NoError(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	_, err = facts.NewCluster(ctx, mgr) // For its index of jobs.
+	require.NoError(t, err)
+	var leads atomic.Bool
+	var attempts atomic.Int64
+	require.NoError(t, AddCascade(mgr, rules.Setup{}, func() bool {
+		attempts.Add(1)
+		return leads.Load()
+	}))
+
+	namespace := env.Namespace(t)
+	cluster := &v1beta1.FlinkDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "shared", Finalizers: []string{"example.com/hold"}}}
+	require.NoError(t, env.Client.Create(ctx, cluster))
+	job := &v1beta1.FlinkSessionJob{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "orders"}}
+	job.Spec.DeploymentName, job.OwnerReferences = cluster.Name, []metav1.OwnerReference{ownerReference(kindFlinkDeployment, cluster)}
+	require.NoError(t, env.Client.Create(ctx, job))
+	require.NoError(t, env.Client.Delete(ctx, cluster))
+
+	stopped := make(chan error)
+	go func() { stopped <- mgr.Start(ctx) }()
+	defer func() {
+		stop()
+		assert.NoError(t, <-stopped)
+	}()
+	isGone := func() bool {
+		return apierrors.IsNotFound(env.Client.Get(ctx, client.ObjectKeyFromObject(job), &v1beta1.FlinkSessionJob{}))
+	}
+	require.Eventually(t, func() bool { return attempts.Load() > 1 }, testenv.Patience, testenv.Poll, "it tries again")
+	require.False(t, isGone())
+
+	leads.Store(true)
+	require.Eventually(t, isGone, testenv.Patience, testenv.Poll)
+}

@@ -1,0 +1,71 @@
+package reconcile
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+)
+
+// The Apache operator cancels a deleted session job, and by default takes no savepoint. So the cascade first
+// suspends such a job with a savepoint. Unlike that operator's key for a savepoint on deletion, this has a result
+// that can be checked before anything is deleted.
+
+const reasonJobNotDeleted = "JobNotDeleted"
+
+// isStatefulUnderApache reports whether the Apache operator has deployed the job, and is to keep its state.
+func (c cascade) isStatefulUnderApache(job *v1beta1.FlinkSessionJob) bool {
+	if job.Spec.Job == nil || !job.Spec.Job.UpgradeMode.Stateful() || job.Status.ReconciliationStatus.LastReconciledSpec == "" {
+		return false
+	}
+	statusOnly := lifecycle.Resource{Status: &v1beta1.FlinkDeploymentStatus{CommonStatus: job.Status}}
+	return c.setup.GateOnly || statusOnly.Foreign()
+}
+
+// needsSavepoint reports whether deleting the job now would stop it without one. The cluster is nil if it is gone.
+func (c cascade) needsSavepoint(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) bool {
+	if !c.isStatefulUnderApache(job) {
+		return false
+	}
+	state := job.Status.JobStatus.State
+	stopped := state == v1beta1.StateFinished || state == v1beta1.StateCanceled && job.Spec.Job.State == v1beta1.JobSuspended
+	return !stopped && c.configOf(job, cluster).Bool(flink.KeySavepointOnDelete, true)
+}
+
+func (c cascade) configOf(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) flink.Config {
+	var view *flink.Cluster
+	if cluster != nil {
+		view = flink.NewCluster(cluster.Namespace, cluster.Name, &cluster.Spec, c.setup.Defaults)
+	}
+	return flink.NewSessionJob(job.Namespace, job.Name, &job.Spec, view, c.setup.Defaults).Config
+}
+
+// askForSavepoint suspends the job, or says why it cannot. The job's next status brings the next attempt.
+func (c cascade) askForSavepoint(ctx context.Context, job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) error {
+	if cluster == nil {
+		return nil // Its status may hold the only record of its last checkpoint.
+	}
+	explain := func(why string) {
+		c.events.Eventf(cluster, job, corev1.EventTypeWarning, reasonJobNotDeleted, "Delete",
+			"The stateful job %s is not deleted with the cluster before it has a savepoint, and %s. To do without one, delete the job yourself.", job.Name, why)
+	}
+	switch {
+	case job.Status.JobStatus.State != v1beta1.StateRunning:
+		explain("it is not running")
+	case job.Spec.Job.State == v1beta1.JobSuspended: // The Apache operator has yet to stop it.
+	case !c.configOf(job, cluster).Has(flink.KeySavepointDir):
+		explain("it has no savepoint directory")
+	default:
+		err := c.patchJob(ctx, job, func(job *v1beta1.FlinkSessionJob) {
+			job.Spec.Job.State, job.Spec.Job.UpgradeMode = v1beta1.JobSuspended, v1beta1.UpgradeSavepoint
+		})
+		if ignoreStale(err) != nil {
+			explain("it could not be suspended, for a cause that is in Sluice's log")
+		}
+		return err
+	}
+	return nil
+}
