@@ -52,7 +52,7 @@ func TestCascade(t *testing.T) {
 		session := w.create(cluster("shared", hold)).admitted()
 		marked := w.createMarked("marked")
 		w.delete(session, client.PropagationPolicy(metav1.DeletePropagationOrphan)) // Holds the cascade back.
-		w.delete(witnessOf(marked))
+		w.delete(w.get(witnessOf(marked)))
 		w.edit(session, hold).admitted()
 		w.eventually("its job is deleted", func() bool { return !w.exists(marked) })
 	})

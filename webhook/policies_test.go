@@ -103,7 +103,7 @@ func TestAReplaceKeepsAPolicysDefaults(t *testing.T) {
 	w := newWorld(t)
 	policy := w.install(flinkPolicy("dirs", `spec: {defaults: [{flinkConfiguration: {state.checkpoints.dir: "s3://state/$(name)", parallelism.default: "3"}}]}`))
 	written := cluster("orders", application, `spec: {flinkConfiguration: {taskmanager: {numberOfTaskSlots: 2}}}`)
-	w.eventually("defaults are added", func() bool { return w.create(written, client.DryRunAll).admitted().GetAnnotations() != nil })
+	w.eventually("defaults are added", func() bool { return w.create(written, client.DryRunAll).object.GetAnnotations() != nil })
 
 	w.mustKubectl("apply", written)
 	stored := w.get(written)
@@ -111,10 +111,12 @@ func TestAReplaceKeepsAPolicysDefaults(t *testing.T) {
 		"execution.checkpointing.dir": "s3://state/orders", "parallelism.default": "3", "taskmanager": map[string]any{"numberOfTaskSlots": int64(2)},
 	}, field(stored, "spec.flinkConfiguration"))
 	assert.Nil(t, field(stored, "spec.job.parallelism"), "Sluice's own default would override the policy's")
+	assert.Equal(t, "last-state", field(stored, "spec.job.upgradeMode"), "for the policy's checkpoint directory")
 
 	w.delete(policy)
 	w.eventually("the policy is gone", func() bool {
-		return w.create(cluster("other", application), client.DryRunAll).admitted().GetAnnotations() == nil
+		other := w.create(cluster("other", application), client.DryRunAll)
+		return other.err == nil && other.object.GetAnnotations() == nil
 	})
 	for _, command := range []string{"apply", "replace", "apply --server-side", "replace"} {
 		w.mustKubectl(command, written)

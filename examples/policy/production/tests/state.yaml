@@ -34,7 +34,7 @@ kind: FlinkDeployment
 metadata:
   name: no-ha
   annotations:
-    sluice.dev/expect: error production/high-availability
+    sluice.dev/expect: error production/high-availability, warning ha-advised
 spec:
   image: registry.example.com/orders:1.4.2
   flinkVersion: v2_1
