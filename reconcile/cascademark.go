@@ -36,7 +36,8 @@ func hasWitness(job *v1beta1.FlinkSessionJob, cluster types.UID) bool {
 // it must not go at once: under foreground deletion the garbage collector would delete it, and wait for nothing.
 func (c cascade) awaitsMark(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) bool {
 	if ownedBy(job, cluster.UID) {
-		return isPaused(cluster) || isPaused(job) || c.isStatefulUnderApache(job)
+		// In full mode, another operator's job is left as it is until it is taken over.
+		return isPaused(cluster) || isPaused(job) || c.setup.GateOnly && c.isStatefulUnderApache(job)
 	}
 	return job.GoesWith(cluster) && !hasWitness(job, cluster.UID)
 }
