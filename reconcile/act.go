@@ -61,7 +61,7 @@ func (e *engine) act(ctx context.Context, s *subject, seen *sight, decision life
 	case lifecycle.Rescale:
 		return e.rescale(ctx, s, seen)
 	case lifecycle.Release:
-		return e.release(ctx, s, decision.LastPoint)
+		return e.release(ctx, s, decision.Survivor)
 	default:
 		return fmt.Errorf("there is no action %q", decision.Action)
 	}

@@ -103,7 +103,10 @@ func (s *subject) rendered() render.Objects {
 		cluster.Config = maps.Clone(cluster.Config)
 		cluster.Config[flink.KeySubmitFailedJob] = flink.Setting{Written: flink.KeySubmitFailedJob, Value: "false", Origin: flink.FromDefaults}
 	}
-	objects := render.Cluster(&cluster, render.Deploy{ID: run.ID, Generation: run.Generation, JobID: run.JobID, RestorePath: s.PathForFlink(lifecycle.RestorePath(run.From))})
+	objects := render.Cluster(&cluster, render.Deploy{
+		ID: run.ID, Generation: run.Generation, JobID: run.JobID,
+		RestorePath: s.PathForFlink(lifecycle.RestorePath(run.From)), Changelog: run.Changelog,
+	})
 	if ingress := objects.Ingress; ingress != nil {
 		text, _ := json.Marshal(ingress)
 		metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, annotationDigest, fmt.Sprintf("%.8x", sha256.Sum256(text)))

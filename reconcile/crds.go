@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,8 +15,13 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
-// ownStatusFields are, by CRD, a field that the Apache operator's CRD of that name lacks.
-var ownStatusFields = map[string]string{"flinkdeployments": "sluice", "flinksessionjobs": "sluice", "flinkstatesnapshots": "conditions"}
+// ownStatusFields are, by CRD, the newest field of the status. The Apache operator's CRD of that name lacks it, and
+// so does that of an older Sluice.
+var ownStatusFields = map[string]string{
+	"flinkdeployments":    "sluice.statefulGeneration",
+	"flinksessionjobs":    "sluice.statefulGeneration",
+	"flinkstatesnapshots": "conditions",
+}
 
 // awaitCRDs returns true once the API server would keep what the reconciler writes. With its intents pruned, the
 // reconciler would repeat steps that must happen once.
@@ -38,9 +44,13 @@ func checkCRD(ctx context.Context, reader client.Reader, name, field string) err
 		return err
 	}
 	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
+	path := []string{"schema", "openAPIV3Schema", "properties", "status"}
+	for name := range strings.SplitSeq(field, ".") {
+		path = append(path, "properties", name)
+	}
 	for _, version := range versions {
 		version, _ := version.(map[string]any)
-		_, found, _ := unstructured.NestedFieldNoCopy(version, "schema", "openAPIV3Schema", "properties", "status", "properties", field)
+		_, found, _ := unstructured.NestedFieldNoCopy(version, path...)
 		if found && version["name"] == v1beta1.GroupVersion.Version {
 			return nil
 		}

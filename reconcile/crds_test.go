@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/go-logr/logr/funcr"
@@ -31,6 +32,7 @@ func TestTheReconcilerWaitsForCRDsThatKeepItsStatus(t *testing.T) {
 		crd.Name = plural + "." + v1beta1.GroupVersion.Group
 		rename := func(from, to string) {
 			const fields = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/"
+			from, to = strings.ReplaceAll(from, ".", "/properties/"), strings.ReplaceAll(to, ".", "/properties/")
 			patch := `[{"op": "move", "from": "` + fields + from + `", "path": "` + fields + to + `"}]`
 			require.NoError(t, env.Client.Patch(t.Context(), crd, client.RawPatch(types.JSONPatchType, []byte(patch))))
 		}

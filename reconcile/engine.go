@@ -97,10 +97,16 @@ func (e *engine) pass(ctx context.Context, id resourceID) (time.Duration, error)
 	if decision.Action != lifecycle.NoAction {
 		e.startAction(s, observation.sight, work, decision)
 	}
-	if decision.Again == 0 && s.Kind != lifecycle.SessionJob && observation.World.Cluster.Remains {
-		return restingPace, nil
+	if s.pollsCluster() && observation.World.Cluster.Remains {
+		return sooner(decision.Again, restingPace), nil
 	}
 	return decision.Again, nil
+}
+
+// pollsCluster reports whether the resource's own passes keep its cluster polled. A session job leaves that to its
+// cluster, unless another operator runs that.
+func (s *subject) pollsCluster() bool {
+	return s.Kind != lifecycle.SessionJob || s.cluster != nil && s.cluster.Foreign()
 }
 
 func (e *engine) forget(id resourceID) {

@@ -13,24 +13,33 @@ import (
 )
 
 const (
-	// How often an application is asked, with the health check and without.
+	// How often a job is asked at most, and at least.
 	checkedPace, uncheckedPace = 30 * time.Second, 3 * time.Minute
+	firstReadingAfter          = 10 * time.Second
 
 	infoStateSize, infoHealth = "state-size", "ClusterHealthInfo"
 
 	reasonUnhealthy lifecycle.Reason = "RestartUnhealthyJob"
 
-	defaultRestartWindow     = 2 * time.Minute
-	defaultRestartThreshold  = 64
-	defaultCheckpointTimeout = 10 * time.Minute
+	defaultRestartWindow    = 2 * time.Minute
+	defaultRestartThreshold = 64
 )
 
 // vitals is one reading of a job.
 type vitals struct {
 	time          time.Time
+	config        rest.CheckpointConfig
 	checkpoints   rest.Checkpoints
 	restarts      int64
 	restartsKnown bool
+
+	// tasksRun and tasksChanged say whether the tasks ran all the time between two readings.
+	tasksRun     bool
+	tasksChanged int64
+	// unlistedFailures are the failed checkpoints since the last one in Flink's history.
+	unlistedFailures int64
+	// loggedCause is what the JobManager's log says of checkpoints that keep failing.
+	loggedCause string
 }
 
 // healthInfo has the Apache operator's shape. Times are in epoch milliseconds.
@@ -47,29 +56,40 @@ type healthInfo struct {
 	} `json:"healthResult"`
 }
 
-// watched reports whether the resource is an application whose job is being left to run.
+// watched reports whether the resource is an application or a stateful session job that is being left to run.
 func watched(r *lifecycle.Resource) bool {
 	run := r.Run()
-	return r.Kind == lifecycle.Application && !r.Foreign() && r.Unreadable == "" && r.Meta.DeletionTimestamp == nil &&
-		run != nil && run.Step == v1beta1.RunStarted && !run.Outdated && r.Status.Sluice.Stop == nil &&
-		r.Status.JobStatus.StartTime != "" && (run.Worked || checksHealth(r))
+	if run == nil || r.Foreign() || r.Unreadable != "" || r.Meta.DeletionTimestamp != nil {
+		return false
+	}
+	leftToRun := run.Step == v1beta1.RunStarted && !run.Outdated && r.Status.Sluice.Stop == nil && r.Status.JobStatus.StartTime != ""
+	return leftToRun && (r.Kind == lifecycle.Application || r.Stateful()) && (run.Worked || checksHealth(r))
 }
 
 func checksHealth(r *lifecycle.Resource) bool {
-	return r.Wanted.Config.Bool(flink.KeyHealthCheck, false)
+	return r.Kind == lifecycle.Application && r.Wanted.Config.Bool(flink.KeyHealthCheck, false)
 }
 
-func healthPace(r *lifecycle.Resource) time.Duration {
-	if checksHealth(r) {
+// healthPace asks no more often than a job's checkpoints can change. Last is the newest reading, or nil.
+func healthPace(r *lifecycle.Resource, last *vitals) time.Duration {
+	switch {
+	case checksHealth(r) || last == nil:
 		return checkedPace
+	case r.Stateful() && last.config.Interval > 0:
+		return min(max(last.config.Interval, checkedPace), uncheckedPace)
+	default:
+		return uncheckedPace
 	}
-	return uncheckedPace
 }
 
 // assess returns the status that follows from a reading. It marks an unhealthy run as outdated, which the
 // lifecycle answers with an ordinary upgrade.
 func assess(r *lifecycle.Resource, now vitals) lifecycle.Decision {
 	decision := lifecycle.Decision{Status: r.Status.DeepCopy()}
+	noteCheckpoints(r, decision.Status.Sluice.Run, now)
+	if r.Kind == lifecycle.SessionJob {
+		return decision
+	}
 	if decision.Status.ClusterInfo == nil {
 		decision.Status.ClusterInfo = map[string]string{}
 	}
@@ -105,7 +125,7 @@ func (info *healthInfo) takeIn(now vitals, r *lifecycle.Resource) {
 	if now.checkpoints.Completed != info.Checkpoints || info.CheckpointsSince == 0 {
 		info.Checkpoints, info.CheckpointsSince = now.checkpoints.Completed, millis
 	}
-	if window := progressWindow(config, r.Deployed().Config); window > 0 && now.time.Sub(time.UnixMilli(info.CheckpointsSince)) > window {
+	if window := progressWindow(config, now.config); window > 0 && now.time.Sub(time.UnixMilli(info.CheckpointsSince)) > window {
 		info.Result.Error = fmt.Sprintf("it has completed no checkpoint in %s", window)
 	}
 	if now.restartsKnown {
@@ -130,11 +150,11 @@ func (info *healthInfo) countRestarts(now vitals, window time.Duration, threshol
 
 // progressWindow is how long a job may go without a checkpoint, or zero for ever. It is never so short that
 // Flink's own tolerance of failed checkpoints would still be running.
-func progressWindow(wanted, deployed flink.Config) time.Duration {
-	window, interval := wanted.Duration(flink.KeyProgressWindow, 0), deployed.Duration(flink.KeyCheckpointInterval, 0)
-	if !wanted.Bool(flink.KeyProgressCheck, true) || window == 0 && interval == 0 {
+func progressWindow(wanted flink.Config, job rest.CheckpointConfig) time.Duration {
+	window := wanted.Duration(flink.KeyProgressWindow, 0)
+	if !wanted.Bool(flink.KeyProgressCheck, true) || window == 0 && job.Interval == 0 {
 		return 0
 	}
-	tries := time.Duration(min(max(deployed.Int(flink.KeyTolerableFailures, 0), 0), 1000) + 2)
-	return max(window, max(interval, deployed.Duration(flink.KeyCheckpointTimeout, defaultCheckpointTimeout))*tries)
+	tries := time.Duration(min(max(job.TolerableFailures, 0), 1000) + 2)
+	return max(window, max(job.Interval, job.Timeout)*tries)
 }

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -79,7 +76,8 @@ func (e *engine) inspect(ctx context.Context, id resourceID, found *inspection) 
 	seen := found.sight
 	if seen.Incarnation != "" {
 		keepTurn := found.turn.endAfter(turnPatience)
-		if world.Flink = e.ask(ctx, s.clusterKey(), seen); world.Flink.Answers {
+		world.Flink = e.listJobs(ctx, s, seen)
+		if world.Flink.Answers {
 			e.inspectJob(ctx, s, seen, world)
 		}
 		keepTurn()
@@ -101,62 +99,4 @@ func (e *engine) inspect(ctx context.Context, id resourceID, found *inspection) 
 		return cmp.Or(err, errOvertaken)
 	}
 	return nil
-}
-
-// jobIn returns Flink's row for the subject's job, or nil.
-func (s *subject) jobIn(answer lifecycle.Flink) *rest.Job {
-	if run := s.Run(); run != nil {
-		if i := slices.IndexFunc(answer.Jobs, func(job rest.Job) bool { return string(job.ID) == run.JobID }); i >= 0 {
-			return &answer.Jobs[i]
-		}
-	}
-	return nil
-}
-
-// inspectJob asks Flink for the details. One that cannot be read is missing, and blocks only what needs it.
-func (e *engine) inspectJob(ctx context.Context, s *subject, seen *sight, world *lifecycle.World) {
-	flink, details := e.flinkAt(seen), &world.Details
-	if s.Kind == lifecycle.SessionJob {
-		jars, err := flink.Jars(ctx)
-		if err != nil && !rest.Is(err, rest.Refused) { // Refused where web submission is off.
-			world.Flink = lifecycle.Flink{Asked: true, Error: seen.address + ": " + rest.Cause(err)}
-			return
-		}
-		for _, jar := range jars {
-			if strings.HasPrefix(jar.Name, uploadPrefix(s)) {
-				details.Jars = append(details.Jars, jar.ID)
-			}
-		}
-	}
-	if ledger := s.Status.Sluice; ledger != nil && ledger.Stop != nil && ledger.Stop.TriggerID != "" {
-		result, err := flink.SavepointResult(ctx, rest.JobID(ledger.Run.JobID), rest.TriggerID(ledger.Stop.TriggerID))
-		if err == nil {
-			details.Stop = &result
-		} else if !rest.Is(err, rest.NotFound) {
-			details.Error = rest.Cause(err)
-		}
-	}
-	if job := s.jobIn(world.Flink); job != nil {
-		inspectListedJob(ctx, flink, job, details)
-	}
-}
-
-func inspectListedJob(ctx context.Context, flink *rest.Client, job *rest.Job, details *lifecycle.Details) {
-	var checkpoints rest.Checkpoints
-	var err error
-	if job.State.Terminal() {
-		checkpoints, details.Final, err = flink.FinalCheckpoints(ctx, job.ID)
-	} else {
-		checkpoints, err = flink.Checkpoints(ctx, job.ID)
-	}
-	if err == nil {
-		details.Checkpoints = &checkpoints
-	} else if details.Final = false; job.State.Terminal() || job.AllTasksRun() {
-		details.Error = rest.Cause(err)
-	}
-	if !job.AllTasksRun() && job.State != v1beta1.StateFinished && job.State != v1beta1.StateCanceled {
-		if exception, _ := flink.LatestException(ctx, job.ID); exception != nil {
-			details.Exception = exception.Cause
-		}
-	}
 }

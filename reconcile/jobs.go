@@ -45,7 +45,7 @@ func (e *engine) submit(ctx context.Context, s *subject, seen *sight) error {
 	_, err := jobManager.RunJar(ctx, jar, rest.RunRequest{
 		JobID: rest.JobID(run.JobID), EntryClass: plan.Job.Spec.EntryClass, Args: plan.Job.Spec.Args, Parallelism: int32(plan.Job.Parallelism),
 		SavepointPath: s.PathForFlink(run.From.Path), AllowNonRestoredState: ptr.Deref(plan.Job.Spec.AllowNonRestoredState, false),
-		Configuration: render.JobConfig(plan.Job, plan.Cluster.Version),
+		Configuration: render.JobConfig(plan.Job, plan.Cluster.Version, run.Changelog),
 	})
 	_ = jobManager.DeleteJar(ctx, jar) // If this fails, the next pass sees the jar and deletes it.
 	return err

@@ -128,7 +128,7 @@ func changedJobs(before, after []rest.Job) (ids []string) {
 		known[job.ID] = job
 	}
 	for _, job := range after {
-		if was := known[job.ID]; was.State != job.State || was.Tasks != job.Tasks {
+		if was := known[job.ID]; was.State != job.State || was.Tasks != job.Tasks || !was.TasksChanged.Equal(job.TasksChanged) {
 			ids = append(ids, string(job.ID))
 		}
 		delete(known, job.ID)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -41,8 +42,7 @@ func (e *engine) addSnapshotControllers(mgr manager.Manager, queues *queues) err
 	return errors.Join(
 		controllerFor(mgr, queues, v1beta1.KindSnapshot).Complete(reconcilerOf(v1beta1.KindSnapshot, e.snapshotPass)),
 		scheduler(v1beta1.KindDeployment), scheduler(v1beta1.KindSessionJob),
-		builder.ControllerManagedBy(mgr).Named(kindHealth).For(&v1beta1.FlinkDeployment{}).WatchesRawSource(queues.source(kindHealth)).
-			Complete(reconcilerOf(kindHealth, e.healthPass)),
+		e.addHealthControllers(mgr, queues),
 	)
 }
 
@@ -51,10 +51,11 @@ type agenda struct {
 	job     *subject
 	request *snapshot.Request
 	expired []*v1beta1.FlinkStateSnapshot
+	passed  []*v1beta1.FlinkStateSnapshot
 	again   time.Duration
 }
 
-func (a agenda) empty() bool { return a.request == nil && a.expired == nil }
+func (a agenda) empty() bool { return a.request == nil && a.expired == nil && a.passed == nil }
 
 // schedulePass creates the snapshots that a job asks for, and deletes those beyond its history limits. It never
 // calls Flink. The cache may say that there is something to do; only a live read says what.
@@ -68,6 +69,11 @@ func (e *engine) schedulePass(ctx context.Context, id resourceID) (time.Duration
 	}
 	for _, old := range todo.expired {
 		if err := e.client.Delete(ctx, old, client.Preconditions{UID: &old.UID, ResourceVersion: &old.ResourceVersion}); ignoreStale(err) != nil {
+			return 0, err
+		}
+	}
+	for _, passed := range todo.passed {
+		if err := ignoreStale(e.patchMetadata(ctx, passed, markPassed)); err != nil {
 			return 0, err
 		}
 	}
@@ -87,6 +93,11 @@ func (e *engine) schedulePass(ctx context.Context, id resourceID) (time.Duration
 	return 0, ignoreStale(e.report(ctx, todo.job, nil, lifecycle.Decision{Status: todo.request.Status}))
 }
 
+func markPassed(object client.Object) {
+	metadata := &object.(*v1beta1.FlinkStateSnapshot).ObjectMeta
+	metav1.SetMetaDataAnnotation(metadata, v1beta1.AnnotationRestorePoint, v1beta1.RestorePointPassed)
+}
+
 func (e *engine) readAgenda(ctx context.Context, reader client.Reader, id resourceID) (todo agenda, err error) {
 	if todo.job, err = e.load(ctx, reader, id); err != nil || !snapshot.Generates(todo.job.Resource) {
 		return todo, err
@@ -102,6 +113,7 @@ func (e *engine) readAgenda(ctx context.Context, reader client.Reader, id resour
 		}
 	}
 	todo.request, todo.again = snapshot.NextRequest(todo.job.Resource, own, e.now())
+	todo.passed = snapshot.Passed(todo.job.Resource, own)
 	expired, next := snapshot.Expired(todo.job.Resource, own, e.now())
 	for _, old := range expired {
 		switch holder, err := holderOf(ctx, e.client, old.Status.Path); {

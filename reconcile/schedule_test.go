@@ -13,7 +13,7 @@ import (
 
 func TestEachNewNonceTakesOneSnapshot(t *testing.T) {
 	forBothKinds(t, func(s *snapshotSim) {
-		s.pass(10)
+		s.pass(70)
 		require.Empty(s.t, s.snapshots(""), "the first value asks for nothing")
 		for i, nonce := range []string{"2", "1", "2"} {
 			s.edit(simOrders, inJob("savepointTriggerNonce: "+nonce))
@@ -107,8 +107,9 @@ func TestHistorySparesTheRestorePointAndTheFinalSnapshot(t *testing.T) {
 
 func TestAnEditThatAdmissionConfirmedIsNotRefusedLater(t *testing.T) {
 	forBothKinds(t, func(s *snapshotSim) {
-		s.edit(simOrders, inJob("upgradeMode: stateless"))
+		s.changeMode(v1beta1.UpgradeStateless)
 		s.pass(5)
+		s.edit(simOrders, inAnnotations(v1beta1.AnnotationConfirmStateLoss+": null"))
 		assert.Empty(s.t, s.upgrade(2))
 	})
 }

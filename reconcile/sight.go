@@ -114,7 +114,7 @@ func lookAtPods(ctx context.Context, reader client.Reader, s *subject) (*sight, 
 }
 
 // ownsJobManager also knows a Deployment by its keeper, since foreground deletion takes the first owner off it.
-// One that another operator left without any owner counts while the run that was taken over lasts.
+// One that another operator left without any owner counts while that operator's run lasts.
 func ownsJobManager(cluster *lifecycle.Resource, deployment *appsv1.Deployment) bool {
 	for _, owner := range deployment.OwnerReferences {
 		if owner.UID == cluster.Meta.UID || owner.Kind == "ConfigMap" && owner.Name == keeperName(cluster.Meta) {
@@ -122,7 +122,8 @@ func ownsJobManager(cluster *lifecycle.Resource, deployment *appsv1.Deployment) 
 		}
 	}
 	run := cluster.Run()
-	return run != nil && run.ID == "" && len(deployment.OwnerReferences) == 0 &&
+	startedByOther := cluster.Foreign() || run != nil && run.ID == ""
+	return startedByOther && len(deployment.OwnerReferences) == 0 &&
 		deployment.Labels[labelApp] == cluster.Meta.Name && flinkObjects.Matches(labels.Set(deployment.Labels))
 }
 

@@ -30,6 +30,8 @@ type sim struct {
 	defaults  flink.Defaults
 	// snapshots runs the controllers of FlinkStateSnapshots too, which double the cost of a schedule.
 	snapshots bool
+	// deletesCheckpoints means that some release of the job has Flink delete its checkpoints on a cancel.
+	deletesCheckpoints bool
 
 	simTroubles
 	// downtime says how long the controller stays down after a crash, and may change the world meanwhile.

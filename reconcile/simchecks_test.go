@@ -78,7 +78,8 @@ func (s *sim) checkChange(change simChange) {
 		job.mayDrop = job.mayDrop || !spec.Job.UpgradeMode.Stateful() || redeploys
 		job.finished = false
 	}
-	if object.GetAnnotations()[v1beta1.AnnotationRecover] == v1beta1.RecoverFresh && simLedger(status).Runs == 0 {
+	asked := object.GetAnnotations()[v1beta1.AnnotationRecover]
+	if (asked == v1beta1.RecoverFresh || asked == v1beta1.RecoverSnapshot) && simLedger(status).Runs == 0 {
 		job.mayDrop = true
 	}
 	if status.Sluice == nil || change.before == nil || change.before.GetGeneration() != object.GetGeneration() {

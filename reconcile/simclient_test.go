@@ -43,7 +43,16 @@ func simInto(target, source client.Object) {
 	reflect.ValueOf(target).Elem().Set(reflect.ValueOf(source.DeepCopyObject()).Elem())
 }
 
-func (c simClient) Get(ctx context.Context, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
+// simShare leaves out the deep copy where the caller promises to change nothing, as controller-runtime's cache does.
+func simShare(target, source client.Object, noDeepCopy *bool) {
+	if noDeepCopy == nil || !*noDeepCopy || reflect.TypeOf(target) != reflect.TypeOf(source) {
+		simInto(target, source)
+		return
+	}
+	reflect.ValueOf(target).Elem().Set(reflect.ValueOf(source).Elem())
+}
+
+func (c simClient) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
 	store, err := c.read(ctx)
 	if err != nil {
 		return err
@@ -52,7 +61,7 @@ func (c simClient) Get(ctx context.Context, key client.ObjectKey, object client.
 	if stored == nil {
 		return simNotFound(simKindOf(object), key.Name)
 	}
-	simInto(object, stored)
+	simShare(object, stored, (&client.GetOptions{}).ApplyOptions(options).UnsafeDisableDeepCopy)
 	return nil
 }
 
@@ -72,7 +81,7 @@ func (c simClient) List(ctx context.Context, list client.ObjectList, options ...
 		}
 		items.Grow(1)
 		items.SetLen(items.Len() + 1)
-		simInto(items.Index(items.Len()-1).Addr().Interface().(client.Object), stored)
+		simShare(items.Index(items.Len()-1).Addr().Interface().(client.Object), stored, asked.UnsafeDisableDeepCopy)
 	}
 	return nil
 }

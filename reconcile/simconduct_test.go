@@ -210,7 +210,9 @@ func TestAtRestEachClusterIsPolledOnceAndNothingIsWritten(t *testing.T) {
 		s.end("Running", 6)
 		s.calls = [4]int{}
 		s.run(60)
-		assert.Equal(t, [4]int{simQuery: 2 * int(time.Minute/restingPace)}, s.calls, "a poll is the overview and the list of jobs")
+		polls, checkpointReadings := int(time.Minute/restingPace), int(time.Minute/checkedPace)
+		assert.Equal(t, [4]int{simQuery: 2*polls + checkpointReadings}, s.calls,
+			"a poll is the overview and the list of jobs, and only the one stateful job is asked for its checkpoints")
 	})
 }
 

@@ -116,6 +116,7 @@ func (p *simProcess) deliver(change simChange) {
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
 		p.enqueue(simRequest{controller: change.kind, name: change.name})
+		p.enqueue(simRequest{controller: kindHealth, name: change.name})
 		p.enqueue(simRequest{"cascade", change.name, object.UID})
 		for _, job := range p.engine.jobsOn(p.ctx, object) {
 			p.enqueue(simRequest{controller: v1beta1.KindSessionJob, name: job.Name})
@@ -125,6 +126,7 @@ func (p *simProcess) deliver(change simChange) {
 		}
 	case *v1beta1.FlinkSessionJob:
 		p.enqueue(simRequest{controller: change.kind, name: change.name})
+		p.enqueue(simRequest{controller: kindSessionJobHealth, name: change.name})
 		for _, id := range p.cascade().clusterWithWork(p.ctx, object) {
 			p.enqueue(simRequest{"cascade", id.Name, id.UID})
 		}
@@ -191,6 +193,8 @@ func (p *simProcess) pass(request simRequest) {
 		again, err = result.RequeueAfter, failure
 	case "keeper":
 		err = p.engine.dropKeepers(p.ctx, key)
+	case kindHealth, kindSessionJobHealth:
+		again, err = p.engine.healthPass(p.ctx, resourceID{request.controller, key})
 	case v1beta1.KindSnapshot:
 		again, err = p.engine.snapshotPass(p.ctx, resourceID{request.controller, key})
 	case v1beta1.KindDeployment, v1beta1.KindSessionJob:

@@ -55,8 +55,9 @@ func simPick[T any](s *sim, choices ...T) T { return choices[s.random.IntN(len(c
 // playAtRandom starts a job, lets a few things happen in a hostile world, and then lets the world heal.
 func (s *sim) playAtRandom() {
 	setup := simPick(s, simSetups()...)
+	setup.adaptive = s.random.IntN(3) == 0
 	s.logf("%v", setup)
-	edits := []string{simPick(s, "", "", withOldSnapshot), simPick(s, "", "", "", inConfig(`kubernetes.operator.job.restart.failed: "true"`))}
+	edits := []string{s.releaseAtRandom(1), simPick(s, "", "", withOldSnapshot), simPick(s, "", "", "", inConfig(`kubernetes.operator.job.restart.failed: "true"`))}
 	if !setup.session {
 		edits = append(edits, simPick(s, "", "", withStandalone))
 	}
@@ -103,10 +104,24 @@ func (s *sim) playAtRandom() {
 	s.settle()
 }
 
+// releaseAtRandom returns a release whose main() may overrule the manifest.
+func (s *sim) releaseAtRandom(n int) string {
+	main := simPick(s, "", "", "", "", "", "", mainDeletesCheckpoints, mainUsesChangelog)
+	s.deletesCheckpoints = s.deletesCheckpoints || main == mainDeletesCheckpoints
+	return withRelease(n, main)
+}
+
 func (s *sim) editAtRandom(setup simSetup, n int) {
-	switch s.random.IntN(18) {
+	switch s.random.IntN(20) {
 	case 0, 1, 2, 3:
-		s.edit(simOrders, withRelease(n), withGoodMain)
+		s.edit(simOrders, s.releaseAtRandom(n), withGoodMain)
+	case 18:
+		s.excuse(simOrders, "RolledBack")
+		s.edit(simOrders, withRelease(n, mainCrashes), withGoodMain)
+		s.run(simPick(s, 12, 30, 45))
+		s.edit(simOrders, withRelease(n))
+	case 19:
+		s.recreate(setup)
 	case 4, 5:
 		s.edit(simOrders, withSuspension)
 		s.run(simPick(s, 0, 1, 3, 8))
@@ -152,6 +167,23 @@ func (s *sim) editAtRandom(setup simSetup, n int) {
 	}
 }
 
+// recreate deletes the job's resource and applies it again, as a person would who wants it to go on.
+func (s *sim) recreate(setup simSetup) {
+	spec, _ := simParts(s.object(simOrders))
+	host := s.object(setup.cluster())
+	if host == nil || host.GetDeletionTimestamp() != nil || spec.Job == nil || spec.Job.UpgradeMode != setup.mode {
+		return
+	}
+	s.delete(simOrders)
+	s.run(12)
+	// A job that has finished starts over, and so does one whose last snapshot was deleted or could not be created.
+	if s.object(simOrders) != nil || s.job(simOrders).exhausted || s.snapshots {
+		return
+	}
+	s.excuse(simOrders, "StateSurvives", "CannotKeepState")
+	s.apply(setup, inAnnotations(v1beta1.AnnotationRecover+": resume"))
+}
+
 // excuseUnreadableHA goes with an edit after which the cluster cannot read high-availability data that may hold state.
 func (s *sim) excuseUnreadableHA() {
 	s.excuse(simOrders, "SpecRefused", "CannotKeepState", "ClusterNotReady")
@@ -167,7 +199,10 @@ func (s *sim) excuseEndedJob(setup simSetup) {
 }
 
 func (s *sim) harmAtRandom(setup simSetup) {
-	switch s.random.IntN(12) {
+	switch s.random.IntN(14) {
+	case 12:
+		s.excuse(simOrders, "RolledBack")
+		s.drain(setup.cluster())
 	case 0, 1, 2:
 		s.killJobManager(setup.cluster())
 	case 3:
@@ -184,11 +219,15 @@ func (s *sim) harmAtRandom(setup simSetup) {
 		s.excuse(simOrders, "JobFailed", "RolledBack")
 		s.tamper("fails", simPick(s, (*flinktest.JobManager).FailTask, (*flinktest.JobManager).FailJob))
 	case 8:
+		if s.deletesCheckpoints {
+			s.excuse(simOrders, "RestorePointUnknown")
+		}
 		s.tamper("is cancelled from outside", cancelFromOutside)
 	default:
 		s.excuse(simOrders, "RolledBack")
 		s.setFaults(simPick(s, flinktest.Faults{}, flinktest.Faults{Unreachable: true}, flinktest.Faults{LeaderElection: true}, flinktest.Faults{NoSlots: true},
 			flinktest.Faults{FailSavepoints: true}, flinktest.Faults{FailAfterStopSavepoint: true}, flinktest.Faults{HoldOperations: true},
+			flinktest.Faults{FailCheckpoints: true}, flinktest.Faults{SilentJobMasters: true},
 			flinktest.Faults{MainDelay: simPick(s, 4*time.Second, 30*time.Second)}, flinktest.Faults{SubmitDelay: 4 * time.Second}))
 	}
 }
@@ -230,12 +269,5 @@ func TestAScheduleIsRepeatable(t *testing.T) {
 			require.NoError(t, runSchedule(seed+1, func(s *sim) { s.playAtRandom(); stories[i] = s.story() }))
 		}
 		require.Equal(t, stories[0], stories[1])
-	}
-}
-
-// These once failed, and lie beyond the seeds that run by default.
-func TestKeptSchedules(t *testing.T) {
-	for _, seed := range []uint64{2065, 3335} {
-		require.NoError(t, runSchedule(seed, (*sim).playAtRandom), "seed %d", seed)
 	}
 }

@@ -91,6 +91,8 @@ func TestALastStateUpgradeTakesASavepointIfTheCheckpointIsTooOld(t *testing.T) {
 			s.setFaults(flinktest.Faults{FailCheckpoints: true})
 			s.run(40)
 			s.edit(simOrders, withRelease(2))
+			s.await(simOrders, "JobRunning")
+			s.setFaults(flinktest.Faults{})
 			s.end("Running", 2)
 			assert.Equal(t, takesSavepoint, s.lastRun().From.Savepoint, age)
 		}, lastStateAppHA, lastStateSessionHA)

@@ -131,6 +131,7 @@ func TestTheStatusKeepsTheShapesThatTheApacheOperatorReads(t *testing.T) {
 			return simMust(v1beta1.ParseRecord[v1beta1.FlinkSessionJobSpec](status.LastReconciledSpec)).Spec.Job
 		}
 		s.start(setup)
+		s.settle()
 		assert.Equal(t, v1beta1.JobRunning, recorded().State)
 		assert.Equal(t, v1beta1.UpgradeStateless, recorded().UpgradeMode, "the way in which it was restored")
 		assert.Contains(t, string(simMust(json.Marshal(s.status(simOrders).JobStatus))), `"savepointHistory":[]`)

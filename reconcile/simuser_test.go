@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,7 +50,17 @@ var (
 	withOldSnapshot  = inJob(`initialSavepointPath: "` + simOldSavepoint + `"`)
 )
 
-func withRelease(number int) string { return inJob(fmt.Sprintf(`args: [--release, "%d"]`, number)) }
+// What a job's main() may do, as arguments of withRelease.
+const (
+	mainDeletesCheckpoints = "--set, execution.checkpointing.externalized-checkpoint-retention, DELETE_ON_CANCELLATION"
+	mainUsesChangelog      = `--set, state.changelog.enabled, "true"`
+	mainCrashes            = `--fail-after, "8000"`
+)
+
+func withRelease(number int, args ...string) string {
+	return inJob(fmt.Sprintf(`args: [--release, "%d", %s]`, number, strings.Join(args, ", ")))
+}
+
 func withPeriodicSavepoints(interval string) string {
 	return inConfig("kubernetes.operator.periodic.savepoint.interval: " + interval)
 }
@@ -58,12 +70,18 @@ func withRedeploy(nonce int) string {
 
 // simSetup is one way to run the job "orders".
 type simSetup struct {
-	session, ha bool
-	mode        v1beta1.UpgradeMode
+	session, ha, adaptive bool
+	mode                  v1beta1.UpgradeMode
 }
 
 func (setup simSetup) String() string {
-	return map[bool]string{false: "application", true: "session"}[setup.session] + "-" + string(setup.mode) + map[bool]string{true: "-ha"}[setup.ha]
+	return map[bool]string{false: "application", true: "session"}[setup.session] + "-" + string(setup.mode) + map[bool]string{true: "-ha"}[setup.ha] +
+		map[bool]string{true: "-adaptive"}[setup.adaptive]
+}
+
+func (setup simSetup) withAdaptiveScheduler() simSetup {
+	setup.adaptive = true
+	return setup
 }
 
 func (setup simSetup) cluster() string {
@@ -79,7 +97,7 @@ func simSetups() (setups []simSetup) {
 		for _, ha := range []bool{false, true} {
 			for _, mode := range []v1beta1.UpgradeMode{v1beta1.UpgradeStateless, v1beta1.UpgradeSavepoint, v1beta1.UpgradeLastState} {
 				if ha || !session || mode != v1beta1.UpgradeLastState {
-					setups = append(setups, simSetup{session, ha, mode})
+					setups = append(setups, simSetup{session: session, ha: ha, mode: mode})
 				}
 			}
 		}
@@ -92,6 +110,9 @@ func (s *sim) apply(setup simSetup, edits ...string) {
 	cluster := []string{simCluster}
 	if setup.ha {
 		cluster = append(cluster, withHA)
+	}
+	if setup.adaptive {
+		cluster = append(cluster, withAdaptiveScheduler)
 	}
 	s.flink.AddSavepoint(simOldSavepoint, simOldCount)
 	edits = append([]string{withGoodMain, withRelease(1), inJob("upgradeMode: " + string(setup.mode))}, edits...)
@@ -114,7 +135,7 @@ func (s *sim) addSessionJob(name, cluster string, edits ...string) {
 func (s *sim) start(setup simSetup, edits ...string) {
 	s.apply(setup, edits...)
 	s.await(simOrders, "JobRunning")
-	s.until("a checkpoint", pollTimeout*2, func() bool { return s.lastRun().Saved.Count > 0 })
+	s.until("a checkpoint", time.Minute, func() bool { return s.lastRun().Saved.Count > 0 })
 }
 
 func simEdited(object client.Object, edits []string) client.Object {
@@ -163,7 +184,7 @@ func (s *sim) deleteSnapshots() {
 
 func (s *sim) delete(name string, options ...client.DeleteOption) {
 	if object := s.object(name); object != nil {
-		s.logf("USER: deletes %s %v", name, options)
+		s.logf("USER: deletes %s %T", name, cmp.Or(options...))
 		simMust(0, s.api.delete(simKindOf(object), name, options...))
 	}
 }
@@ -175,6 +196,16 @@ func (s *sim) killJobManager(cluster string) {
 		s.excuseLoss(cluster)
 		jobManager.Kill()
 	}
+}
+
+// drain takes the TaskManagers away until the faults are set again.
+func (s *sim) drain(cluster string) {
+	s.setFaults(flinktest.Faults{NoSlots: true})
+	if jobManager := s.jobManager(cluster); jobManager != nil {
+		s.logf("FAULT: the TaskManagers of %s are lost", cluster)
+		jobManager.LoseTaskManagers()
+	}
+	s.afterFlink()
 }
 
 // deleteJobManager deletes the Deployment.
@@ -189,8 +220,9 @@ func (s *sim) deleteJobManager(cluster string) {
 func (s *sim) tamper(what string, act func(*flinktest.JobManager, rest.JobID)) {
 	for _, run := range s.activeRuns(simOrders) {
 		s.logf("FAULT: the job %s", what)
-		if !run.Started || simLedger(s.status(run.ClusterID)).Stop != nil {
-			s.excuse(simOrders, "RestorePointUnknown") // The JobManager has not restored it yet, or is about to forget it.
+		waits := run.State == v1beta1.StateCreated
+		if !run.Started || waits || simLedger(s.status(run.ClusterID)).Stop != nil {
+			s.excuse(simOrders, "RestorePointUnknown") // The JobManager does not show its checkpoints, or is about to forget them.
 		}
 		act(s.jobManager(run.ClusterID), run.Request.JobID)
 	}

@@ -16,7 +16,7 @@ func TestSnapshotsComeBackFromABackupWithoutTheirStatus(t *testing.T) {
 				s.start(setup)
 				// Neither the names nor the order of the restore tell the newest.
 				paths := map[string]string{"a": s.take("a"), "c": s.take("c"), "b": s.take("b")}
-				s.pass(1)
+				s.pass(45)
 				backup := s.snapshots("")
 				s.delete(simOrders)
 				s.waitFor("the job is gone", func() bool { return s.object(simOrders) == nil })
@@ -32,7 +32,7 @@ func TestSnapshotsComeBackFromABackupWithoutTheirStatus(t *testing.T) {
 				s.apply(setup)
 				s.await(simOrders, "StateSurvives") // No pass over a snapshot has run yet.
 				assert.Contains(t, s.message(simOrders), paths["b"])
-				s.edit(simOrders, inAnnotations("sluice.dev/recover: resume"))
+				s.edit(simOrders, inAnnotations("sluice.dev/recover: snapshot"))
 				s.pass(30)
 				assert.Equal(t, paths["b"], s.lastRun().From.Path)
 				for _, saved := range backup {

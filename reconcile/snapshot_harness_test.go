@@ -15,7 +15,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
-// snapshotSim adds the snapshot, schedule and health passes to a simulation. As under the real controllers, a
+// snapshotSim adds the snapshot and schedule passes to a simulation. As under the real controllers, a
 // pass runs only when what it watches has changed, when it is woken, or at the time that it asked for.
 type snapshotSim struct {
 	*sim
@@ -72,7 +72,7 @@ func (s *snapshotSim) drive() (ran bool) {
 		s.owner, s.seen, s.due = p, map[string]string{}, map[string]time.Time{}
 		wake := p.engine.wake
 		p.engine.wake = func(id resourceID) {
-			if delete(s.seen, id.kind+id.Name); id.kind != v1beta1.KindSnapshot && id.kind != kindHealth {
+			if delete(s.seen, id.kind+id.Name); id.kind != v1beta1.KindSnapshot {
 				wake(id)
 			}
 		}
@@ -95,9 +95,6 @@ func (s *snapshotSim) drive() (ran bool) {
 	}
 	for _, object := range slices.Concat(p.cache[v1beta1.KindDeployment], p.cache[v1beta1.KindSessionJob]) {
 		run("schedule", simKindOf(object), object, object.GetResourceVersion()+versions, p.engine.schedulePass)
-		if simKindOf(object) == v1beta1.KindDeployment {
-			run(kindHealth, kindHealth, object, object.GetResourceVersion(), p.engine.healthPass)
-		}
 	}
 	if p.dead {
 		s.crash()

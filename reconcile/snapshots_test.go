@@ -33,6 +33,7 @@ func TestSnapshotsAreTakenAndDisposedOf(t *testing.T) {
 		assert.Contains(s.t, s.awaitSnapshot("three", "Completed").Status.Path, "s3://other/place/")
 		assert.Empty(s.t, s.snapshot("three").Finalizers)
 
+		s.pass(60) // The spec becomes stable.
 		writes := s.calls[simWrite] + s.calls[simCommand]
 		s.pass(60)
 		assert.Equal(s.t, writes, s.calls[simWrite]+s.calls[simCommand], "nothing is written at rest")

@@ -14,7 +14,6 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/facts"
-	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/snapshot"
 	"github.com/sluice-operator/sluice/webhook/rules"
@@ -23,7 +22,7 @@ import (
 // inspectSurroundings reads what Kubernetes holds about a resource besides its pods.
 func (e *engine) inspectSurroundings(ctx context.Context, s *subject, seen *sight, details *lifecycle.Details) (err error) {
 	ledger := cmp.Or(s.Status.Sluice, &v1beta1.Ledger{})
-	if s.Edited() && s.Meta.DeletionTimestamp == nil && s.Unreadable == "" {
+	if (s.Edited() || s.Resumes()) && s.Meta.DeletionTimestamp == nil && s.Unreadable == "" {
 		details.Refusal = e.refusal(ctx, s)
 	}
 	if s.Kind != lifecycle.SessionJob && validation.IsValidLabelValue(s.Meta.Name) == nil {
@@ -41,8 +40,8 @@ func (e *engine) inspectSurroundings(ctx context.Context, s *subject, seen *sigh
 	return err
 }
 
-// notRechecked are faults that the reconciler shows as a wait, since they may pass with no edit, and the one whose
-// confirmation holds only at the moment of the edit.
+// notRechecked are faults that the reconciler shows as a wait, since they may pass with no edit, and the one that
+// the lifecycle checks against its own record.
 var notRechecked = []string{"deployment-missing", "deployment-terminating", "state-loss-unconfirmed"}
 
 // refusal checks a spec as admission would have, with the recorded one as the old object.
@@ -83,19 +82,19 @@ func (e *engine) dependents(ctx context.Context, cluster *subject) (dependents [
 	return dependents, err
 }
 
-// newestSnapshot returns the path of the newest snapshot that names the resource, or "".
-func (e *engine) newestSnapshot(ctx context.Context, s *subject) (path string, err error) {
-	var newest time.Time
+// newestSnapshot returns the newest snapshot that names the resource, or nil.
+func (e *engine) newestSnapshot(ctx context.Context, s *subject) (newest *lifecycle.Survivor, err error) {
+	var newestTime time.Time
 	err = eachIn(ctx, e.live, s.id.Namespace, &v1beta1.FlinkStateSnapshotList{}, func(candidate *v1beta1.FlinkStateSnapshot) {
-		reference, location := candidate.Spec.JobReference, snapshot.Location(candidate)
-		if reference == nil || *reference != s.reference() || location == "" || candidate.DeletionTimestamp != nil {
+		reference, survivor := candidate.Spec.JobReference, snapshot.AsSurvivor(candidate)
+		if reference == nil || *reference != s.reference() || survivor == nil {
 			return
 		}
-		if taken := snapshot.TakenAt(candidate); path == "" || taken.After(newest) {
-			path, newest = flink.WithoutUserInfo(location), taken
+		if taken := snapshot.TakenAt(candidate); newest == nil || taken.After(newestTime) {
+			newest, newestTime = survivor, taken
 		}
 	})
-	return path, err
+	return newest, err
 }
 
 // eachIn visits a namespace's objects a page at a time, so that memory does not grow with their number.

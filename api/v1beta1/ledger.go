@@ -9,6 +9,10 @@ type Ledger struct {
 	Seal string `json:"seal,omitempty"`
 	// The upgradeMode that the recorded spec had.
 	UpgradeMode UpgradeMode `json:"upgradeMode,omitempty"`
+	// The last generation whose upgradeMode kept state. Absent once giving that up is confirmed.
+	StatefulGeneration int64 `json:"statefulGeneration,omitempty"`
+	// The job was last seen to use the changelog state backend.
+	Changelog bool `json:"changelog,omitempty"`
 	// Number of runs so far.
 	Runs int32 `json:"runs,omitempty"`
 	// The present attempt to run the job or cluster. Absent while nothing runs.
@@ -70,6 +74,20 @@ type Run struct {
 	Request *RunRequest `json:"request,omitempty"`
 	// All its tasks were seen to run, or a session cluster to answer.
 	Worked bool `json:"worked,omitempty"`
+	// It has not yet run long enough for its spec to become the stable one.
+	Unproven bool `json:"unproven,omitempty"`
+	// The job runs in batch mode.
+	Batch bool `json:"batch,omitempty"`
+	// The job is restored in the way that the changelog state backend needs.
+	Changelog bool `json:"changelog,omitempty"`
+	// When the job's tasks had last changed as its failures were last read, in the JobManager's epoch milliseconds.
+	TasksChanged int64 `json:"tasksChanged,omitempty"`
+	// The job's recent restarts. Absent once it has worked for long enough after them.
+	Restarts *Restarts `json:"restarts,omitempty"`
+	// Off, Awaited or Completed. Absent until the job has been asked.
+	Checkpoints CheckpointProgress `json:"checkpoints,omitempty"`
+	// Why the job's checkpoints keep failing.
+	CheckpointFailure string `json:"checkpointFailure,omitempty"`
 	// It runs the stable spec, not the recorded one.
 	Rollback bool `json:"rollback,omitempty"`
 	// It has to be replaced, although the recorded spec has not changed.
@@ -79,6 +97,30 @@ type Run struct {
 	// How the job ended.
 	End *RunEnd `json:"end,omitempty"`
 }
+
+// Restarts is a series of restarts of a job.
+type Restarts struct {
+	// How many there were.
+	Count int32 `json:"count,omitempty"`
+	// When the last began, in the JobManager's epoch milliseconds.
+	Last int64 `json:"last,omitempty"`
+	// The root cause of the last. Absent if it was the JobManager that restarted.
+	Cause string `json:"cause,omitempty"`
+	// The job has completed a checkpoint since.
+	Checkpointed bool `json:"checkpointed,omitempty"`
+}
+
+// CheckpointProgress is what has been seen of a run's checkpoints.
+type CheckpointProgress string
+
+// The values of CheckpointProgress.
+const (
+	// CheckpointsOff: the job takes none by itself.
+	CheckpointsOff CheckpointProgress = "Off"
+	// CheckpointsAwaited: it takes them, and has not been seen to complete one.
+	CheckpointsAwaited   CheckpointProgress = "Awaited"
+	CheckpointsCompleted CheckpointProgress = "Completed"
+)
 
 // RunRequest is a request to run an uploaded jar. An upload serves one request only.
 type RunRequest struct {

@@ -26,10 +26,12 @@ const (
 	AnnotationPaused = "sluice.dev/paused"
 	// AnnotationForceDelete, when "true", ends every wait of a deletion.
 	AnnotationForceDelete = "sluice.dev/force-delete"
-	// AnnotationRecover says what a new stateful resource does if state of a namesake survives: RecoverResume or RecoverFresh.
+	// AnnotationRecover says what a new resource does if state of an earlier one of its name survives.
 	AnnotationRecover = "sluice.dev/recover"
-	// RecoverResume starts from the newest surviving state.
+	// RecoverResume starts from the earlier job's last restore point, if that is known.
 	RecoverResume = "resume"
+	// RecoverSnapshot does the same, or else starts from the newest snapshot, which the job has checkpointed past.
+	RecoverSnapshot = "snapshot"
 	// RecoverFresh starts as the spec says: from initialSavepointPath, or else empty.
 	RecoverFresh = "fresh"
 	// AnnotationConfirmStateLoss lets one edit make a stateful job stateless. It holds the generation that is edited.
@@ -41,6 +43,13 @@ const (
 	AnnotationPath = "sluice.dev/path"
 	// AnnotationTakenAt orders the snapshots of a job, in RFC 3339.
 	AnnotationTakenAt = "sluice.dev/taken-at"
+	// AnnotationRestorePoint marks a snapshot that is not its job's last restore point: RestorePointUnknown or
+	// RestorePointPassed.
+	AnnotationRestorePoint = "sluice.dev/restore-point"
+	// RestorePointUnknown: the snapshot only records that a deleted job had state. Its path is where to look for it.
+	RestorePointUnknown = "unknown"
+	// RestorePointPassed: the job went on to complete checkpoints.
+	RestorePointPassed = "passed"
 	// LabelTakeover, when "true", lets Sluice adopt a resource that another operator has run.
 	LabelTakeover = "sluice.dev/takeover"
 	// AnnotationAcceptUnsupported, when "true", lets it do so although the resource uses something that Sluice lacks.

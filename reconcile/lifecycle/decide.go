@@ -54,8 +54,8 @@ type Decision struct {
 	Job *flink.Job
 	// Jars are those that DeleteJars deletes.
 	Jars []rest.JarID
-	// LastPoint, with Release, is the restore point to leave behind.
-	LastPoint string
+	// Survivor, with Release, is the snapshot to leave behind, or nil.
+	Survivor *Survivor
 
 	// Notice is something that happened, and that the conditions will not go on showing.
 	Notice *Cause
@@ -83,6 +83,8 @@ type pass struct {
 	recorded   *Plan
 	markStable bool
 	notice     *Cause
+	// recheck is when a resource that is ready must be looked at again. Zero means never.
+	recheck time.Duration
 }
 
 // step is where a resource stands, and what to do about it.
@@ -112,6 +114,7 @@ func Decide(o Observation) Decision {
 	if p.Status.ObservedGeneration != p.Meta.Generation {
 		p.ledger.Setback, p.ledger.WaitingSince = nil, nil // An edit gets a fresh start.
 	}
+	p.recordStatefulGeneration()
 	before := *p.ledger.DeepCopy()
 	next := p.next()
 	remembers := p.recorded != p.Recorded || p.markStable || !equality.Semantic.DeepEqual(before, p.ledger)
@@ -168,7 +171,7 @@ func (p *pass) decision(next step) Decision {
 	d.Status = p.report(standing)
 	switch next.action {
 	case Release:
-		d.LastPoint = p.lastPoint()
+		d.Survivor = p.survivorToLeave()
 	case UploadJar:
 		d.Job = p.target().Job
 	default:
@@ -177,6 +180,7 @@ func (p *pass) decision(next step) Decision {
 	case standing.health == stuck && !p.deleting():
 		d.Again = stalledPace
 	case standing.health == healthy:
+		d.Again = p.recheck
 	case p.waited() > time.Minute:
 		d.Again = waitingPace
 	default:

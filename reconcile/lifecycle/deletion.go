@@ -46,12 +46,3 @@ func (p *pass) finishDeletion() step {
 	}
 	return progressing(reasonDeleting, "Everything has stopped.").then(Release)
 }
-
-// lastPoint returns the restore point that should outlive the resource, or "".
-func (p *pass) lastPoint() string {
-	run := p.ledger.Run
-	if !p.stateful() || run != nil && run.End == nil || p.ledger.Restore.Source == v1beta1.RestoreInitial {
-		return ""
-	}
-	return p.ledger.Restore.Path
-}

@@ -21,6 +21,9 @@ func (p *pass) recordEnd(job *rest.Job) step {
 		p.markWorked()
 		run.JobManager = cmp.Or(run.JobManager, p.Cluster.Incarnation)
 	}
+	if job.State == v1beta1.StateFinished && p.ledger.Stop == nil && run.Unproven {
+		p.markProven()
+	}
 	run.Step, run.End, p.ledger.Restore = v1beta1.RunEnded, &v1beta1.RunEnd{State: job.State, Time: p.now}, p.unknownRestore()
 	return p.collect()
 }
@@ -85,10 +88,13 @@ func (p *pass) collect() step {
 		return step{action: Inspect}
 	}
 	run, stop := p.ledger.Run, p.ledger.Stop
-	if run.End.State == v1beta1.StateFailed && p.Details.Exception != "" {
-		run.End.Failure = p.Scrub(p.Details.Exception)
+	if exception := p.Details.exception(); run.End.State == v1beta1.StateFailed && exception != "" {
+		run.End.Failure = p.Scrub(exception)
 	}
-	restore, settled := p.lastRestorePoint()
+	if job := p.job(); job != nil {
+		p.noticeCheckpoints(job)
+	}
+	restore, settled := p.restoreAfterEnd()
 	if !settled {
 		return p.endSituation().wait()
 	}
@@ -109,32 +115,47 @@ func (p *pass) collect() step {
 	return p.stopped(restore)
 }
 
+// restoreAfterEnd returns what the next run would start from, and whether that is settled.
+func (p *pass) restoreAfterEnd() (restore v1beta1.Restore, settled bool) {
+	stop := p.ledger.Stop
+	if stop != nil && !stop.Discard || stop == nil && (!p.discards() || !p.mustStop()) {
+		return p.lastRestorePoint()
+	}
+	if !p.suspended() || p.deleting() || p.redeploys() || p.ledger.Run.Checkpoints != v1beta1.CheckpointsCompleted {
+		return p.droppedRestore(), true
+	}
+	// A stateless job does not restore its checkpoint, but it may be given another upgradeMode before it resumes.
+	restore, settled = p.lastRestorePoint()
+	if restore.Source == v1beta1.RestoreUnknown {
+		restore = p.droppedRestore()
+	}
+	return restore, settled
+}
+
 func (p *pass) lastRestorePoint() (restore v1beta1.Restore, settled bool) {
 	run, stop, job := p.ledger.Run, p.ledger.Stop, p.job()
 	point := func(source v1beta1.RestoreSource, path string) v1beta1.Restore {
 		return v1beta1.Restore{Source: source, Path: path, JobID: run.JobID}
 	}
 	switch result := p.Details.Stop; {
-	case stop != nil && stop.Discard, stop == nil && p.discards() && p.mustStop():
-		return p.droppedRestore(), true
 	case result != nil && result.Location != "" && run.End.State == v1beta1.StateFinished:
 		return point(v1beta1.RestoreSavepoint, result.Location), true
 	case job == nil || !job.State.Terminal():
 		gone := p.Flink.Answers || p.Cluster.Incarnation == "" || p.deleting() && p.waited() > patience
 		return p.unknownRestore(), gone
-	case !p.Details.Final:
+	case !p.Details.Final, !job.HasTasks() && !p.Details.ExceptionsRead && p.since(run.End.Time) <= patience:
 		return p.unknownRestore(), p.Details.Error != "" && p.since(run.End.Time) > patience
 	}
 	switch latest, result := p.Details.Checkpoints.Latest, p.Details.Stop; {
 	case result != nil && result.Location != "" && (latest == nil || latest.Restored || latest.Time.Before(stop.Time.Time)):
 		return point(v1beta1.RestoreSavepoint, result.Location), true // The job failed after writing it.
-	case latest == nil && p.knowsWholeRun(), latest != nil && latest.Restored && latest.Path == run.From.Path:
+	case latest == nil && p.tookNoCheckpoint(job), latest != nil && latest.Restored && latest.Path == run.From.Path:
 		return run.From, true
 	case !latest.Restorable():
 		return p.unknownRestore(), true
 	case latest.Savepoint:
 		return point(v1beta1.RestoreSavepoint, latest.Path), true
-	case run.End.State == v1beta1.StateFinished:
+	case run.End.State == v1beta1.StateFinished, run.End.State == v1beta1.StateCanceled && !p.retainedOnCancel():
 		return p.unknownRestore(), true // Flink has deleted it, and does not say so of one that the job recovered from.
 	default:
 		return point(v1beta1.RestoreCheckpoint, latest.Path), true

@@ -56,8 +56,8 @@ func (p *pass) staySuspended() step {
 	return ready(reasonSuspended, "Suspended.").wait()
 }
 
-func (p *pass) isStable() bool {
-	return p.Status.ReconciliationStatus.LastStableSpec == p.Status.ReconciliationStatus.LastReconciledSpec
+func (r *Resource) isStable() bool {
+	return r.Status.ReconciliationStatus.LastStableSpec == r.Status.ReconciliationStatus.LastReconciledSpec
 }
 
 func (p *pass) beginRun(from v1beta1.Restore) {
@@ -76,6 +76,7 @@ func (p *pass) beginRun(from v1beta1.Restore) {
 	default:
 		run.JobID = p.newJobID(target)
 	}
+	run.Changelog = from.Path != "" && (p.ledger.Changelog || p.target().Config.UsesChangelog())
 	p.ledger.Run, p.ledger.Restore = run, from
 }
 

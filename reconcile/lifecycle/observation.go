@@ -90,19 +90,33 @@ type Details struct {
 	// Checkpoints is nil if the job's statistics could not be read. Final means that they can no longer change.
 	Checkpoints *rest.Checkpoints
 	Final       bool
+	// CheckpointConfig is nil if it could not be read. It is asked only of a job with tasks that may have state to keep.
+	CheckpointConfig *rest.CheckpointConfig
 	// Stop is the state of the stop's savepoint. It is nil if Flink does not know the trigger, or with Error.
 	Stop *rest.Result
 	// Error says why one of the above could not be read.
-	Error     string
-	Exception string
+	Error string
+	// Exceptions are the job's last failures, newest first. ExceptionsRead tells none from a failed request.
+	Exceptions     []rest.Exception
+	ExceptionsRead bool
+	// Batch means that the job was found to run in batch mode.
+	Batch bool
 	// Jars are the resource's uploads.
 	Jars []rest.JarID
 
 	HA HAData
-	// Survivor is the newest snapshot of a namesake of the resource.
-	Survivor string
+	// Survivor is the newest snapshot of an earlier resource of this name, or nil.
+	Survivor *Survivor
 	// Dependents are the session jobs that name the cluster.
 	Dependents []Dependent
+}
+
+// exception returns the root cause of the job's newest failure, or "".
+func (d *Details) exception() string {
+	if len(d.Exceptions) == 0 {
+		return ""
+	}
+	return d.Exceptions[0].Cause
 }
 
 // HAData is what a cluster's high-availability ConfigMaps hold.

@@ -177,7 +177,7 @@ func (p *pass) lastState(id string) v1beta1.FlinkJobState {
 }
 
 func (p *pass) lifecycleState(s situation, state v1beta1.ReconciliationState) v1beta1.LifecycleState {
-	failed := s.Reason == reasonJobFailed || s.Reason == ReasonProgramFailed || s.Reason == reasonRestorePointUnknown
+	failed := s.Reason == reasonJobFailed || s.Reason == ReasonProgramFailed || s.Reason == ReasonRestorePointUnknown
 	switch {
 	case p.deleting():
 		return v1beta1.LifecycleDeleting
@@ -193,7 +193,7 @@ func (p *pass) lifecycleState(s situation, state v1beta1.ReconciliationState) v1
 		return v1beta1.LifecycleRolledBack
 	case p.ledger.Run == nil:
 		return v1beta1.LifecycleSuspended
-	case p.ledger.Run.Worked:
+	case proven(p.ledger.Run), p.ledger.Run.Worked && s.health == healthy:
 		return v1beta1.LifecycleStable
 	default:
 		return v1beta1.LifecycleDeployed

@@ -120,8 +120,22 @@ func (r *Resource) compare(from, to *Plan) Change {
 	return Compare(from, to)
 }
 
-// Stateful reports whether the spec promises to keep the job's state.
-func (r *Resource) Stateful() bool { return upgradeModeOf(r.Wanted, r.Recorded).Stateful() }
+// Stateful reports whether the job's state is to be kept: the spec says so, or did until an unconfirmed edit.
+func (r *Resource) Stateful() bool {
+	return upgradeModeOf(r.Wanted, r.Recorded).Stateful() || r.dropsStateUnconfirmed()
+}
+
+// MayKeepState reports whether a decision may have to keep the job's state. It does so for a stateless spec too, if
+// that is refused or suspends the job.
+func (r *Resource) MayKeepState() bool {
+	return r.Stateful() || upgradeModeOf(r.Recorded).Stateful() || r.suspended()
+}
+
+// Resumes reports whether the spec asks a job to run that was suspended.
+func (r *Resource) Resumes() bool {
+	wasSuspended := r.Recorded != nil && r.Recorded.Job != nil && r.Recorded.Job.Spec.State == v1beta1.JobSuspended
+	return wasSuspended && r.isStable() && r.Run() == nil && !r.suspended()
+}
 
 // upgradeModeOf returns that of the first plan that has a job.
 func upgradeModeOf(plans ...*Plan) v1beta1.UpgradeMode {

@@ -3,8 +3,6 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -43,6 +41,14 @@ func describe(restore v1beta1.Restore) string {
 
 // startingPoint returns the state that the next run takes, or why there is none that it may take unasked.
 func (p *pass) startingPoint() (v1beta1.Restore, *Cause) {
+	from, obstacle := p.wantedStartingPoint()
+	if obstacle == nil && p.ledger.Runs == 0 && from.Source != v1beta1.RestoreHA {
+		obstacle = p.survivingHAData()
+	}
+	return from, obstacle
+}
+
+func (p *pass) wantedStartingPoint() (v1beta1.Restore, *Cause) {
 	restore, target := p.ledger.Restore, p.target()
 	if p.Kind == SessionCluster {
 		return p.clusterStartingPoint(target)
@@ -51,7 +57,7 @@ func (p *pass) startingPoint() (v1beta1.Restore, *Cause) {
 	switch {
 	case p.redeploys():
 		return initial, nil
-	case restore.Source == v1beta1.RestoreInitial && p.ledger.Runs == 0 && p.stateful():
+	case restore.Source == v1beta1.RestoreInitial && p.ledger.Runs == 0:
 		return p.firstStartingPoint(initial)
 	case restore.Source == v1beta1.RestoreInitial:
 		return initial, nil
@@ -72,10 +78,19 @@ func (p *pass) startingPoint() (v1beta1.Restore, *Cause) {
 
 func (p *pass) unknownPoint(restore v1beta1.Restore) *Cause {
 	where := ""
-	if dir := cmp.Or(p.Recorded, p.Wanted).Config.Text(flink.KeyCheckpointDir); dir != "" && restore.JobID != "" {
-		where = fmt.Sprintf(" Its checkpoints lie under %s/%s.", strings.TrimSuffix(dir, "/"), restore.JobID)
+	if dir := p.checkpointDir(restore.JobID); dir != "" {
+		where = fmt.Sprintf(" Its checkpoints lie under %s.", dir)
 	}
-	return NewCause(reasonRestorePointUnknown, "The job is gone, and its last restore point is not known.%s %s", where, waysOut)
+	return NewCause(ReasonRestorePointUnknown, "The job is gone, and its last restore point is not known.%s %s", where, waysOut)
+}
+
+// checkpointDir returns where the configuration has a job write its checkpoints, or "".
+func (p *pass) checkpointDir(jobID string) string {
+	dir := cmp.Or(p.Recorded, p.Wanted).Config.Text(flink.KeyCheckpointDir)
+	if dir == "" || jobID == "" {
+		return ""
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + jobID
 }
 
 func (p *pass) haObstacle(restore v1beta1.Restore, target *Plan) *Cause {
@@ -93,28 +108,6 @@ func (p *pass) haObstacle(restore v1beta1.Restore, target *Plan) *Cause {
 // readsHA reports whether a plan can take over high-availability data. The version is empty if it is not known.
 func readsHA(version v1beta1.FlinkVersion, plan *Plan) bool {
 	return plan.Config.KubernetesHA() && (version == "" || version == plan.Cluster.Version.Name())
-}
-
-// firstStartingPoint guards a resource that may have come back without its status, from Git or from a backup.
-func (p *pass) firstStartingPoint(initial v1beta1.Restore) (v1beta1.Restore, *Cause) {
-	survivor := v1beta1.Restore{Source: v1beta1.RestoreSavepoint, Path: p.Details.Survivor}
-	// A job whose entry is still there never ended, so that is newer than any snapshot.
-	for _, id := range slices.Sorted(maps.Keys(p.Details.HA.Checkpointed)) {
-		if p.Details.HA.Checkpointed[id] && p.Kind == Application {
-			survivor = v1beta1.Restore{Source: v1beta1.RestoreHA, JobID: id}
-		}
-	}
-	switch asked := p.Meta.Annotations[v1beta1.AnnotationRecover]; {
-	case RestorePath(survivor) == "", RestorePath(survivor) == initial.Path, asked == v1beta1.RecoverFresh:
-		return initial, nil
-	case asked == v1beta1.RecoverResume && survivor.Source == v1beta1.RestoreHA:
-		return survivor, p.haObstacle(survivor, p.Wanted)
-	case asked == v1beta1.RecoverResume:
-		return survivor, nil
-	default:
-		return initial, NewCause(reasonStateSurvives, "State of an earlier job of this name survives: %s. Annotate the resource %s=%s to go on from it, or %s=%s to start from %s.",
-			describe(survivor), v1beta1.AnnotationRecover, v1beta1.RecoverResume, v1beta1.AnnotationRecover, v1beta1.RecoverFresh, describe(initial))
-	}
 }
 
 // clusterStartingPoint keeps a session cluster's high-availability data, and so its jobs, whenever it can be read.
@@ -163,7 +156,9 @@ func (p *pass) restoreWithoutJobManager() v1beta1.Restore {
 		return inHA
 	case !p.stateful():
 		return p.droppedRestore()
-	case p.Kind == Application && (entered || !run.Worked && (removed || deployed.Config.HighAvailability())):
+	case run.Checkpoints == v1beta1.CheckpointsCompleted:
+		return p.unknownRestore() // Flink empties a job's entry when the job ends, and so does the loss of a ConfigMap.
+	case p.Kind == Application && (entered || !run.Worked && (removed || deployed.Config.KubernetesHA())):
 		return run.From // It has completed no checkpoint.
 	default:
 		return p.unknownRestore()

@@ -147,6 +147,6 @@ func (p *pass) sessionJobGone() bool {
 		return p.Cluster.Incarnation == "" || p.waited() > patience
 	default:
 		forgets := p.host != nil && !p.host.Config.HighAvailability()
-		return forgets && (p.Cluster.Incarnation == "" || run.JobManager != "" && run.JobManager != p.Cluster.Incarnation)
+		return forgets && !p.Cluster.Foreign && (p.Cluster.Incarnation == "" || run.JobManager != "" && run.JobManager != p.Cluster.Incarnation)
 	}
 }

@@ -51,6 +51,7 @@ const (
 	ReasonProgramFailed       Reason = "ProgramFailed"
 	reasonJobStarting         Reason = "JobStarting"
 	reasonJobRestarting       Reason = "JobRestarting"
+	reasonCheckpointsFailing  Reason = "CheckpointsFailing"
 	reasonJobFailed           Reason = "JobFailed"
 	ReasonJobLost             Reason = "JobLost"
 	reasonScaling             Reason = "Scaling"
@@ -58,8 +59,9 @@ const (
 	ReasonSavepointFailed     Reason = "SavepointFailed"
 	ReasonSnapshotFailed      Reason = "SnapshotFailed"
 	reasonCannotKeepState     Reason = "CannotKeepState"
-	reasonRestorePointUnknown Reason = "RestorePointUnknown"
+	ReasonRestorePointUnknown Reason = "RestorePointUnknown"
 	reasonStateSurvives       Reason = "StateSurvives"
+	reasonStateDropped        Reason = "StateDropped"
 )
 
 // Reasons that lie in the resource.
@@ -143,7 +145,7 @@ func (p *pass) overruled(s situation) situation {
 	switch {
 	case p.memory.Busy || s.Reason == ReasonPaused:
 	case p.refused() && !p.deleting():
-		return stalled(ReasonSpecRefused, "The spec is not applied: %s", p.Details.Refusal)
+		return stalled(ReasonSpecRefused, "The spec is not applied: %s", p.refusal())
 	case setback != nil && s.health == underWay:
 		s.Cause = Cause{Reason(setback.Reason), setback.Message}
 		if s.Reason == ReasonProgramFailed || s.Reason == ReasonNameTaken || s.Reason == reasonJobFailed {
@@ -161,13 +163,30 @@ func (p *pass) withDeadline(s situation) situation {
 		p.ledger.WaitingSince = nil
 		return s
 	}
-	if p.ledger.WaitingSince == nil {
+	if p.ledger.WaitingSince == nil || p.unblocked(s) {
 		p.ledger.WaitingSince = &p.now
 	}
 	if s.health == underWay && p.waited() > p.deadline() {
 		s.health, s.Message = stuck, overduePrefix+s.Message
 	}
 	return s
+}
+
+// unblocked reports whether a person has just removed what the resource waited for, with no edit of its spec. The
+// work that follows gets the whole deadline.
+func (p *pass) unblocked(s situation) bool {
+	last := meta.FindStatusCondition(p.Status.Conditions, v1beta1.ConditionStalled)
+	if last == nil || s.health != underWay || Reason(last.Reason) == s.Reason {
+		return false
+	}
+	switch Reason(last.Reason) {
+	case reasonStateSurvives, ReasonRestorePointUnknown, ReasonNameTaken, ReasonSpecRefused, reasonClusterMissing:
+		return true
+	case reasonCannotKeepState, reasonClusterNotReady:
+		return p.Run() == nil
+	default:
+		return false
+	}
 }
 
 func (p *pass) deadline() time.Duration {

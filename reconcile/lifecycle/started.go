@@ -1,8 +1,8 @@
 package lifecycle
 
 import (
+	"cmp"
 	"maps"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -21,6 +21,12 @@ func (p *pass) started() step {
 		return p.recordEnd(job)
 	}
 	p.noticeProgress(job)
+	if job != nil && p.tasksRun(job) && p.mayHaveRestarted(job) {
+		if !p.Confirmed {
+			return step{action: Inspect}
+		}
+		p.recheck = waitingPace
+	}
 	switch {
 	case p.ledger.Stop != nil:
 		return p.stopping(job)
@@ -61,6 +67,8 @@ func (p *pass) noticeLoss(job *rest.Job) (step, bool) {
 	case !ha && p.stateful() && run.JobManager != "" && run.JobManager != p.Cluster.Incarnation:
 		// Left alone, the next JobManager would start the job again from where this run began.
 		return p.lose("The JobManager restarted without high availability."), true
+	case p.Details.HA.Checkpointed[run.JobID]:
+		// The job has not ended. Some releases list a recovered one only once main() has run again.
 	case job == nil && p.Flink.Answers && run.Worked && ha && !p.Cluster.Original && p.waited() > patience:
 		return p.lose("The job ended, and its JobManager restarted before that was seen."), true
 	}
@@ -91,21 +99,32 @@ func (p *pass) lose(how string) step {
 	return progressing(ReasonJobLost, "%s", how).wait()
 }
 
-// noticeProgress records that the run has been seen to work.
+// noticeProgress records what the run has been seen to achieve, and to suffer.
 func (p *pass) noticeProgress(job *rest.Job) {
 	run := p.ledger.Run
-	running := job != nil && job.AllTasksRun()
-	if running && run.JobManager == "" {
-		run.JobManager = p.Cluster.Incarnation
+	if p.Kind == SessionCluster && p.Flink.Answers && !run.Worked {
+		p.markWorked()
+		p.markProven()
 	}
-	if !run.Worked && (running || p.Kind == SessionCluster && p.Flink.Answers) {
+	if job == nil {
+		return
+	}
+	run.Batch = run.Batch || p.Details.Batch
+	p.noticeRestarts(job)
+	p.noticeCheckpoints(job)
+	if p.tasksRun(job) {
+		run.JobManager = cmp.Or(run.JobManager, p.Cluster.Incarnation)
 		p.markWorked()
 	}
+	p.noticeProof(job)
 }
 
 func (p *pass) markWorked() {
 	run := p.ledger.Run
-	run.Worked, p.markStable = true, !run.Rollback
+	if run.Worked {
+		return
+	}
+	run.Worked, run.Unproven = true, true
 	if run.From.Source == v1beta1.RestoreInitial {
 		if run.From.Source = v1beta1.RestoreSavepoint; run.From.Path == "" {
 			run.From = emptyState
@@ -117,7 +136,7 @@ func (p *pass) markWorked() {
 func (p *pass) changeInPlace() step {
 	run, before := p.ledger.Run, p.Deployed().Config.Map(flink.KeyVertexParallelism)
 	run.Rescale = run.Rescale || !maps.Equal(before, p.Wanted.Config.Map(flink.KeyVertexParallelism))
-	run.Rollback, p.markStable = false, run.Worked
+	run.Rollback, p.markStable = false, proven(run)
 	p.recordWanted()
 	return progressing(reasonScaling, "Applying an edit that needs no restart.").wait()
 }
@@ -134,39 +153,4 @@ func (p *pass) rescale() step {
 		return scaling.then(Rescale)
 	}
 	return scaling.wait()
-}
-
-// standing says how a run that is left alone is doing.
-func (p *pass) standing(job *rest.Job) situation {
-	switch {
-	case !p.Flink.Answers:
-		return p.jobManagerDown()
-	case p.Kind == SessionCluster && p.Flink.TaskManagers == 0 && p.Deployed().Cluster.TaskManagers() > 0:
-		return progressing(reasonWaitingForSlots, "The JobManager answers, and no TaskManager has registered yet.").because(p.Cluster.Trouble)
-	case p.Kind == SessionCluster:
-		return ready(reasonClusterReady, "The JobManager answers.")
-	case job == nil:
-		return progressing(reasonJobStarting, "The JobManager answers, and main() has not submitted the job yet.").because(p.Cluster.Broken)
-	case job.AllTasksRun():
-		return ready(ReasonJobRunning, "All tasks run.")
-	case p.Cluster.Trouble != nil && (job.State != v1beta1.StateRestarting || p.Details.Exception == "" || strings.Contains(p.Details.Exception, "NoResourceAvailable")):
-		return situation{}.because(p.Cluster.Trouble)
-	case p.Details.Exception != "":
-		return progressing(reasonJobRestarting, "The job restarts after a failure: %s", p.Details.Exception)
-	case job.State == v1beta1.StateRunning || job.State == v1beta1.StateCreated:
-		return progressing(reasonWaitingForSlots, "%d of %d tasks run, and %d TaskManagers have registered.", job.Tasks.Running, job.Tasks.Total, p.Flink.TaskManagers)
-	default:
-		return progressing(reasonJobStarting, "The job is %s.", job.State)
-	}
-}
-
-func (p *pass) jobManagerDown() situation {
-	switch {
-	case p.Kind == SessionJob:
-		return p.waitForHost().situation
-	case p.Cluster.Incarnation == "":
-		return progressing(reasonJobManagerStarting, "Waiting for the JobManager's container to start.").because(p.Cluster.Broken)
-	default:
-		return progressing(ReasonJobManagerUnreachable, "Waiting for the JobManager's REST API: %s", p.Flink.Error).because(p.Cluster.Broken)
-	}
 }

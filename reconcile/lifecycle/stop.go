@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"strings"
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -34,11 +33,24 @@ func (p *pass) beginStop(job *rest.Job) step {
 	if method == v1beta1.StopSavepoint && p.backingOff(StopWithSavepoint) {
 		return progressing(reasonStopping, "Waiting to try the savepoint again.").wait()
 	}
+	p.proveBeforeStop(job)
+	p.notice = p.droppedState()
 	p.ledger.Stop = &v1beta1.Stop{Method: method, Time: p.now, Discard: p.discards()}
 	if method == v1beta1.StopSavepoint {
 		p.ledger.Stop.TriggerID = p.nonce
 	}
 	return p.stoppingBy(method).wait()
+}
+
+// droppedState tells of the checkpoints that the stop of a stateless job gives up. No warning of admission reaches
+// those who deploy with Argo CD or Flux.
+func (p *pass) droppedState() *Cause {
+	checkpoints := p.Details.Checkpoints
+	if p.stateful() || p.deleting() || checkpoints == nil || !checkpoints.Latest.Restorable() {
+		return nil
+	}
+	return NewCause(reasonStateDropped, "The job is stateless, so its next start will not restore its checkpoints, such as %s.",
+		checkpoints.Latest.Path)
 }
 
 // stopMethod returns the way to stop, or else what to wait for.
@@ -48,16 +60,21 @@ func (p *pass) stopMethod(job *rest.Job) (v1beta1.StopMethod, situation) {
 		return p.stopMethodWithoutJob()
 	case p.discards():
 		return v1beta1.StopCancel, situation{}
-	case job.AllTasksRun() && p.wantsSavepoint(job):
+	case job.AllTasksRun() && !p.ledger.Run.Batch && p.wantsSavepoint(job):
 		return v1beta1.StopSavepoint, situation{}
+	case p.deleting() && p.onlyHAHoldsState(job):
+		return v1beta1.StopRemove, situation{}
 	case p.deleting():
 		return v1beta1.StopCancel, situation{}
 	case p.upgradeMode() == v1beta1.UpgradeSavepoint && !p.fallsBack():
 		return "", progressing(reasonCannotKeepState, "A savepoint needs a running job, and %s is off. %s", flink.KeyLastStateFallback, p.standing(job).Message)
-	case p.removalKeepsState() && (!p.Wanted.Config.Bool(flink.KeyCancelForLastState, true) || !p.cancelKeepsState()):
+	case p.removalKeepsState() && (!p.Wanted.Config.Bool(flink.KeyCancelForLastState, true) || !p.cancelKeepsState(job)):
 		return v1beta1.StopRemove, situation{}
-	case p.cancelKeepsState():
+	case p.cancelKeepsState(job):
 		return v1beta1.StopCancel, situation{}
+	case !job.HasTasks():
+		return "", progressing(reasonCannotKeepState, "The job has no tasks, and Flink does not show its checkpoints until it has. "+
+			"It is stopped once it runs again. %s %s", p.standing(job).Message, waysOut)
 	default:
 		return "", progressing(reasonCannotKeepState, "The job does not run, so it takes no savepoint, and no checkpoint of it is known to outlive a stop. %s", waysOut)
 	}
@@ -84,7 +101,7 @@ func (p *pass) stopMethodWithoutJob() (v1beta1.StopMethod, situation) {
 // wantsSavepoint decides for a job that could take one.
 func (p *pass) wantsSavepoint(job *rest.Job) bool {
 	checkpoints := p.Details.Checkpoints
-	if !p.cancelKeepsState() || checkpoints.Latest == nil || p.evicted() {
+	if !p.cancelKeepsState(job) || checkpoints.Latest == nil || p.evicted() {
 		return true // Nothing else would hold its state.
 	}
 	if p.deleting() {
@@ -94,7 +111,7 @@ func (p *pass) wantsSavepoint(job *rest.Job) bool {
 	maxAge := p.Wanted.Config.Duration(flink.KeyMaxCheckpointAge, 0)
 	tooOld := maxAge > 0 && p.now.Sub(checkpoints.Latest.Time) > maxAge && p.now.Sub(job.StartTime) > maxAge
 	// A job that takes no checkpoints has only the point that it started from.
-	checkpointing := checkpoints.Completed > 0 || p.Deployed().Config.Has(flink.KeyCheckpointInterval)
+	checkpointing := p.Details.CheckpointConfig != nil && p.Details.CheckpointConfig.Interval > 0
 	return p.upgradeMode() == v1beta1.UpgradeSavepoint || p.changesVersion() || tooOld || !checkpointing
 }
 
@@ -107,26 +124,9 @@ func (p *pass) fallsBack() bool {
 	return p.Wanted.Config.Bool(flink.KeyLastStateFallback, true) || p.changesVersion() || p.rollingBack()
 }
 
-// cancelKeepsState reports whether the job's newest checkpoint, now or by the time it ends, can be restored after a cancel.
-func (p *pass) cancelKeepsState() bool {
-	checkpoints := p.Details.Checkpoints
-	if checkpoints == nil {
-		return false
-	}
-	if checkpoints.Latest == nil {
-		return p.ledger.Run.From.Source != v1beta1.RestoreUnknown && p.knowsWholeRun()
-	}
-	// Flink's cached statistics show a checkpoint as discarded as soon as a newer one has replaced it.
-	return checkpoints.Latest.Path != "" && strings.EqualFold(p.Deployed().Config.Text(flink.KeyCheckpointRetention), "RETAIN_ON_CANCELLATION")
-}
-
-// knowsWholeRun reports whether the JobManager has seen every checkpoint that the run may have taken.
-func (p *pass) knowsWholeRun() bool {
-	run := p.ledger.Run
-	if p.Kind == Application && !run.Worked {
-		return p.Cluster.Original || !p.Deployed().Config.HighAvailability()
-	}
-	return run.JobManager == p.Cluster.Incarnation
+// onlyHAHoldsState reports whether a cancel would take away the one way to an application's last checkpoint.
+func (p *pass) onlyHAHoldsState(job *rest.Job) bool {
+	return p.Kind == Application && p.Details.HA.Checkpointed[p.ledger.Run.JobID] && !p.cancelKeepsState(job)
 }
 
 func (p *pass) removalKeepsState() bool {
@@ -135,6 +135,8 @@ func (p *pass) removalKeepsState() bool {
 		return false
 	case checkpointed:
 		return readsHA(p.Deployed().Cluster.Version.Name(), p.target())
+	case p.ledger.Run.Checkpoints == v1beta1.CheckpointsCompleted:
+		return false
 	default:
 		return entered || p.neverRan()
 	}
@@ -165,95 +167,8 @@ func (p *pass) stoppingBy(method v1beta1.StopMethod) situation {
 }
 
 func (p *pass) stopped(restore v1beta1.Restore) step {
-	if p.Kind == SessionCluster {
+	if p.Kind == SessionCluster || !p.stateful() {
 		return progressing(reasonStopping, "Stopped.").wait()
 	}
 	return progressing(reasonStopping, "Stopped, with %s to go on from.", describe(restore)).wait()
-}
-
-// stopping carries a stop through, whatever the spec has become since: it may already have taken effect.
-func (p *pass) stopping(job *rest.Job) step {
-	stop := p.ledger.Stop
-	doing := p.stoppingBy(stop.Method)
-	switch {
-	case !p.Confirmed:
-		return step{action: Inspect}
-	case p.Kind == SessionCluster:
-		return p.stoppingCluster()
-	case p.stopIsUnsafe(job):
-		p.ledger.Stop = nil
-	case stop.Method == v1beta1.StopRemove:
-		return doing.then(RemoveCluster)
-	case job == nil && p.Kind == SessionJob:
-		return p.waitForHost()
-	case job == nil:
-		// A JobManager that still runs may hold the stop's result, so only one that is down is done without.
-		method, waiting := p.stopMethodWithoutJob()
-		if method == "" || !p.discards() && !p.deleting() && p.Cluster.Incarnation != "" && p.Cluster.Broken == nil {
-			return p.standing(nil).because(causeOf(waiting)).wait()
-		}
-		stop.Method, stop.Discard = method, stop.Discard || p.discards()
-	case stop.Method == v1beta1.StopSavepoint && p.discards():
-		stop.Method, stop.Discard = v1beta1.StopCancel, true
-	case stop.Method == v1beta1.StopSavepoint:
-		return p.awaitSavepoint(job)
-	case p.Kind == Application && p.since(stop.Time) > patience && (stop.Discard || p.deleting()):
-		p.giveUpCancel(job)
-	case job.State != v1beta1.StateCancelling:
-		return step{situation: doing, action: Cancel, jobID: job.ID}
-	}
-	return doing.wait()
-}
-
-// stopIsUnsafe reports whether a stop that has not taken effect would now lose the job's state: the job has started
-// since its removal was decided on, a new JobManager has yet to restore it, or its session cluster is about to
-// restart and forget how the stop went.
-func (p *pass) stopIsUnsafe(job *rest.Job) bool {
-	switch stop := p.ledger.Stop; {
-	case stop.Discard || p.discards():
-		return false
-	case stop.Method == v1beta1.StopRemove:
-		return !p.Cluster.ScaledDown && !p.deleting() && !p.removalKeepsState()
-	case job == nil || job.State == v1beta1.StateCancelling || p.Details.Stop != nil || p.Details.Error != "" && stop.TriggerID != "":
-		return false
-	default:
-		return p.Host.Restarting || stop.Method == v1beta1.StopCancel && !p.deleting() && !p.cancelKeepsState()
-	}
-}
-
-// giveUpCancel removes the cluster under a job that does not end, at the cost of its last restore point. A cancel
-// that is late only because the controller was away is decided on afresh.
-func (p *pass) giveUpCancel(job *rest.Job) {
-	setback := p.ledger.Setback
-	tried := job.State == v1beta1.StateCancelling || job.State == v1beta1.StateFailing || setback != nil && setback.Step == string(Cancel)
-	if stop := p.ledger.Stop; tried || stop.Discard {
-		stop.Method = v1beta1.StopRemove
-	} else {
-		p.ledger.Stop = nil
-	}
-}
-
-func causeOf(s situation) *Cause {
-	if s.Reason == "" {
-		return nil
-	}
-	return &s.Cause
-}
-
-func (p *pass) awaitSavepoint(job *rest.Job) step {
-	doing := p.stoppingBy(v1beta1.StopSavepoint)
-	switch result := p.Details.Stop; {
-	case result == nil && p.Details.Error != "":
-		return progressing(reasonStopping, "The state of the savepoint cannot be read: %s", p.Details.Error).wait()
-	case result == nil && !job.AllTasksRun():
-		p.ledger.Stop = nil // Not asked for yet, and no longer possible: choose again.
-	case result == nil:
-		return doing.then(StopWithSavepoint)
-	case result.Done && result.Failure != "" && !result.JobGone && (result.Location == "" || job.AllTasksRun()):
-		p.ledger.Stop = nil
-		p.setBack(StopWithSavepoint, NewCause(ReasonSavepointFailed, "The savepoint failed, so the job keeps running: %s", result.Failure))
-	case result.Done && result.JobGone && job.AllTasksRun():
-		p.ledger.Stop = nil
-	}
-	return doing.wait()
 }

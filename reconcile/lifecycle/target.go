@@ -2,16 +2,23 @@ package lifecycle
 
 import (
 	"cmp"
+	"strings"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
 )
 
 // refused reports whether the spec holds an edit that admission would have refused. It is never acted on, but
 // it stops neither the running job nor a suspension.
-func (p *pass) refused() bool { return p.Details.Refusal != "" }
+func (p *pass) refused() bool { return p.refusal() != "" }
+
+func (p *pass) refusal() string {
+	if !p.dropsStateUnconfirmed() {
+		return p.Details.Refusal
+	}
+	return strings.TrimSpace(p.Details.Refusal + " " + p.confirmationRequest())
+}
 
 func (r *Resource) suspended() bool {
 	return r.Kind != SessionCluster && r.Wanted.Job != nil && r.Wanted.Job.Spec.State == v1beta1.JobSuspended
@@ -21,6 +28,9 @@ func (r *Resource) suspended() bool {
 func (p *pass) upgradeMode() v1beta1.UpgradeMode {
 	if recorded := upgradeModeOf(p.Recorded); p.refused() && recorded.Stateful() {
 		return recorded
+	}
+	if p.dropsStateUnconfirmed() {
+		return v1beta1.UpgradeSavepoint // The mode that kept state was never recorded, since it restarted nothing.
 	}
 	return upgradeModeOf(p.Wanted, p.Recorded)
 }
@@ -97,25 +107,7 @@ func (p *pass) recordWanted() {
 	if job := p.Wanted.Job; job != nil {
 		p.ledger.UpgradeMode = job.Spec.UpgradeMode
 	}
-}
-
-// rollBackIfDue gives up on a run that did not become ready in time, if the spec asks for that.
-func (p *pass) rollBackIfDue() bool {
-	run := p.ledger.Run
-	if p.Kind == SessionJob || !p.Wanted.Config.Bool(flink.KeyRollback, false) || p.ledger.Rollback || run.Worked ||
-		run.From.Source == v1beta1.RestoreInitial && p.Kind == Application || p.since(run.Time) <= p.deadline() || p.mustStop() {
-		return false
+	if !p.ledger.UpgradeMode.Stateful() {
+		p.ledger.StatefulGeneration = 0
 	}
-	stable := p.stable()
-	if stable == nil || stable.Job != nil && stable.Job.Spec.State == v1beta1.JobSuspended ||
-		stable.Cluster.Version != p.Recorded.Cluster.Version || Compare(stable, p.Recorded) != Restart {
-		return false
-	}
-	p.ledger.Rollback, p.ledger.Setback, p.ledger.WaitingSince = true, nil, nil
-	p.notice = NewCause(reasonRolledBack, "Rolling back to the last stable spec. %s", p.asBefore().Message)
-	return true
-}
-
-func rollingBack() step {
-	return progressing(reasonStopping, "The spec did not become ready in time; rolling back to the last stable one.").wait()
 }

@@ -105,9 +105,11 @@ func (s *stored) observe(w world, now time.Time) lifecycle.World {
 	}
 	if w.job != "" {
 		job := rest.Job{ID: rest.JobID(jobID), State: v1beta1.FlinkJobState(w.job), StartTime: s.GetCreationTimestamp().Time}
+		job.Tasks.Total = 2
 		if job.State == v1beta1.StateRunning {
-			job.Tasks = rest.Tasks{Total: 2, Running: 2}
+			job.Tasks.Running = 2
 		}
+		observed.Details.CheckpointConfig = &rest.CheckpointConfig{Interval: time.Minute, RetainedOnCancel: true}
 		observed.Flink.Jobs = []rest.Job{job}
 		observed.Details.Checkpoints = &rest.Checkpoints{}
 		observed.Details.Final = job.State.Terminal()

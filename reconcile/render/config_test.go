@@ -186,7 +186,7 @@ flinkConfiguration:
 	cluster := view(t, `flinkConfiguration: {pipeline.classpaths: '["file:///lib.jar"]', s3.secret-key: secret}`)
 	job := flink.NewSessionJob("etl", "count", &spec, cluster, flink.Defaults{})
 
-	assert.Nil(t, render.JobConfig(job, flink.Version{Major: 1, Minor: 16}))
+	assert.Nil(t, render.JobConfig(job, flink.Version{Major: 1, Minor: 16}, false))
 	assert.Equal(t, map[string]string{
 		"mine":                             " # kept\n",
 		"state.checkpoints.dir":            "s3://b/cp",
@@ -195,5 +195,5 @@ flinkConfiguration:
 		flink.KeyCheckpointInterval:        "5 min",
 		flink.KeyCheckpointRetention:       "RETAIN_ON_CANCELLATION",
 		flink.KeyClasspaths:                "file:///lib.jar;'file:///opt/my%20jobs/a.jar'",
-	}, render.JobConfig(job, flink.V1_17))
+	}, render.JobConfig(job, flink.V1_17, false))
 }

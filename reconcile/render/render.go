@@ -20,6 +20,8 @@ type Deploy struct {
 	// JobID and RestorePath count for an application only. No other restore path reaches Flink.
 	JobID       string
 	RestorePath string
+	// Changelog means that RestorePath is restored into the changelog state backend.
+	Changelog bool
 }
 
 // Objects is a Flink cluster, ready for server-side apply but for owner references.

@@ -9,7 +9,8 @@ import (
 
 // JobConfig returns the flinkConfiguration of a session job's run request, which Flink lays over the cluster's.
 // It is nil before 1.17, whose requests have none. The job's ID and restore path are fields of the request.
-func JobConfig(job *flink.Job, version flink.Version) map[string]string {
+// Changelog means that the job is restored into the changelog state backend.
+func JobConfig(job *flink.Job, version flink.Version, changelog bool) map[string]string {
 	if version.Before(flink.V1_17) {
 		return nil
 	}
@@ -24,7 +25,11 @@ func JobConfig(job *flink.Job, version flink.Version) map[string]string {
 		}
 	}
 	// A job that claimed its savepoint would delete it, and with it what a snapshot or a retry rests on.
-	config[flink.KeyIn(version, flink.KeyClaimMode)] = "NO_CLAIM"
+	claimMode := flink.NoClaim
+	if changelog {
+		claimMode = flink.LegacyClaim
+	}
+	config[flink.KeyIn(version, flink.KeyClaimMode)] = claimMode
 	if jar := job.Jar(); jar.InImage() {
 		config[flink.KeyClasspaths] = withClasspath(job.Config, jar)
 	}

@@ -129,6 +129,9 @@ func (r *renderer) addApplication(s settings) {
 	if r.deploy.RestorePath != "" {
 		s[flink.KeyRestorePath] = r.deploy.RestorePath
 	}
+	if mode := s[flink.KeyClaimMode]; r.deploy.Changelog && (mode == "" || strings.EqualFold(mode, flink.NoClaim)) {
+		s[flink.KeyClaimMode] = flink.LegacyClaim
+	}
 	if job.AllowNonRestoredState != nil {
 		s[flink.KeyIgnoreUnclaimed] = strconv.FormatBool(*job.AllowNonRestoredState)
 	}

@@ -91,6 +91,10 @@ func (p *pass) next() step {
 		return p.final()
 	case p.fault() != "":
 		return stalled(lifecycle.ReasonSpecRefused, "The snapshot is not taken: %s.", p.fault())
+	case annotations[v1beta1.AnnotationRestorePoint] == v1beta1.RestorePointUnknown:
+		p.status.State = v1beta1.SnapshotAbandoned
+		return stalled(ReasonAbandoned, "The job was deleted while its last restore point was not known. This snapshot holds no "+
+			"state. It keeps a new job of that name from starting empty, and its path is where to look for checkpoints.")
 	case spec.Savepoint != nil && spec.Savepoint.AlreadyExists:
 		p.status.TriggerID = "" // No earlier attempt wrote these files.
 		return p.complete(spec.Savepoint.Path)

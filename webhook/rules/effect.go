@@ -72,10 +72,8 @@ func (r *review) resources() (was, edited *lifecycle.Resource) {
 
 // checkStateKept refuses the change of mode itself, since whatever restarts the job later may not be an edit.
 func checkStateKept(r *review, was *lifecycle.Resource) {
-	source := was.Status.Sluice.Restore.Source
-	hasState := source != v1beta1.RestoreInitial && (source != v1beta1.RestoreEmpty || was.Run() != nil)
 	generation := strconv.FormatInt(was.Meta.Generation, 10)
-	if r.job == nil || r.job.Spec.UpgradeMode.Stateful() || !was.Stateful() || !hasState ||
+	if r.job == nil || r.job.Spec.UpgradeMode.Stateful() || !was.Stateful() || !was.HasState() ||
 		r.New.Object.GetAnnotations()[v1beta1.AnnotationConfirmStateLoss] == generation {
 		return
 	}

@@ -22,6 +22,10 @@ var (
 	keyClaimMode       = key{"execution.state-recovery.claim-mode", "execution.savepoint-restore-mode"}
 	keyIgnoreState     = key{"execution.state-recovery.ignore-unclaimed-state", "execution.savepoint.ignore-unclaimed-state"}
 	keyJobID           = key{"$internal.pipeline.job-id"}
+	keyTimeout         = key{"execution.checkpointing.timeout"}
+	keyTolerated       = key{"execution.checkpointing.tolerable-failed-checkpoints"}
+	keyChangelog       = key{"state.changelog.enabled", "state.backend.changelog.enabled"}
+	keyRuntimeMode     = key{"execution.runtime-mode"}
 )
 
 // What only a cluster reads.
@@ -29,6 +33,7 @@ var (
 	keySavepointDir    = key{"execution.checkpointing.savepoint-dir", "state.savepoints.dir"}
 	keyScheduler       = key{"jobmanager.scheduler"}
 	keyStatsCache      = key{"rest.cache.checkpoint-statistics.timeout", "web.refresh-interval"}
+	keyRefresh         = key{"web.refresh-interval"}
 	keyOperationExpiry = key{"rest.async.store-duration"}
 	keyJobExpiry       = key{"jobstore.expiration-time"}
 	keyDeleteResults   = key{"job-result-store.delete-on-commit"}

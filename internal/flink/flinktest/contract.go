@@ -35,11 +35,12 @@ type Cluster interface {
 }
 
 // Contract checks every call of the REST client, and each behaviour of Flink on which the safety
-// of a job's state rests. Its three parts run in parallel, each on a target of its own.
+// of a job's state rests. Its parts run in parallel, each on a target of its own.
 func Contract(t *testing.T, newTarget func(*testing.T) Target) {
 	for name, part := range map[string]func(*testing.T, Target){
 		"session with HA":    sessionWithHA,
 		"session without HA": sessionWithoutHA,
+		"adaptive session":   adaptiveSession,
 		"application":        application,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -231,13 +232,14 @@ func (p *probe) stop(id rest.JobID, savepoint rest.SavepointRequest) rest.Result
 	return p.savepointResult(id, savepoint.Trigger)
 }
 
-func (p *probe) awaitException(id rest.JobID) (exception *rest.Exception) {
+func (p *probe) awaitException(id rest.JobID) rest.Exception {
 	p.Helper()
+	var exceptions []rest.Exception
 	p.await("an exception", func() bool {
 		var err error
-		exception, err = p.flink.LatestException(p.Context(), id)
+		exceptions, err = p.flink.Exceptions(p.Context(), id)
 		p.NoError(err)
-		return exception != nil
+		return exceptions != nil
 	})
-	return exception
+	return exceptions[0]
 }

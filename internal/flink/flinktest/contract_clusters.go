@@ -28,6 +28,11 @@ func sessionWithHA(t *testing.T, target Target) {
 	p.check("stop and restore", stopAndRestore)
 	p.check("retention", retention)
 	p.check("claim mode in the configuration", claimModeInConfiguration)
+	p.check("main overrides the retention", mainOverridesRetention)
+	p.check("changelog needs another claim mode", changelogNeedsAnotherClaimMode)
+	p.check("failing checkpoints", failingCheckpoints)
+	p.check("restart between two lists", restartBetweenTwoLists)
+	p.check("batch job", batchJob)
 	p.check("ID of an ended job runs again", func(p *probe) {
 		for _, id := range endedJobs(p) {
 			// Flink refuses the ID until it has cleaned up after the job.
@@ -45,17 +50,25 @@ func sessionWithHA(t *testing.T, target Target) {
 		stopped, savepoint := p.run(rest.RunRequest{}), p.newSavepoint()
 		p.Empty(p.stop(stopped, savepoint).Failure)
 		running := p.run(rest.RunRequest{Configuration: checkpointing(p.target, nil)})
-		before := p.awaitLatest(running)
+		before, started := p.awaitLatest(running), p.job(running).StartTime
 
 		p.restart()
 		p.awaitState(running, v1beta1.StateRunning)
 		p.GreaterOrEqual(p.awaitLatest(running).ID, before.ID)
+		p.True(p.job(running).StartTime.After(started), "a recovered job starts anew")
 		p.Zero(p.job(stopped))
 		_, err := p.flink.SavepointResult(p.Context(), stopped, savepoint.Trigger)
 		p.failsAs(rest.NotFound, err)
 		_, err = p.flink.RunJar(p.Context(), p.jar, rest.RunRequest{})
 		p.failsAs(rest.NotFound, err)
 	})
+}
+
+func adaptiveSession(t *testing.T, target Target) {
+	p := start(t, target, Options{ClusterID: "adaptive", Slots: contractSlots, Config: map[string]string{
+		"web.refresh-interval": shortCache, keyScheduler[0]: "adaptive",
+	}})
+	p.check("waiting job hides its checkpoints", waitingJobHidesItsCheckpoints)
 }
 
 func sessionWithoutHA(t *testing.T, target Target) {
@@ -115,6 +128,9 @@ func endedJobs(p *probe) []rest.JobID {
 	for _, id := range ended {
 		before := p.job(id)
 		p.NotZero(before.EndTime)
+		known, err := p.flink.Knows(p.Context(), id)
+		p.NoError(err)
+		p.True(known)
 		p.NoError(p.flink.Cancel(p.Context(), id))
 		p.Equal(before.State, p.job(id).State)
 	}

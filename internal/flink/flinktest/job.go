@@ -31,16 +31,30 @@ type job struct {
 	startTime, endTime time.Time
 	parallelism        int32
 	tasksRun           bool
-	restarts           int
-	metricsAsked       bool
-	exception          exception
-	exceptionTime      time.Time
+	// tasksChanged is when the tasks last started or stopped.
+	tasksChanged time.Time
+	// waits means that the adaptive scheduler has no execution graph, for want of slots.
+	waits bool
+	// unclaimed means that the next checkpoint must be a full one.
+	unclaimed    bool
+	restarts     int
+	metricsAsked bool
+	// failures is newest first.
+	failures []failure
 
 	interval       time.Duration
 	nextCheckpoint time.Time
 	stats          statistics
 	cached         statistics
 	cachedUntil    time.Time
+	// The failures have a cache of their own.
+	cachedFailures      []failure
+	failuresCachedUntil time.Time
+}
+
+type failure struct {
+	exception
+	time time.Time
 }
 
 type statistics struct {
@@ -70,12 +84,25 @@ func (j *job) initialize() {
 		if j.program.config.get(keyClaimMode) == "CLAIM" {
 			j.store.retained = from
 		}
+		j.unclaimed = j.store.retained == nil && cmp.Or(j.program.config.get(keyClaimMode), "NO_CLAIM") == "NO_CLAIM"
 		j.From = *from
 		j.store.lastID = max(j.store.lastID, from.id)
 	}
 	j.restore(from)
-	j.Started, j.State = true, v1beta1.StateRunning
+	j.Started = true
+	j.schedule()
 }
+
+// schedule gives the job its tasks. The adaptive scheduler first waits for slots, and shows no tasks meanwhile.
+func (j *job) schedule() {
+	j.waits = j.jm.isAdaptive() && !j.jm.hasSlotsFor(j)
+	j.State, j.tasksChanged = v1beta1.StateRunning, j.jm.world.now
+	if j.waits {
+		j.State = v1beta1.StateCreated
+	}
+}
+
+func (j *job) isBatch() bool { return j.program.config.get(keyRuntimeMode) == "BATCH" }
 
 func (j *job) restore(from *Point) {
 	j.Count = 0
@@ -93,7 +120,9 @@ func (j *job) step() {
 		j.end(v1beta1.StateCanceled)
 	case v1beta1.StateRestarting:
 		j.restore(cmp.Or(j.store.retained, j.stats.restored))
-		j.State = v1beta1.StateRunning
+		j.schedule()
+	case v1beta1.StateCreated:
+		j.schedule()
 	case v1beta1.StateRunning:
 		j.work()
 	default:
@@ -104,11 +133,18 @@ func (j *job) work() {
 	now := j.jm.world.now
 	if !j.tasksRun {
 		j.tasksRun = j.jm.hasSlotsFor(j)
+		if j.tasksRun {
+			j.tasksChanged = now
+		}
 		j.nextCheckpoint = now.Add(j.interval)
 		return
 	}
-	if j.program.fails {
+	if j.program.fails && now.Sub(j.tasksChanged) >= j.program.failsAfter {
 		j.failTask()
+		return
+	}
+	if j.stats.inProgress != nil && j.unclaimed && j.program.config.get(keyChangelog) == "true" {
+		j.restart(changelogFailure)
 		return
 	}
 	j.Count++
@@ -139,11 +175,22 @@ func (j *job) finishCheckpoint() {
 	j.stats.inProgress = nil
 	switch {
 	case point == nil:
-	case j.jm.faults.FailCheckpoints:
-		j.stats.failed++
+	case j.jm.faults.FailCheckpoints || j.program.stalls:
+		j.failCheckpoint(point)
 	default:
 		j.complete(point)
 	}
+}
+
+// failCheckpoint leaves the job running, as Flink does while tolerable-failed-checkpoints is not used up.
+func (j *job) failCheckpoint(point *Point) {
+	point.failure = CheckpointExpired
+	j.stats.failed++
+	j.stats.add(point)
+}
+
+func (s *statistics) add(point *Point) {
+	s.history = slices.Concat([]*Point{point}, s.history[:min(len(s.history), historySize-1)])
 }
 
 func (j *job) complete(point *Point) {
@@ -154,11 +201,11 @@ func (j *job) complete(point *Point) {
 		j.stats.savepoint = point
 	} else {
 		j.discardCheckpoint()
-		j.store.retained, j.stats.checkpoint = point, point
+		j.store.retained, j.stats.checkpoint, j.unclaimed = point, point, false
 	}
 	j.Saved = *point
 	j.stats.completed++
-	j.stats.history = slices.Concat([]*Point{point}, j.stats.history[:min(len(j.stats.history), historySize-1)])
+	j.stats.add(point)
 }
 
 func (j *job) discardCheckpoint() {
@@ -168,24 +215,31 @@ func (j *job) discardCheckpoint() {
 }
 
 func (j *job) stopTasks() {
-	j.tasksRun, j.stats.inProgress = false, nil
+	j.tasksRun, j.tasksChanged, j.stats.inProgress = false, j.jm.world.now, nil
 }
 
-func (j *job) failTask() {
+func (j *job) failTask() { j.restart(exception{TaskFailure}) }
+
+// restart restarts the job after a failure, if its restart strategy allows that.
+func (j *job) restart(cause exception) {
 	strategy := j.program.config.get(keyRestartStrategy)
 	if slices.Contains([]string{"none", "off", "disable"}, strategy) || strategy == "" && j.interval == 0 {
-		j.fail(taskFailure)
+		j.fail(slices.Concat(exception{recoverySuppressed}, cause))
 		return
 	}
 	j.stopTasks()
 	j.restarts++
-	j.exception, j.exceptionTime = exception{TaskFailure}, j.jm.world.now
+	j.addFailure(cause)
 	j.State = v1beta1.StateRestarting
 }
 
 func (j *job) fail(cause exception) {
-	j.exception, j.exceptionTime = cause, j.jm.world.now
+	j.addFailure(cause)
 	j.end(v1beta1.StateFailed)
+}
+
+func (j *job) addFailure(cause exception) {
+	j.failures = slices.Concat([]failure{{cause, j.jm.world.now}}, j.failures[:min(len(j.failures), historySize-1)])
 }
 
 func (j *job) end(state v1beta1.FlinkJobState) {
@@ -200,11 +254,23 @@ func (j *job) end(state v1beta1.FlinkJobState) {
 	j.jm.recordResult(j.Request.JobID)
 }
 
-// visibleStats returns the statistics through Flink's cache, which a job's end does not clear.
+// visibleStats returns the statistics through Flink's cache, which a job's end does not clear. A job without an
+// execution graph shows none, and that is how it is archived if it ends so.
 func (j *job) visibleStats() statistics {
 	if now := j.jm.world.now; !now.Before(j.cachedUntil) {
 		j.cached = j.stats
+		if j.waits {
+			j.cached = statistics{}
+		}
 		j.cachedUntil = now.Add(j.jm.config.duration(3*time.Second, time.Millisecond, keyStatsCache))
 	}
 	return j.cached
+}
+
+func (j *job) visibleFailures() []failure {
+	if now := j.jm.world.now; !now.Before(j.failuresCachedUntil) {
+		j.cachedFailures = j.failures
+		j.failuresCachedUntil = now.Add(j.jm.config.duration(3*time.Second, time.Millisecond, keyRefresh))
+	}
+	return j.cachedFailures
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -32,8 +33,12 @@ type Options struct {
 type Faults struct {
 	// Unreachable fails every connection, and LeaderElection answers 503. Jobs go on.
 	Unreachable, LeaderElection bool
-	// NoSlots keeps tasks from starting: their job is RUNNING with none of them running.
+	// NoSlots keeps tasks from starting: their job is RUNNING with none of them running. Under the
+	// adaptive scheduler it is CREATED, and has no tasks.
 	NoSlots bool
+	// SilentJobMasters leaves the jobs that have not ended out of the list, and times out what is
+	// asked of them. The jobs go on.
+	SilentJobMasters bool
 	// FailSavepoints and FailCheckpoints fail each one, and leave the job running.
 	FailSavepoints, FailCheckpoints bool
 	// FailAfterStopSavepoint lets a stop write its savepoint and then fails the job.
@@ -111,6 +116,20 @@ func (jm *JobManager) Restart() {
 // FailTask makes a task of a running job throw. The job restarts from its last checkpoint if it
 // has a restart strategy, which checkpointing implies, and fails otherwise.
 func (jm *JobManager) FailTask(id rest.JobID) { jm.withRunning(id, (*job).failTask) }
+
+// LoseTaskManagers restarts every job whose tasks run, as a node drain does. With Faults.NoSlots, the
+// jobs then wait.
+func (jm *JobManager) LoseTaskManagers() {
+	defer jm.world.lock()()
+	if jm.process == nil {
+		return
+	}
+	for _, j := range jm.jobs {
+		if j.tasksRun {
+			j.restart(taskManagerLost)
+		}
+	}
+}
 
 // FailJob fails a running job for good, as when its restarts are used up.
 func (jm *JobManager) FailJob(id rest.JobID) {
@@ -192,8 +211,16 @@ func (jm *JobManager) usedSlots() (used int32) {
 	return used
 }
 
+func (jm *JobManager) isAdaptive() bool {
+	return strings.EqualFold(jm.config.get(keyScheduler), "adaptive")
+}
+
 func (jm *JobManager) hasSlotsFor(j *job) bool {
-	return !jm.faults.NoSlots && (jm.options.Slots == 0 || jm.usedSlots()+j.parallelism <= jm.options.Slots)
+	needed := j.parallelism
+	if j.isBatch() {
+		needed = 1
+	}
+	return !jm.faults.NoSlots && (jm.options.Slots == 0 || jm.usedSlots()+needed <= jm.options.Slots)
 }
 
 // recordResult notes that a job has ended. With HA, Flink deletes the note once it has cleaned up.

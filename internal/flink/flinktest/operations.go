@@ -177,7 +177,7 @@ func (jm *JobManager) postCheckpoint(r *http.Request, body checkpointBody) reply
 		point := j.newCheckpoint()
 		if jm.faults.FailCheckpoints {
 			j.stats.failed++
-			return nil, exception{checkpointException + "Checkpoint expired before completing."}
+			return nil, exception{checkpointException + CheckpointExpired}
 		}
 		j.complete(point)
 		return object{"checkpointId": point.id}, nil

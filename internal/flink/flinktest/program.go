@@ -23,6 +23,10 @@ const (
 
 	MainFailure = "java.lang.IllegalArgumentException: main was told to throw"
 	TaskFailure = "java.lang.IllegalStateException: the task was told to fail"
+
+	// CheckpointExpired is Flink's message about each checkpoint under Faults.FailCheckpoints.
+	CheckpointExpired  = "Checkpoint expired before completing."
+	recoverySuppressed = "org.apache.flink.runtime.JobException: Recovery is suppressed"
 )
 
 // exception is a chain of Java exceptions, outermost first.
@@ -36,7 +40,10 @@ func (e exception) trace() string {
 const programInvocation = "org.apache.flink.client.program.ProgramInvocationException: "
 
 var (
-	taskFailure  = exception{"org.apache.flink.runtime.JobException: Recovery is suppressed", TaskFailure}
+	taskFailure      = exception{recoverySuppressed, TaskFailure}
+	taskManagerLost  = exception{"org.apache.flink.util.FlinkExpectedException: The TaskExecutor is shutting down."}
+	changelogFailure = exception{"java.lang.IllegalStateException: Configured state backend (ChangelogStateBackend) " +
+		"does not support enforcing a full snapshot."}
 	duplicateJob = exception{"org.apache.flink.runtime.client.DuplicateJobSubmissionException: Job has already been submitted."}
 	missingClass = exception{
 		programInvocation + "The program's entry point class '" + MissingClass + "' was not found in the jar file.",
@@ -56,6 +63,8 @@ type program struct {
 
 	limit       int64
 	fails       bool
+	failsAfter  time.Duration
+	stalls      bool
 	hasSink     bool
 	submitDelay time.Duration
 }
@@ -71,13 +80,19 @@ func (jm *JobManager) build(request rest.RunRequest) (*program, exception) {
 	if request.EntryClass == ThrowClass {
 		return p, thrownByMain(exception{"java.lang.RuntimeException: cannot build the pipeline", MainFailure})
 	}
-	p.fails = slices.Contains(request.Args, "--fail")
+	for i, arg := range request.Args {
+		if arg == "--set" && i+2 < len(request.Args) {
+			p.config[request.Args[i+1]] = request.Args[i+2]
+		}
+	}
+	p.fails = slices.Contains(request.Args, "--fail") || slices.Contains(request.Args, "--fail-after")
+	p.stalls = slices.Contains(request.Args, "--stall-while")
 	p.hasSink = slices.Contains(request.Args, "--output")
-	var delayMillis int64
+	var delayMillis, failMillis int64
 	for _, number := range []struct {
 		flag  string
 		value *int64
-	}{{"--limit", &p.limit}, {"--submit-delay", &delayMillis}} {
+	}{{"--limit", &p.limit}, {"--submit-delay", &delayMillis}, {"--fail-after", &failMillis}} {
 		at := slices.Index(request.Args, number.flag)
 		if at < 0 || at+1 == len(request.Args) {
 			continue
@@ -88,6 +103,7 @@ func (jm *JobManager) build(request rest.RunRequest) (*program, exception) {
 		}
 	}
 	p.submitDelay = time.Duration(delayMillis) * time.Millisecond
+	p.failsAfter = time.Duration(failMillis) * time.Millisecond
 	return p, nil
 }
 
@@ -98,7 +114,10 @@ func (jm *JobManager) submit(p *program) exception {
 	}
 	j := jm.addJob(p)
 	j.initialize()
-	return j.exception
+	if j.State == v1beta1.StateFailed {
+		return j.failures[0].exception
+	}
+	return nil
 }
 
 // runningMain is a run request that has lost its caller and not yet submitted.
@@ -158,6 +177,9 @@ func (jm *JobManager) addJob(p *program) *job {
 		jm: jm, program: p, store: &checkpointStore{}, startTime: jm.world.now,
 		parallelism: cmp.Or(p.request.Parallelism, int32(configured), 1),
 		interval:    p.config.duration(0, time.Millisecond, keyInterval),
+	}
+	if j.isBatch() {
+		j.interval = 0
 	}
 	if jm.options.HA {
 		j.store = jm.world.register(jm.options.ClusterID, p)

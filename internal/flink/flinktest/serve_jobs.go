@@ -1,10 +1,10 @@
 package flinktest
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -31,26 +31,56 @@ func (jm *JobManager) getJobs(*http.Request) reply {
 		State     v1beta1.FlinkJobState `json:"state"`
 		StartTime int64                 `json:"start-time"`
 		EndTime   int64                 `json:"end-time"`
+		Duration  int64                 `json:"duration"`
+		Modified  int64                 `json:"last-modification"`
 		Tasks     rest.Tasks            `json:"tasks"`
 	}
-	rows := make([]row, len(jm.jobs))
-	for i, j := range jm.jobs {
-		rows[i] = row{j.Request.JobID, j.Name, j.State, millis(j.startTime), millis(j.endTime), j.tasks()}
+	rows := make([]row, 0, len(jm.jobs))
+	for _, j := range jm.jobs {
+		if j.isSilent() {
+			continue
+		}
+		listed := row{
+			ID: j.Request.JobID, Name: j.Name, State: j.State, StartTime: millis(j.startTime), EndTime: millis(j.endTime),
+			Duration: cmp.Or(j.endTime, jm.world.now).Sub(j.startTime).Milliseconds(), Tasks: j.tasks(),
+		}
+		if listed.Tasks.Total > 0 {
+			listed.Modified = millis(j.tasksChanged)
+		}
+		rows = append(rows, listed)
 	}
 	return ok(object{"jobs": rows})
 }
 
+func (j *job) isSilent() bool { return j.jm.faults.SilentJobMasters && j.Active() }
+
 func (j *job) tasks() rest.Tasks {
 	total := 1 + j.parallelism
 	switch {
-	case !j.Started:
+	case !j.Started || j.waits:
 		return rest.Tasks{}
+	case j.tasksRun && j.isBatch():
+		return rest.Tasks{Total: total, Running: 1} // The counter is a later stage than the source.
 	case j.tasksRun:
 		return rest.Tasks{Total: total, Running: total}
 	case j.State == v1beta1.StateFinished:
 		return rest.Tasks{Total: total, Finished: total}
 	}
 	return rest.Tasks{Total: total}
+}
+
+func (j *job) getResult(*http.Request) reply {
+	if j.Active() {
+		return ok(object{"status": object{"id": "IN_PROGRESS"}})
+	}
+	return ok(object{"status": object{"id": "COMPLETED"}})
+}
+
+func (j *job) getPlan(*http.Request) reply {
+	if j.isBatch() {
+		return ok(object{"plan": object{"type": "BATCH"}})
+	}
+	return ok(object{"plan": object{"type": "STREAMING"}})
 }
 
 func (j *job) getDetails(*http.Request) reply {
@@ -73,8 +103,8 @@ func (j *job) cancel(*http.Request) reply {
 
 func (j *job) getExceptions(*http.Request) reply {
 	entries := []object{}
-	if j.exception != nil {
-		entries = append(entries, object{"stacktrace": j.exception.trace(), "timestamp": millis(j.exceptionTime)})
+	for _, failure := range j.visibleFailures() {
+		entries = append(entries, object{"stacktrace": failure.trace(), "timestamp": millis(failure.time)})
 	}
 	return ok(object{"exceptionHistory": object{"entries": entries}})
 }
@@ -96,7 +126,7 @@ func (jm *JobManager) rescalable(r *http.Request) (*job, exception) {
 	if j == nil || !j.Active() {
 		return nil, exception{jobNotFound(jobID(r))}
 	}
-	if !strings.EqualFold(jm.config.get(keyScheduler), "adaptive") {
+	if !jm.isAdaptive() {
 		return nil, exception{"java.lang.UnsupportedOperationException: The DefaultScheduler does not support changing the parallelism without a job restart."}
 	}
 	return j, nil
@@ -131,56 +161,4 @@ func (jm *JobManager) putRequirements(r *http.Request, requirements rest.Require
 		}
 	}
 	return ok(object{})
-}
-
-func (j *job) getCheckpoints(*http.Request) reply {
-	if j.isDriver {
-		return refusal(http.StatusNotFound, "Checkpointing has not been enabled.")
-	}
-	if j.State == v1beta1.StateInitializing {
-		return internalError(exception{"org.apache.flink.runtime.dispatcher.UnavailableDispatcherOperationException: " +
-			"Unable to get JobMasterGateway for initializing job."})
-	}
-	stats := j.visibleStats()
-	latest := object{"completed": describe(stats.checkpoint), "savepoint": describe(stats.savepoint), "restored": nil}
-	if p := stats.restored; p != nil {
-		latest["restored"] = object{
-			"id": p.id, "external_path": externalPath(p), "is_savepoint": p.Savepoint, "restore_timestamp": millis(stats.restoreTime),
-		}
-	}
-	counts, history := object{"completed": stats.completed, "failed": stats.failed, "in_progress": 0}, []object{}
-	if p := stats.inProgress; p != nil {
-		counts["in_progress"] = 1
-		history = append(history, object{"id": p.id, "status": "IN_PROGRESS", "trigger_timestamp": millis(p.triggered)})
-	}
-	for _, p := range stats.history {
-		history = append(history, describe(p))
-	}
-	return ok(object{"counts": counts, "latest": latest, "history": history})
-}
-
-func (j *job) getCheckpoint(r *http.Request) reply {
-	for _, p := range j.visibleStats().history {
-		if strconv.FormatInt(p.id, 10) == r.PathValue("id") {
-			return ok(describe(p))
-		}
-	}
-	return refusal(http.StatusNotFound, "Could not find checkpointing statistics for checkpoint "+r.PathValue("id")+".")
-}
-
-func describe(p *Point) object {
-	if p == nil {
-		return nil
-	}
-	return object{
-		"id": p.id, "status": "COMPLETED", "external_path": externalPath(p), "is_savepoint": p.Savepoint,
-		"discarded": p.discarded && !p.Savepoint, "trigger_timestamp": millis(p.triggered), "state_size": 2048,
-	}
-}
-
-func externalPath(p *Point) string {
-	if p.Path == "" {
-		return "<checkpoint-not-externally-addressable>"
-	}
-	return p.Path
 }

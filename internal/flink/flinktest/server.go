@@ -58,6 +58,9 @@ var routes = func() *http.ServeMux {
 		"GET /jobs/overview":                       plain((*JobManager).getJobs),
 		"GET /jobs/{job}":                          ofJob((*job).getDetails),
 		"PATCH /jobs/{job}":                        ofJob((*job).cancel),
+		"GET /jobs/{job}/execution-result":         ofJob((*job).getResult),
+		"GET /jobs/{job}/plan":                     ofJob((*job).getPlan),
+		"GET /jobs/{job}/checkpoints/config":       ofJob((*job).getCheckpointConfig),
 		"GET /jobs/{job}/exceptions":               ofJob((*job).getExceptions),
 		"GET /jobs/{job}/metrics":                  plain((*JobManager).getMetrics),
 		"GET /jobs/{job}/resource-requirements":    plain((*JobManager).getRequirements),
@@ -125,6 +128,9 @@ func ofJob(answer func(*job, *http.Request) reply) endpoint {
 		j := jm.job(jobID(r))
 		if j == nil {
 			return refusal(http.StatusNotFound, "Job could not be found.", jobNotFound(jobID(r)))
+		}
+		if j.isSilent() {
+			return internalError(exception{"java.util.concurrent.TimeoutException: Invocation of [JobMasterGateway] timed out."})
 		}
 		return answer(j, r)
 	})

@@ -3,7 +3,8 @@
 // The fake has no goroutine and no wall clock: jobs progress only in [World.Step], so the same
 // calls always give the same result. It runs the programs of the end-to-end tests. Every entry
 // class but [ThrowClass] and [MissingClass] is a job that counts, and understands the arguments
-// --limit N, --fail, --submit-delay MS and --output DIR (which only adds an operator with state).
+// --limit N, --fail, --fail-after MS, --submit-delay MS, --set KEY VALUE (which main() lays over the
+// configuration), --stall-while FILE (which fails every checkpoint) and --output DIR (which only adds an operator with state).
 package flinktest
 
 import (
@@ -77,6 +78,8 @@ type Point struct {
 	triggered time.Time
 	hasSink   bool
 	discarded bool
+	// failure is set for a checkpoint that did not complete.
+	failure string
 }
 
 // NewWorld returns a world whose clock stands at start.

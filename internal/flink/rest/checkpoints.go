@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -14,13 +15,20 @@ import (
 // Checkpoints is what one JobManager has seen of a job's checkpoints and savepoints.
 type Checkpoints struct {
 	// Latest is the newest point that the job has completed or was restored from, whether or not it
-	// can be restored: an older one would lose state. It is nil if there is none, which is also
-	// so for a job that has not got as far as restoring.
+	// can be restored: an older one would lose state. It is nil if there is none, and also
+	// for a job without tasks: see [Job.HasTasks].
 	Latest *RestorePoint
 	// These count savepoints too.
 	Completed, Failed, InProgress int64
 	// InProgressSince is when the newest checkpoint began, if it is still in progress.
 	InProgressSince time.Time
+	// LastID is that of the newest checkpoint or savepoint that was begun.
+	LastID int64
+	// FailedInARow counts the checkpoints that have failed since one completed, as far as Flink's history of ten
+	// goes back. One that fails before it gets an ID is only counted in Failed.
+	FailedInARow int
+	// Failure is Flink's message about the newest of them. It names the stage that failed, and seldom the cause.
+	Failure string
 }
 
 // RestorePoint is a checkpoint or a savepoint.
@@ -52,6 +60,7 @@ type checkpointReply struct {
 	TriggerTime int64  `json:"trigger_timestamp"`
 	RestoreTime int64  `json:"restore_timestamp"`
 	Size        int64  `json:"state_size"`
+	Failure     string `json:"failure_message"`
 }
 
 func (r *checkpointReply) externalPath(action string) (string, error) {
@@ -94,9 +103,7 @@ func (c *Client) Checkpoints(ctx context.Context, job JobID) (Checkpoints, error
 		return Checkpoints{}, badReply(action, "it has no counts")
 	}
 	stats := Checkpoints{Completed: reply.Counts.Completed, Failed: reply.Counts.Failed, InProgress: reply.Counts.InProgress}
-	if len(reply.History) > 0 && reply.History[0].Status == "IN_PROGRESS" {
-		stats.InProgressSince = instant(reply.History[0].TriggerTime)
-	}
+	stats.readHistory(reply.History)
 	// The restored point comes last and so loses a tie: only the others know of being discarded.
 	for _, p := range []*checkpointReply{reply.Latest.Completed, reply.Latest.Savepoint, reply.Latest.Restored} {
 		if p == nil || stats.Latest != nil && p.ID <= stats.Latest.ID {
@@ -114,6 +121,27 @@ func (c *Client) Checkpoints(ctx context.Context, job JobID) (Checkpoints, error
 	return stats, nil
 }
 
+// readHistory takes the history as Flink lists it, newest first.
+func (c *Checkpoints) readHistory(history []checkpointReply) {
+	if len(history) == 0 {
+		return
+	}
+	c.LastID = history[0].ID
+	if history[0].Status == "IN_PROGRESS" {
+		c.InProgressSince = instant(history[0].TriggerTime)
+	}
+	for _, entry := range history {
+		switch {
+		case entry.Savepoint:
+		case entry.Status == "COMPLETED":
+			return
+		case entry.Status == "FAILED":
+			c.FailedInARow++
+			c.Failure = cmp.Or(c.Failure, oneLine(entry.Failure))
+		}
+	}
+}
+
 // FinalCheckpoints returns the statistics of an ended job once they can no longer change. Until
 // then final is false: ask again in a second. That takes 3 s from the job's end by default,
 // measured on the JobManager's clock, so the caller need not remember when it saw the job end.
@@ -123,7 +151,7 @@ func (c *Client) FinalCheckpoints(ctx context.Context, job JobID) (stats Checkpo
 		return Checkpoints{}, false, err
 	}
 	// A job that ended without tasks has no statistics, and asking for its details can crash the handler.
-	if slices.ContainsFunc(jobs, func(j Job) bool { return j.ID == job && j.State.Terminal() && j.Tasks.Total == 0 }) {
+	if slices.ContainsFunc(jobs, func(j Job) bool { return j.ID == job && j.State.Terminal() && !j.HasTasks() }) {
 		return Checkpoints{}, true, nil
 	}
 	var details struct {

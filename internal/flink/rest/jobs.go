@@ -28,19 +28,30 @@ type Job struct {
 	// EndTime is zero until the job ends.
 	EndTime time.Time
 	Tasks   Tasks
+	// TasksChanged is when a task last changed its state, so it shows a restart that fell between two lists.
+	TasksChanged time.Time
+	// Now is the time of the list, or EndTime. Like the other times, it is read from the JobManager's clock.
+	Now time.Time
 }
 
 // Tasks counts the parallel instances of a job's operators.
 type Tasks struct {
-	Total    int32 `json:"total"`
-	Running  int32 `json:"running"`
-	Finished int32 `json:"finished"`
+	Total        int32 `json:"total"`
+	Deploying    int32 `json:"deploying"`
+	Initializing int32 `json:"initializing"`
+	Running      int32 `json:"running"`
+	Finished     int32 `json:"finished"`
 }
 
 // AllTasksRun reports whether the job does its work. One that waits for slots is RUNNING too.
 func (j Job) AllTasksRun() bool {
 	return j.State == v1beta1.StateRunning && j.Tasks.Running > 0 && j.Tasks.Running+j.Tasks.Finished == j.Tasks.Total
 }
+
+// HasTasks reports whether Flink has an execution graph for the job. It has none while the job is initialized, while
+// the adaptive scheduler waits for TaskManagers, and after an end in either state. The job's checkpoint statistics are
+// then empty, however many checkpoints it has taken.
+func (j Job) HasTasks() bool { return j.Tasks.Total > 0 }
 
 var knownStates = []v1beta1.FlinkJobState{
 	v1beta1.StateInitializing, v1beta1.StateCreated, v1beta1.StateRunning, v1beta1.StateFailing,
@@ -51,6 +62,8 @@ var knownStates = []v1beta1.FlinkJobState{
 // Jobs lists the jobs that have not ended, and those that have ended under this JobManager within
 // jobstore.expiration-time (an hour by default). Flink does not cache this list.
 // A job that reused the ID of an ended one leaves the list as soon as it ends too.
+//
+// The list leaves out a job whose JobMaster does not answer. Only [Client.Knows] proves that a job is gone.
 func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 	const action = "list the jobs"
 	var reply struct {
@@ -60,6 +73,8 @@ func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 			State     v1beta1.FlinkJobState `json:"state"`
 			StartTime int64                 `json:"start-time"`
 			EndTime   int64                 `json:"end-time"`
+			Duration  int64                 `json:"duration"`
+			Modified  int64                 `json:"last-modification"`
 			Tasks     Tasks                 `json:"tasks"`
 		} `json:"jobs"`
 	}
@@ -81,9 +96,31 @@ func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 		jobs[i] = Job{
 			ID: j.ID, Name: clip(j.Name, maxCauseBytes), State: j.State,
 			StartTime: instant(j.StartTime), EndTime: instant(j.EndTime), Tasks: j.Tasks,
+			TasksChanged: instant(j.Modified), Now: instant(j.StartTime + j.Duration),
 		}
 	}
 	return jobs, nil
+}
+
+// Knows reports whether the JobManager has the job, ended or not. It fails if the job's JobMaster does not answer.
+func (c *Client) Knows(ctx context.Context, job JobID) (bool, error) {
+	// Of the endpoints that Flink does not cache, this one is in every release.
+	err := c.get(ctx, "look for the job", &struct{}{}, "jobs", string(job), "execution-result")
+	if Is(err, NotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// IsBatch reports whether a job that has tasks runs in batch mode, which schedules its stages one after another.
+func (c *Client) IsBatch(ctx context.Context, job JobID) (bool, error) {
+	var reply struct {
+		Plan struct {
+			Type string `json:"type"`
+		} `json:"plan"`
+	}
+	err := c.get(ctx, "read the job's plan", &reply, "jobs", string(job), "plan")
+	return reply.Plan.Type == "BATCH", err
 }
 
 // Cancel asks a job to end without a savepoint, and does not wait for it. A job that has already
@@ -105,11 +142,11 @@ type Exception struct {
 	Time  time.Time
 }
 
-// LatestException returns a job's newest failure, or nil. It can lag by a few seconds.
+// Exceptions returns a job's last few failures under this JobManager, newest first. It can lag by a few seconds.
 //
 // With execution.submit-failed-job-on-application-error, an application whose main() threw has a
-// FAILED job, and this is the cause of main().
-func (c *Client) LatestException(ctx context.Context, job JobID) (*Exception, error) {
+// FAILED job, and its one failure is the cause of main().
+func (c *Client) Exceptions(ctx context.Context, job JobID) ([]Exception, error) {
 	var reply struct {
 		History struct {
 			Entries []struct {
@@ -120,13 +157,16 @@ func (c *Client) LatestException(ctx context.Context, job JobID) (*Exception, er
 	}
 	err := c.do(ctx, request{
 		action: "read the job's exceptions", method: http.MethodGet,
-		path: []string{"jobs", string(job), "exceptions"}, query: "maxExceptions=1",
+		path: []string{"jobs", string(job), "exceptions"}, query: "maxExceptions=4",
 	}, &reply)
-	if err != nil || len(reply.History.Entries) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	newest := reply.History.Entries[0]
-	return &Exception{Cause: rootCause(newest.Trace), Time: instant(newest.Time)}, nil
+	var exceptions []Exception
+	for _, entry := range reply.History.Entries {
+		exceptions = append(exceptions, Exception{Cause: rootCause(entry.Trace), Time: instant(entry.Time)})
+	}
+	return exceptions, nil
 }
 
 // Restarts returns how often a job has restarted under this JobManager. Flink gathers metrics only

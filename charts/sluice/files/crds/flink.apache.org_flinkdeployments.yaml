@@ -709,6 +709,10 @@ spec:
                 description: What Sluice must remember to carry on after a restart.
                   Read the conditions instead.
                 properties:
+                  changelog:
+                    description: The job was last seen to use the changelog state
+                      backend.
+                    type: boolean
                   restore:
                     description: Where the next run takes its state from.
                     properties:
@@ -749,6 +753,20 @@ spec:
                     description: The present attempt to run the job or cluster. Absent
                       while nothing runs.
                     properties:
+                      batch:
+                        description: The job runs in batch mode.
+                        type: boolean
+                      changelog:
+                        description: The job is restored in the way that the changelog
+                          state backend needs.
+                        type: boolean
+                      checkpointFailure:
+                        description: Why the job's checkpoints keep failing.
+                        type: string
+                      checkpoints:
+                        description: Off, Awaited or Completed. Absent until the job
+                          has been asked.
+                        type: string
                       end:
                         description: How the job ended.
                         properties:
@@ -853,16 +871,46 @@ spec:
                         description: The recorded parallelism has yet to reach the
                           running job.
                         type: boolean
+                      restarts:
+                        description: The job's recent restarts. Absent once it has
+                          worked for long enough after them.
+                        properties:
+                          cause:
+                            description: The root cause of the last. Absent if it
+                              was the JobManager that restarted.
+                            type: string
+                          checkpointed:
+                            description: The job has completed a checkpoint since.
+                            type: boolean
+                          count:
+                            description: How many there were.
+                            format: int32
+                            type: integer
+                          last:
+                            description: When the last began, in the JobManager's
+                              epoch milliseconds.
+                            format: int64
+                            type: integer
+                        type: object
                       rollback:
                         description: It runs the stable spec, not the recorded one.
                         type: boolean
                       step:
                         description: Preparing, Submitting, Started or Ended.
                         type: string
+                      tasksChanged:
+                        description: When the job's tasks had last changed as its
+                          failures were last read, in the JobManager's epoch milliseconds.
+                        format: int64
+                        type: integer
                       time:
                         description: When it was decided on.
                         format: date-time
                         type: string
+                      unproven:
+                        description: It has not yet run long enough for its spec to
+                          become the stable one.
+                        type: boolean
                       worked:
                         description: All its tasks were seen to run, or a session
                           cluster to answer.
@@ -916,6 +964,11 @@ spec:
                         format: int32
                         type: integer
                     type: object
+                  statefulGeneration:
+                    description: The last generation whose upgradeMode kept state.
+                      Absent once giving that up is confirmed.
+                    format: int64
+                    type: integer
                   stop:
                     description: The stop of that run that is under way.
                     properties:
