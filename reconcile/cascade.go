@@ -62,10 +62,10 @@ func (c cascade) clusterWithWork(ctx context.Context, object client.Object) []cl
 	if c.client.Get(ctx, key, &cluster, client.UnsafeDisableDeepCopy) != nil {
 		return nil
 	}
-	if cluster.DeletionTimestamp == nil && !c.awaitsMark(job, &cluster) {
-		return nil
+	if cluster.DeletionTimestamp != nil || c.awaitsMark(job, &cluster) {
+		return []clusterID{{key, cluster.UID}}
 	}
-	return []clusterID{{key, cluster.UID}}
+	return nil
 }
 
 func clusterKey(job *v1beta1.FlinkSessionJob) types.NamespacedName {
@@ -118,8 +118,8 @@ func (c cascade) deleteJobs(ctx context.Context, id clusterID, cluster *v1beta1.
 	}
 	return forEachJob(jobs, func(job *v1beta1.FlinkSessionJob) error {
 		switch {
-		case !ownedBy(job, id.UID) && (orphaned || !hasWitness(job, id.UID)):
-			return c.spare(ctx, job)
+		case optsOut(job), !ownedBy(job, id.UID) && (orphaned || !hasWitness(job, id.UID)):
+			return c.spare(ctx, job, id.UID)
 		case isPaused(job):
 			return nil
 		case c.needsSavepoint(job, cluster):
@@ -162,6 +162,10 @@ func forEachJob(jobs []*v1beta1.FlinkSessionJob, write func(*v1beta1.FlinkSessio
 		return reconcile.Result{}, errors.Join(failures...)
 	}
 	return result, nil
+}
+
+func optsOut(job *v1beta1.FlinkSessionJob) bool {
+	return job.Annotations[v1beta1.AnnotationCascade] == "false"
 }
 
 func isPaused(object metav1.Object) bool {

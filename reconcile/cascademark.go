@@ -33,11 +33,11 @@ func hasWitness(job *v1beta1.FlinkSessionJob, cluster types.UID) bool {
 }
 
 // awaitsMark reports whether a job lacks part of the mark. An owned job needs the mark in place of its reference if
-// it must not go at once: under foreground deletion the garbage collector would delete it, and wait for nothing.
+// it must not go at once, or has opted out: the garbage collector would delete it, and wait for nothing.
 func (c cascade) awaitsMark(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) bool {
 	if ownedBy(job, cluster.UID) {
 		// In full mode, another operator's job is left as it is until it is taken over.
-		return isPaused(cluster) || isPaused(job) || c.setup.GateOnly && c.isStatefulUnderApache(job)
+		return optsOut(job) || isPaused(cluster) || isPaused(job) || c.setup.GateOnly && c.isStatefulUnderApache(job)
 	}
 	return job.GoesWith(cluster) && !hasWitness(job, cluster.UID)
 }
@@ -78,17 +78,22 @@ func (c cascade) mark(ctx context.Context, job *v1beta1.FlinkSessionJob, cluster
 	return c.patchJob(ctx, job, func(job *v1beta1.FlinkSessionJob) {
 		metav1.SetMetaDataAnnotation(&job.ObjectMeta, v1beta1.AnnotationCascadeFrom, string(cluster))
 		metav1.SetMetaDataAnnotation(&job.ObjectMeta, v1beta1.AnnotationCascadeWitness, witnessName(cluster))
-		job.OwnerReferences = slices.DeleteFunc(job.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == cluster })
+		removeOwner(job, cluster)
 	})
+}
+
+func removeOwner(job *v1beta1.FlinkSessionJob, cluster types.UID) {
+	job.OwnerReferences = slices.DeleteFunc(job.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == cluster })
 }
 
 // spare does to a marked job what an orphan deletion does to an owned one, so that the cluster stops counting on
 // the job's deletion.
-func (c cascade) spare(ctx context.Context, job *v1beta1.FlinkSessionJob) error {
+func (c cascade) spare(ctx context.Context, job *v1beta1.FlinkSessionJob, cluster types.UID) error {
 	err := c.patchJob(ctx, job, func(job *v1beta1.FlinkSessionJob) {
 		job.Annotations[v1beta1.AnnotationCascade] = "false"
 		delete(job.Annotations, v1beta1.AnnotationCascadeFrom)
 		delete(job.Annotations, v1beta1.AnnotationCascadeWitness)
+		removeOwner(job, cluster)
 	})
 	if err == nil {
 		log.FromContext(ctx).Info("spared a job of a deleted cluster", "namespace", job.Namespace, "job", job.Name, "cluster", job.Spec.DeploymentName)

@@ -76,6 +76,15 @@ func TestCascade(t *testing.T) {
 		marked := w.beforeSluice().create(job("marked", mark)).admitted()
 		w.eventually("the job is spared", func() bool { return w.annotation(marked, v1beta1.AnnotationCascade) == "false" })
 	})
+	w.run("an owned job can opt out later", func(w world) {
+		session := w.create(cluster("shared", hold)).admitted()
+		orders := w.create(job("orders")).admitted()
+		w.edit(orders, annotated(v1beta1.AnnotationCascade, "false")).admitted()
+		w.eventually("its reference is removed", func() bool { return len(w.get(orders).GetOwnerReferences()) == 0 })
+		w.delete(session)
+		w.awaitCascade()
+		assert.True(w, w.exists(orders))
+	})
 	for _, paused := range []*unstructured.Unstructured{cluster("shared"), job("orders")} {
 		w.run("a paused "+paused.GetKind()+" holds the deletion", func(w world) {
 			session := w.create(cluster("shared", hold)).admitted()

@@ -13,7 +13,7 @@ const (
 	AnnotationOwner = "sluice.dev/owner"
 	// OwnerLauncher stands for the Job of the pod that sends the request, or else that pod.
 	OwnerLauncher = "launcher"
-	// AnnotationCascade, when "false" on create, keeps a FlinkSessionJob from being deleted with its cluster.
+	// AnnotationCascade, when "false", keeps a FlinkSessionJob from being deleted with its cluster.
 	AnnotationCascade = "sluice.dev/cascade"
 	// AnnotationCascadeFrom holds the UID of the cluster whose deletion deletes a FlinkSessionJob. It stands in for
 	// the owner reference on jobs that Argo CD tracks, because Argo CD does not prune an owned object.

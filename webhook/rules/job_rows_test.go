@@ -92,7 +92,6 @@ var targetRows = []row{
 	{"owner-not-set", warn, app, owner("launcher"), `owner: noLauncher`, ``, "no launcher"},
 	{"owner-not-set", warn, app, owner("launcher"), `owner: failed`, ``, "looked up"},
 	{"owner-not-set", warn, app, owner("Job/nightly"), `old: {` + owner("Job/daily") + `}`, `old: {}`, "only on create"},
-	{"owner-not-set", warn, job, `old: {}, metadata: {annotations: {sluice.dev/cascade: "false"}}`, `metadata: {ownerReferences: [{uid: uid-shared}]}`, ``, "already owns"},
 }
 
 const suspendedOnLastState = `old: {recorded: {spec: {flinkVersion: v1_20}, job: {state: suspended, upgradeMode: last-state}}, spec: {flinkVersion: v1_20}}`

@@ -83,9 +83,4 @@ func checkOwnershipEdit(r *review) {
 		r.report(ownerNotSet, ownerField, "an owner is set only on create, so this edit does not change it.",
 			"Edit metadata.ownerReferences yourself, or create the resource again.")
 	}
-	cluster := r.Facts.Target.Object
-	if r.sessionJob != nil && cluster != nil && now[v1beta1.AnnotationCascade] == "false" && r.sessionJob.GoesWith(cluster) {
-		r.report(ownerNotSet, cascadeField, "the cluster already owns the job, so deleting the cluster still deletes it.",
-			"Remove the cluster from metadata.ownerReferences.")
-	}
 }
