@@ -1,11 +1,11 @@
 package install
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
@@ -43,7 +43,31 @@ func TestThePackagedChartOnAnEmptyCluster(t *testing.T) {
 		}
 	})
 
-	require.ErrorContains(t, sluice.TryGet("flink", &corev1.ServiceAccount{}), "not found", "no job can act as Sluice")
+	t.Run("no job may start pods beside Sluice", func(t *testing.T) {
+		answer := sluice.TryKubectl("auth", "can-i", "create", "pods", "--as=system:serviceaccount:"+harness.SluiceNamespace+":flink")
+		assert.Equal(t, "no\n", answer.Stdout)
+	})
+
+	t.Run("a namespace's admin prepares it with the command that a warning quotes", func(t *testing.T) {
+		team := s.Sub(t)
+		team.Kubectl("delete", "serviceaccount/flink", "rolebinding/flink-role-binding")
+		team.Kubectl("create", "rolebinding", "ann", "--clusterrole=admin", "--user=ann")
+		apply := func() harness.Result {
+			return team.TryKubectl("apply", "--filename=good.yaml", "--dry-run=server", "--as=ann")
+		}
+		warned := apply()
+		require.NoError(t, warned.Err)
+		quoted := strings.Split(warned.Stderr, "`")
+		require.Len(t, quoted, 3, warned.Stderr)
+		for command := range strings.SplitSeq(quoted[1], " && ") {
+			team.Kubectl(append(strings.Fields(command)[1:], "--as=ann")...)
+		}
+		team.Eventually("the warning is gone", func(c *assert.CollectT) {
+			admitted := apply()
+			assert.NoError(c, admitted.Err)
+			assert.NotContains(c, admitted.Stderr, "service-account")
+		})
+	})
 
 	s.OnFlink(harness.Flink2, installApplicationChart)
 

@@ -1,4 +1,4 @@
-# What the cluster of these examples refers to. The Helm chart creates the service account and its rights.
+# What the cluster of these examples refers to. The chart, or `sluice prepare`, creates the service account and its rights.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -28,6 +28,8 @@ var (
 		`|(file:/*)?/[a-z][a-z0-9_.-]*(/[\w.-]*)+` +
 		`|(arn|vault|env|secretsmanager|sm):.*|projects/[^/]+/secrets/.*)$`)
 
+	// placeholder is filled in by a template engine, a shell or a job. What looks like a pair in it is not one.
+	placeholder = regexp.MustCompile(`\{\{[^{}]*\}\}|\$\{[^{}]*\}`)
 	// pair finds a name and its value in JVM options, JAAS entries, connection strings, queries, JSON, YAML and scripts.
 	// A name after a slash or a colon is part of a path or an address.
 	pair = regexp.MustCompile(`(?:^|[\s,;&?{(\['"=])(?:-D)?([\w.-]+)\\?['"]?[ \t]*[=:][ \t]*`)
@@ -71,6 +73,7 @@ func Credentials(name, value string) []string {
 const maxValue = 256
 
 func embedded(text string) (found []string) {
+	text = placeholder.ReplaceAllLiteralString(text, "${}")
 	for _, pattern := range selfEvident {
 		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 			found = append(found, match[1])

@@ -69,6 +69,7 @@ func TestCredentialsInsideAValue(t *testing.T) {
 		"-Djava.security.auth.login.config=/etc/kafka/jaas.conf", "postgres://ann:${PASSWORD}@db/shop", "https://$(TOKEN)@git.example/a",
 		`curl -H "Authorization: Bearer $TOKEN" -u "$USER:$PASSWORD" https://a.example`, "export TOKEN=$(cat /etc/token)",
 		"run --use-token --verbose", "Accept:application/octet-stream", "password: {{ .Values.password }}",
+		"'ssl.keystore.key' = '{{secret:flink/ann/user.key}}'", "user=ann&password=${secret:db/password}",
 		"mkdir -p /etc/secret && cp -r a b", "git@git.example:acme/jobs.git",
 	} {
 		assert.Empty(t, mask.Credentials("", value), value)
