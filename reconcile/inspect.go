@@ -88,7 +88,9 @@ func (e *engine) inspect(ctx context.Context, id resourceID, found *inspection) 
 	}
 	keepTurn := found.turn.endAfter(turnPatience) // A node may be slow to give a log.
 	e.diagnose(ctx, s, seen, world.Flink)
-	world.Details.Exception = e.withPythonCause(ctx, seen, world.Details.Exception)
+	if exceptions := world.Details.Exceptions; len(exceptions) > 0 {
+		exceptions[0].Cause = e.withPythonCause(ctx, seen, exceptions[0].Cause)
+	}
 	keepTurn()
 	if err := e.inspectSurroundings(ctx, s, seen, &world.Details); err != nil {
 		return err
