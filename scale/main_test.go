@@ -1,13 +1,13 @@
 package scale
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"testing"
 
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/sluice-operator/sluice/internal/cli"
 )
@@ -18,7 +18,7 @@ const roleVariable = "SLUICE_TEST_ROLE"
 func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
 	case "sluice":
-		os.Exit(cli.Run(signals.SetupSignalHandler(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+		os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	case "floor":
 		fmt.Fprintln(os.Stderr, serveFloor(os.Args[1], os.Args[2]))
 		os.Exit(1)

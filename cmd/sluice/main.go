@@ -2,13 +2,12 @@
 package main
 
 import (
+	"context"
 	"os"
-
-	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/sluice-operator/sluice/internal/cli"
 )
 
 func main() {
-	os.Exit(cli.Run(signals.SetupSignalHandler(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

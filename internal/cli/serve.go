@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -88,5 +92,9 @@ func (f *serveFlags) run(command *cobra.Command) error {
 		return err
 	}
 	logger.Info("starting", "version", buildVersion(), "reconciler", f.reconciler)
-	return server.Run(command.Context(), cluster, settings)
+	// No other command has anything to finish, so a signal ends those at once. A second signal ends this one too.
+	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	return server.Run(ctx, cluster, settings)
 }
