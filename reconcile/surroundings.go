@@ -22,7 +22,9 @@ import (
 // inspectSurroundings reads what Kubernetes holds about a resource besides its pods.
 func (e *engine) inspectSurroundings(ctx context.Context, s *subject, seen *sight, details *lifecycle.Details) (err error) {
 	ledger := cmp.Or(s.Status.Sluice, &v1beta1.Ledger{})
-	if (s.Edited() || s.Resumes()) && s.Meta.DeletionTimestamp == nil && s.Unreadable == "" {
+	// An edit that changes nothing is recorded too, before a run and on suspension.
+	unrecordable := ledger.Run == nil && rules.TooLarge(s.object)
+	if (s.Edited() || s.Resumes() || unrecordable) && s.Meta.DeletionTimestamp == nil && s.Unreadable == "" {
 		details.Refusal = e.refusal(ctx, s)
 	}
 	if s.Kind != lifecycle.SessionJob && validation.IsValidLabelValue(s.Meta.Name) == nil {

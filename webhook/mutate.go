@@ -11,12 +11,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/sluice-operator/sluice/webhook/mutate"
+	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
 func (h handlers) mutate(ctx context.Context, request admission.Request) admission.Response {
 	decoded, err := decodeRequest(request)
 	if err != nil {
 		return admission.Allowed("") // The schema or the validating webhook says what is wrong.
+	}
+	if decoded.Old == nil && rules.TooLarge(decoded.New) {
+		return admission.Allowed("") // The validating webhook refuses it, and a patch would take much memory.
 	}
 	gatherer := h.cached
 	if decoded.Old == nil {

@@ -108,6 +108,15 @@ var inETL = []string{
 	"scaled warning not-supported", "scaled warning takeover-blocked", "scaled warning takeover-blocked", "shared warning config-key-misspelt",
 }
 
+func TestAuditOfAResourcePastALimit(t *testing.T) {
+	c := newCluster(t, testenv.CRDs)
+	c.create(objects[0], objects[1], flinkKind+`FlinkDeployment, metadata: {name: tiny, namespace: etl},
+		spec: {image: "flink:2.1", podTemplate: {spec: {overhead: {cpu: "1e-999999999"}}}}`)
+	findings, _, code := c.audit("")
+	assert.Equal(t, []string{"tiny error pod-template-past-limit"}, findings)
+	assert.Equal(t, 1, code)
+}
+
 func TestAudit(t *testing.T) {
 	c := newCluster(t, testenv.CRDs)
 	c.create(objects...)

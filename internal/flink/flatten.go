@@ -17,12 +17,17 @@ const (
 	MaxDepth = 64
 	// maxPrefix bounds the part of a key that every key nested below it repeats.
 	maxPrefix = 512
+	// maxConfigSize and maxKeys bound the memory that flattening takes.
+	maxConfigSize = 1 << 20
+	maxKeys       = 50000
 )
 
 // The ways in which a flinkConfiguration cannot be read.
 var (
 	ErrTooDeep       = fmt.Errorf("it is nested more than %d levels deep", MaxDepth)
 	ErrPrefixTooLong = fmt.Errorf("a key with others nested below it is longer than %d characters", maxPrefix)
+	ErrTooLarge      = fmt.Errorf("it is larger than the limit of %d MiB", maxConfigSize>>20)
+	ErrTooManyKeys   = fmt.Errorf("it has more than the limit of %d keys", maxKeys)
 	ErrNotMapping    = errors.New("it is not a mapping of keys to values")
 )
 
@@ -31,6 +36,11 @@ type Layer struct {
 	Config Config
 	// Shadowed are the settings that lost to another spelling of the same key, with another value.
 	Shadowed []Setting
+	// Nulls are the settings that lack a value, or an element of one. Config has the text "null" in its place, as
+	// with the Apache operator. Job IDs hold a digest of Config, so that must stay.
+	Nulls []Setting
+	// Booleans are the settings whose value is a boolean, and not the text of one.
+	Booleans []Setting
 	// Err says why the layer is empty.
 	Err error
 }
@@ -40,6 +50,9 @@ func Flatten(raw *runtime.RawExtension, origin Origin) Layer {
 	layer := Layer{Config: Config{}}
 	if raw == nil || len(raw.Raw) == 0 {
 		return layer
+	}
+	if len(raw.Raw) > maxConfigSize {
+		return Layer{Config: Config{}, Err: ErrTooLarge}
 	}
 	decoder := json.NewDecoder(bytes.NewReader(raw.Raw))
 	decoder.UseNumber()
@@ -69,18 +82,34 @@ func (l *Layer) addTree(prefix string, tree map[string]any, origin Origin, depth
 				return err
 			}
 		case []any:
-			texts := make([]string, len(value))
-			for i, element := range value {
-				texts[i] = scalarText(element)
-			}
-			if len(texts) > 0 {
-				l.add(Setting{Written: prefix + name, Value: strings.Join(texts, ";"), Origin: origin})
-			}
+			l.addValues(Setting{Written: prefix + name, Origin: origin}, value...)
 		default:
-			l.add(Setting{Written: prefix + name, Value: scalarText(value), Origin: origin})
+			l.addValues(Setting{Written: prefix + name, Origin: origin}, value)
+		}
+		if len(l.Config) > maxKeys {
+			return ErrTooManyKeys
 		}
 	}
 	return nil
+}
+
+// addValues adds a setting with one value, or with the elements of a list. An empty list sets nothing.
+func (l *Layer) addValues(setting Setting, values ...any) {
+	if len(values) == 0 {
+		return
+	}
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = scalarText(value)
+	}
+	setting.Value = strings.Join(texts, ";")
+	l.add(setting)
+	if slices.Contains(values, nil) {
+		l.Nulls = append(l.Nulls, setting)
+	}
+	if _, isBoolean := values[0].(bool); isBoolean && len(values) == 1 {
+		l.Booleans = append(l.Booleans, setting)
+	}
 }
 
 func scalarText(value any) string {

@@ -20,6 +20,8 @@ type Template struct {
 	Pod   corev1.Pod
 	// Fault says why Pod is incomplete.
 	Fault *v1beta1.DecodeFault
+	// Excess says why Pod was not decoded at all.
+	Excess *Excess
 	// Unknown are the paths, inside the template, of fields that a Pod does not have.
 	Unknown []string
 
@@ -30,7 +32,10 @@ func decodeTemplate(field string, raw *runtime.RawExtension) *Template {
 	if raw == nil || len(raw.Raw) == 0 {
 		return nil
 	}
-	template := &Template{Field: field, raw: raw.Raw}
+	template := &Template{Field: field, raw: raw.Raw, Excess: findExcess(field, raw.Raw)}
+	if template.Excess != nil {
+		return template
+	}
 	unknown, err := kjson.UnmarshalStrict(raw.Raw, &template.Pod, kjson.DisallowUnknownFields)
 	if err != nil {
 		template.Fault = v1beta1.NewDecodeFault(err)

@@ -73,7 +73,7 @@ func newRole(name RoleName, spec *v1beta1.RoleSpec, base *Template, byName bool)
 	for _, template := range []*Template{base, decodeTemplate(name.Field()+".podTemplate", role.Spec.PodTemplate)} {
 		if template != nil {
 			role.Templates = append(role.Templates, template)
-			role.Unreadable = role.Unreadable || template.Fault != nil
+			role.Unreadable = role.Unreadable || template.Fault != nil || template.Excess != nil
 		}
 	}
 	switch {

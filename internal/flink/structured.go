@@ -2,6 +2,7 @@ package flink
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -9,13 +10,20 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// maxStructuredSize bounds a list or a map in one value, which can take a hundred times its size to parse.
+const maxStructuredSize = 512 << 10
+
 var (
-	errList = errors.New("a list such as a;b, with closed quotes")
-	errMap  = errors.New(`pairs such as k1:v1,k2:v2, or {k1: "v1"} if a value holds a colon or a comma`)
+	errStructuredSize = fmt.Errorf("a value within the limit of %d KiB for a list or a map", maxStructuredSize>>10)
+	errList           = errors.New("a list such as a;b, with closed quotes")
+	errMap            = errors.New(`pairs such as k1:v1,k2:v2, or {k1: "v1"} if a value holds a colon or a comma`)
 )
 
 // ParseList reads a list written as a;b, or in YAML.
 func ParseList(text string) ([]string, error) {
+	if len(text) > maxStructuredSize {
+		return nil, errStructuredSize
+	}
 	if list, isList := listOf(yamlNode(text), scalarOf); isList {
 		return list, nil
 	}
@@ -24,6 +32,9 @@ func ParseList(text string) ([]string, error) {
 
 // ParseMap reads pairs written as k1:v1,k2:v2, or in YAML.
 func ParseMap(text string) (map[string]string, error) {
+	if len(text) > maxStructuredSize {
+		return nil, errStructuredSize
+	}
 	if pairs, isMap := pairsOf(yamlNode(text)); isMap {
 		return pairs, nil
 	}
@@ -44,6 +55,9 @@ func ParseMap(text string) (map[string]string, error) {
 
 // ParseMaps reads a list of maps, such as tolerations.
 func ParseMaps(text string) ([]map[string]string, error) {
+	if len(text) > maxStructuredSize {
+		return nil, errStructuredSize
+	}
 	if list, isList := listOf(yamlNode(text), pairsOf); isList {
 		return list, nil
 	}

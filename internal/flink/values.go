@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/sluice-operator/sluice/internal/flink/memory"
 )
 
@@ -20,7 +18,6 @@ var (
 	errFloat    = errors.New("a number")
 	errDuration = errors.New("a duration such as 30s or 5 min")
 	errMemory   = errors.New("a size such as 2048m or 2Gi")
-	errQuantity = errors.New("a Kubernetes quantity such as 500m or 10Gi")
 )
 
 // ParseBool reads a boolean as Flink does.
@@ -113,23 +110,11 @@ func ParseMemory(text string) (memory.Size, error) {
 		text = strings.ToLower(text)
 	}
 	quantity, err := ParseQuantity(strings.Replace(text, "I", "i", 1))
+	if errors.Is(err, ErrQuantityPastLimit) {
+		return 0, err
+	}
 	if err != nil || math.Abs(quantity.AsApproximateFloat64()) >= math.MaxInt64 {
 		return 0, errMemory
 	}
 	return memory.Size(quantity.Value()), nil
-}
-
-// hugeExponent would keep Kubernetes' parser computing for minutes.
-var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
-
-// ParseQuantity reads a Kubernetes quantity.
-func ParseQuantity(text string) (resource.Quantity, error) {
-	if len(text) > 64 || hugeExponent.MatchString(text) {
-		return resource.Quantity{}, errQuantity
-	}
-	quantity, err := resource.ParseQuantity(strings.TrimSpace(text))
-	if err != nil {
-		return resource.Quantity{}, errQuantity
-	}
-	return quantity, nil
 }

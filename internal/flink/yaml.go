@@ -35,10 +35,13 @@ func yamlToJSON(text string) ([]byte, error) {
 	return json.Marshal(tree)
 }
 
-// keepSpelling makes every key and value a string, and keeps the last of two equal keys.
+// keepSpelling makes every key and value a string, keeps the last of two equal keys, and drops a key without a value.
 func keepSpelling(node *yaml.Node) error {
 	if node.Kind == yaml.ScalarNode && node.Tag != "!!merge" && (node.Tag != "!!null" || node.Value != "") {
 		node.Tag = "!!str"
+	}
+	if node.Kind == yaml.MappingNode {
+		node.Content = withoutEmptyPairs(node.Content)
 	}
 	for _, child := range node.Content {
 		if err := keepSpelling(child); err != nil {
@@ -64,4 +67,14 @@ func keepSpelling(node *yaml.Node) error {
 	}
 	node.Content = kept
 	return nil
+}
+
+func withoutEmptyPairs(content []*yaml.Node) (kept []*yaml.Node) {
+	for pair := range slices.Chunk(content, 2) {
+		// A key that is not text stays, to be reported.
+		if pair[0].Kind != yaml.ScalarNode || pair[1].Tag != "!!null" || pair[1].Value != "" {
+			kept = append(kept, pair...)
+		}
+	}
+	return kept
 }

@@ -33,6 +33,7 @@ var language = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("credentials", cel.MapType(cel.StringType, cel.ListType(cel.StringType))),
 		cel.Variable("flinkVersion", cel.StringType),
 		cel.Variable("pods", cel.MapType(cel.StringType, cel.DynType)),
+		limitedQuantity, limitedIsQuantity,
 		parser("flinkBytes", cel.IntType, func(text string) (ref.Val, error) {
 			size, err := flink.ParseMemory(text)
 			return types.Int(size), err

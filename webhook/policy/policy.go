@@ -47,7 +47,7 @@ var (
 	protected = []string{
 		"jar-not-allowed", "jar-address-invalid", "owner-invalid", "owner-unreadable", "config-key-forbidden", "config-unwritable", "name-invalid",
 		"deployment-changed", "cluster-kind-changed", "mode-changed",
-		"spec-undecodable", "config-unreadable", "pod-template-undecodable",
+		"spec-undecodable", "config-unreadable", "pod-template-undecodable", "pod-template-past-limit", "spec-too-large",
 	}
 )
 

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	configUnreadable   = define("config-unreadable", Error, "`flinkConfiguration` is not a mapping, or is nested more than 64 levels deep.")
+	configUnreadable   = define("config-unreadable", Error, "`flinkConfiguration` is not a mapping, or is past a limit on its size, keys or depth.")
 	configKeyForbidden = define("config-key-forbidden", Error, "A key would detach the cluster from its name or namespace.")
 	configValueInvalid = define("config-value-invalid", Error, "A setting that decides how the resource is run has a value of the wrong type.")
 	configKeyShadowed  = define("config-key-shadowed", Warning, "One key is set twice, under two spellings, to different values.")

@@ -11,18 +11,20 @@ import (
 
 var (
 	deploymentChecks = []func(*review){
+		checkSize, checkTemplateLimits, checkNulls, checkVariables,
 		checkUnknownFields, checkDeploymentFields, checkVersion, checkImages, checkConfig, checkReplicas, checkIngress,
 		checkLogFiles, checkResources, checkMemory, checkTemplates, checkHA, checkStorage, checkPlugins, checkApplicationJar,
 		checkJob, checkAutoscaler, checkReferences, checkApacheNeeds, checkDeploymentUpdate, checkOwner,
 		checkLaunch, checkRendering, checkSupported, checkEffect, checkStateCredentials, checkKeys,
-		checkUpgradeModeChosen,
+		checkBooleans, checkUpgradeModeChosen,
 	}
 	sessionJobChecks = []func(*review){
+		checkSize, checkNulls, checkVariables,
 		checkUnknownFields, checkDeploymentName, checkConfig, checkSessionJar, checkJob, checkAutoscaler, checkLastState,
 		checkStorage, checkPlugins, checkApacheNeeds, checkSessionJobUpdate, checkOwner, checkSupported, checkEffect, checkStateCredentials, checkKeys,
-		checkUpgradeModeChosen,
+		checkBooleans, checkUpgradeModeChosen,
 	}
-	snapshotChecks = []func(*review){checkUnknownFields, checkSnapshot, checkStateCredentials}
+	snapshotChecks = []func(*review){checkSize, checkVariables, checkUnknownFields, checkSnapshot, checkStateCredentials}
 )
 
 // Evaluate returns every finding, errors first. An update is refused only for what it introduces: a fault that
@@ -58,7 +60,7 @@ func run(in Input, inherited map[fault]bool) *review {
 		checks = []func(*review){checkDecodes}
 	case r.own.Err != nil:
 		// Every other rule would judge a configuration that the author did not write.
-		checks = []func(*review){checkConfigReadable}
+		checks = []func(*review){checkSize, checkConfigReadable}
 	}
 	for _, check := range checks {
 		check(r)

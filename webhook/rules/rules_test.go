@@ -42,7 +42,7 @@ type row struct {
 	says             string
 }
 
-var rows = slices.Concat(clusterRows, configRows, keyRows, podRows, stateRows, jarRows, leakRows, targetRows, changeRows, effectRows, settingRows, launchRows, upgradeModeRows)
+var rows = slices.Concat(clusterRows, configRows, keyRows, podRows, stateRows, jarRows, leakRows, targetRows, changeRows, effectRows, settingRows, launchRows, upgradeModeRows, inputRows)
 
 // inModes runs a test in both modes.
 func inModes(t *testing.T, test func(t *testing.T, gateOnly bool)) {
@@ -134,7 +134,10 @@ func judgedOnCreate(r row) bool {
 func TestAnOldFaultOnlyWarns(t *testing.T) {
 	eachRefusal(t, func(t *testing.T, r row, s *scene) {
 		old := s.object(r.on, s.edits...)
-		changes := []edit{{Metadata: tree{"labels": tree{"team": "etl"}}}, {Spec: tree{"restartNonce": 7}}}
+		changes := []edit{{Metadata: tree{"labels": tree{"team": "etl"}}}}
+		if r.rule != "pod-template-past-limit" { // Such a cluster could not be deployed again.
+			changes = append(changes, edit{Spec: tree{"restartNonce": 7}})
+		}
 		if _, hasJob := s.manifest(r.on, s.edits...)["spec"].(tree)["job"]; hasJob && !strings.Contains(r.bad, "state:") {
 			changes = append(changes, edit{Job: tree{"state": "suspended"}})
 		}

@@ -1,0 +1,156 @@
+package flink
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	jsonfields "k8s.io/apimachinery/third_party/forked/golang/json"
+)
+
+// The limits of one pod template. The three bytes "{}," decode to a container of 400, so its size alone is no bound.
+const (
+	maxTemplateSize = 1 << 20
+	maxContainers   = 1000
+	maxEntries      = 20000
+)
+
+// Excess is a part of a pod template that is past a limit.
+type Excess struct {
+	// Field is the path in a manifest.
+	Field string
+	// Cause names the limit.
+	Cause string
+}
+
+func (e *Excess) Error() string { return e.Field + " " + e.Cause }
+
+// templateScan reads a pod template beside the type of a Pod, and builds none of its values.
+type templateScan struct {
+	decoder             *json.Decoder
+	containers, entries int
+}
+
+// findExcess returns what makes a template too costly to decode, or nil.
+func findExcess(field string, raw []byte) *Excess {
+	if len(raw) > maxTemplateSize {
+		return &Excess{field, fmt.Sprintf("is larger than the limit of %d MiB for a pod template", maxTemplateSize>>20)}
+	}
+	if !json.Valid(raw) {
+		return nil // The decoder reports that before it builds anything.
+	}
+	scan := templateScan{decoder: json.NewDecoder(bytes.NewReader(raw))}
+	scan.decoder.UseNumber()
+	return scan.value(field, reflect.TypeFor[corev1.Pod]())
+}
+
+// value reads the next value, which would be decoded into the given type. The JSON is valid, so no read fails.
+func (s *templateScan) value(field string, into reflect.Type) *Excess {
+	if into.Kind() == reflect.Pointer {
+		into = into.Elem()
+	}
+	if into == reflect.TypeFor[resource.Quantity]() {
+		if QuantityPastLimit(strings.Trim(s.text(), `"`)) {
+			return &Excess{field, "is not " + ErrQuantityPastLimit.Error()}
+		}
+		return nil
+	}
+	if kind := into.Kind(); kind != reflect.Struct && kind != reflect.Map && kind != reflect.Slice {
+		s.text()
+		return nil
+	}
+	switch token, _ := s.decoder.Token(); token {
+	case json.Delim('{'):
+		return s.mapping(field, into)
+	case json.Delim('['):
+		return s.list(field, into)
+	default:
+		return nil
+	}
+}
+
+// text returns the next value as it is written.
+func (s *templateScan) text() string {
+	var raw json.RawMessage
+	_ = s.decoder.Decode(&raw)
+	return string(raw)
+}
+
+func (s *templateScan) mapping(field string, into reflect.Type) *Excess {
+	for s.decoder.More() {
+		token, _ := s.decoder.Token()
+		key, _ := token.(string)
+		member := memberType(into, key)
+		if member == nil {
+			s.text() // A Pod has no such field.
+			continue
+		}
+		if into.Kind() == reflect.Map {
+			if excess := s.count(field, member); excess != nil {
+				return excess
+			}
+		}
+		if excess := s.value(field+"."+key, member); excess != nil {
+			return excess
+		}
+	}
+	_, _ = s.decoder.Token() // The closing brace.
+	return nil
+}
+
+// memberType returns the type that the value of a key is decoded into, or nil.
+func memberType(of reflect.Type, key string) reflect.Type {
+	if of.Kind() == reflect.Map {
+		return of.Elem()
+	}
+	member, _, _, _ := jsonfields.LookupPatchMetadataForStruct(of, key)
+	return member
+}
+
+func (s *templateScan) list(field string, into reflect.Type) *Excess {
+	element := reflect.TypeFor[any]()
+	if into.Kind() == reflect.Slice {
+		element = into.Elem()
+	}
+	for i := 0; s.decoder.More(); i++ {
+		if excess := s.count(field, element); excess != nil {
+			return excess
+		}
+		if excess := s.value(fmt.Sprintf("%s[%d]", field, i), element); excess != nil {
+			return excess
+		}
+	}
+	_, _ = s.decoder.Token() // The closing bracket.
+	return nil
+}
+
+func (s *templateScan) count(field string, entry reflect.Type) *Excess {
+	s.entries++
+	if entry == reflect.TypeFor[corev1.Container]() || entry == reflect.TypeFor[corev1.EphemeralContainer]() {
+		s.containers++
+	}
+	switch {
+	case s.containers > maxContainers:
+		return &Excess{field, fmt.Sprintf("takes the pod template past the limit of %d containers", maxContainers)}
+	case s.entries > maxEntries:
+		return &Excess{field, fmt.Sprintf("takes the pod template past the limit of %d entries in its lists and maps", maxEntries)}
+	default:
+		return nil
+	}
+}
+
+// Excess returns the first part of the cluster's pod templates that is past a limit, or nil.
+func (c *Cluster) Excess() *Excess {
+	for _, role := range c.Roles() {
+		for _, template := range role.Templates {
+			if template.Excess != nil {
+				return template.Excess
+			}
+		}
+	}
+	return nil
+}
