@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -49,7 +48,8 @@ type resource struct {
 	position int
 	object   v1beta1.Object
 	// old is nil unless the previous revision has the resource.
-	old v1beta1.Object
+	old         v1beta1.Object
+	oldDocument manifest.Document
 }
 
 // Run judges the Flink resources in the order of the input. The error names those that could not be judged.
@@ -69,7 +69,8 @@ func Run(ctx context.Context, documents []manifest.Document, options Options) (r
 			gatherer.Views = views
 			request := facts.Request{New: resource.object, Old: resource.old, UnknownFields: resource.unknownFields()}
 			request.New = gatherer.Default(ctx, request, false)
-			found.Resources[i] = resource.report(resource.advise(ctx, gatherer.Source, gatherer.Judge(ctx, request)))
+			findings := resource.advise(ctx, gatherer.Source, gatherer.Judge(ctx, request))
+			found.Resources[i] = resource.report(resource.withMisreadings(findings))
 			tick()
 			return nil
 		})
@@ -105,21 +106,15 @@ func collect(documents []manifest.Document, namespace string) ([]resource, *fact
 	files := &facts.Files{}
 	for position, document := range documents {
 		namespace := cmp.Or(document.Namespace, namespace)
-		var claim corev1.PersistentVolumeClaim
-		if document.APIVersion == "v1" && document.Kind == "PersistentVolumeClaim" && json.Unmarshal(document.JSON, &claim) == nil {
+		if claim := claimIn(document); claim != nil {
 			claim.Namespace = namespace
-			files.AddClaim(document.File, &claim)
+			files.AddClaim(document.File, claim)
 		}
-		object := v1beta1.New(document.Kind)
-		if object == nil && document.APIVersion == v1beta1.GroupVersion.String() && document.Kind != rules.KindBlueGreen {
-			faults = append(faults, document.Fault("kind", "%s has no such kind; use %s, %s or %s",
-				v1beta1.GroupVersion, v1beta1.KindDeployment, v1beta1.KindSessionJob, v1beta1.KindSnapshot))
-		}
-		if object == nil || otherProduct(document.APIVersion) {
-			continue
-		}
-		if fault := decode(document, object); fault != nil {
+		object, fault := decode(document)
+		if fault != nil {
 			faults = append(faults, fault)
+		}
+		if object == nil {
 			continue
 		}
 		object.SetNamespace(namespace)
@@ -129,21 +124,21 @@ func collect(documents []manifest.Document, namespace string) ([]resource, *fact
 	return resources, files, errors.Join(faults...)
 }
 
-// otherProduct tells another API's kind of the same name from a slip in ours, which must not pass unchecked.
-func otherProduct(apiVersion string) bool {
-	group, _, grouped := strings.Cut(strings.ToLower(apiVersion), "/")
-	return grouped && !strings.Contains(group, "flink") && !strings.Contains(group, "apache")
-}
-
-func decode(document manifest.Document, object v1beta1.Object) error {
-	if document.APIVersion != v1beta1.GroupVersion.String() {
-		return document.Fault("apiVersion", "the apiVersion of a %s is %s", document.Kind, v1beta1.GroupVersion)
+// claimIn returns the name and the access modes of a PersistentVolumeClaim, or nil. It leaves the quantities unread,
+// since one can take minutes to parse.
+func claimIn(document manifest.Document) *corev1.PersistentVolumeClaim {
+	var read struct {
+		Spec struct {
+			AccessModes []corev1.PersistentVolumeAccessMode
+		}
 	}
-	if err := object.UnmarshalJSON(document.JSON); err != nil {
-		fault := v1beta1.NewDecodeFault(err)
-		return document.Fault(cmp.Or(fault.Field, "metadata"), "%s", fault.Cause())
+	if document.APIVersion != "v1" || document.Kind != "PersistentVolumeClaim" || json.Unmarshal(document.JSON, &read) != nil {
+		return nil
 	}
-	return nil
+	return &corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{Name: document.Name},
+		Spec:       corev1.PersistentVolumeClaimSpec{AccessModes: read.Spec.AccessModes},
+	}
 }
 
 // advise improves the fixes with what only the files can tell.

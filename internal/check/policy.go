@@ -30,6 +30,11 @@ func Policies(documents []manifest.Document) (policies policy.Set, err error) {
 		for _, fault := range compiled.Faults {
 			faults = append(faults, fmt.Errorf("%s:%d: FlinkPolicy %q: %w", document.File, document.Line(fault.Field), document.Name, fault))
 		}
+		for _, repeat := range document.Misreadings().Repeats {
+			if repeat.Block {
+				faults = append(faults, document.Fault(repeat.Path.Field(), "FlinkPolicy %q: %s", document.Name, lostMessage(repeat)))
+			}
+		}
 		policies = append(policies, compiled)
 	}
 	return policies, errors.Join(faults...)

@@ -52,6 +52,7 @@ func pair(ctx context.Context, resources, previous []resource, files *facts.File
 				return sharedTail(a.document.File, r.document.File) - sharedTail(b.document.File, r.document.File)
 			})
 			resources[i].old = options.gatherer(files.SeenFrom(r.document.File)).Default(ctx, facts.Request{New: old.object}, false)
+			resources[i].oldDocument = old.document
 			deploy(resources[i].old, r.object, options.Setup)
 		}
 	}

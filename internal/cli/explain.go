@@ -16,7 +16,7 @@ import (
 
 // allRules returns the webhook's rules and those that only a command has, by name.
 func allRules() []rules.Rule {
-	all := append(rules.Catalogue(), check.Removed, audit.TakeoverBlocked)
+	all := append(rules.Catalogue(), check.Removed, check.KeyRepeated, check.ValueRetyped, audit.TakeoverBlocked)
 	slices.SortFunc(all, func(a, b rules.Rule) int { return strings.Compare(a.Name, b.Name) })
 	return all
 }

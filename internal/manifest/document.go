@@ -1,10 +1,13 @@
 package manifest
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"unicode"
 
 	kjson "sigs.k8s.io/json"
 )
@@ -33,8 +36,15 @@ type header struct {
 	Items []json.RawMessage `json:"items"`
 }
 
-// object keeps a document if it is a Kubernetes object, or its items if it is a list.
+// maxNesting is how many arrays and lists may lie around an object.
+const maxNesting = 4
+
+// object keeps a document if it is a Kubernetes object, or its items if it is a list or an array.
 func (r *reader) object(doc Document) {
+	if bytes.HasPrefix(doc.JSON, []byte("[")) {
+		r.array(doc)
+		return
+	}
 	var head header
 	// A value of the wrong type is skipped, and the other fields are still read.
 	_ = kjson.UnmarshalCaseSensitivePreserveInts(doc.JSON, &head)
@@ -43,20 +53,12 @@ func (r *reader) object(doc Document) {
 		doc.Namespace, doc.Name = asString(head.Metadata.Namespace), asString(head.Metadata.Name)
 	}
 
+	namedList := strings.HasSuffix(strings.ToLower(doc.Kind), "list")
 	switch {
-	case doc.APIVersion == "" || doc.Kind == "":
-		// With metadata and one of the two, it was meant as an object.
-		if head.Metadata != nil && cmp.Or(doc.APIVersion, doc.Kind) != "" {
-			r.fail(doc.File, doc.Line(""), "an object needs both apiVersion and kind")
-		}
-	case strings.HasSuffix(doc.Kind, "List") && head.Items != nil:
-		if doc.item != "" {
-			r.fail(doc.File, doc.Line(""), "a list cannot be an item of a list")
-			return
-		}
-		for i, item := range head.Items {
-			r.object(Document{File: doc.File, JSON: typed(item, doc), source: doc.source, item: fmt.Sprintf("items[%d].", i)})
-		}
+	case head.Items != nil && (namedList || doc.Kind == "" && mentionsFlink(doc.JSON)):
+		r.list(doc, head.Items)
+	case doc.APIVersion == "" || doc.Kind == "" || namedList:
+		r.incomplete(doc, head)
 	case len(doc.JSON) > maxObjectSize:
 		r.fail(doc.File, doc.Line(""), fmt.Sprintf("larger as JSON than the limit of %d MiB for an object", maxObjectSize/mebibyte))
 	default:
@@ -64,11 +66,76 @@ func (r *reader) object(doc Document) {
 	}
 }
 
+// mentionsFlink keeps the files of other tools from being taken for faulty manifests.
+func mentionsFlink(text []byte) bool { return bytes.Contains(bytes.ToLower(text), []byte("flink")) }
+
+func (r *reader) array(doc Document) {
+	if !mentionsFlink(doc.JSON) {
+		return
+	}
+	if strings.Count(doc.item, "[") >= maxNesting {
+		r.fail(doc.File, doc.Line(""), fmt.Sprintf("arrays are nested past the limit of %d levels", maxNesting))
+		return
+	}
+	var elements []json.RawMessage
+	_ = json.Unmarshal(doc.JSON, &elements) // It is an array.
+	for i, element := range elements {
+		r.object(Document{File: doc.File, JSON: element, source: doc.source, item: fmt.Sprintf("%s[%d].", doc.item, i)})
+	}
+}
+
+func (r *reader) list(doc Document, items []json.RawMessage) {
+	if strings.Contains(doc.item, "items") {
+		r.fail(doc.File, doc.Line(""), "a list cannot be an item of a list")
+		return
+	}
+	if line := repeatedKey(doc.node(), "items"); line > 0 {
+		r.fail(doc.File, doc.source.line(line), `"items" is written twice, and kubectl would drop the first`)
+	}
+	for i, item := range items {
+		r.object(Document{File: doc.File, JSON: typed(item, doc), source: doc.source, item: fmt.Sprintf("%sitems[%d].", doc.item, i)})
+	}
+}
+
+// incomplete fails a document that is neither an object nor a list, if it was meant as one.
+func (r *reader) incomplete(doc Document, head header) {
+	var fields map[string]json.RawMessage
+	if mentionsFlink(doc.JSON) {
+		_ = json.Unmarshal(doc.JSON, &fields) // What is no mapping has no fields.
+	}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		letters := strings.Map(onlyLetters, key)
+		for _, meant := range []string{"apiVersion", "kind", "items"} {
+			if key != meant && strings.EqualFold(letters, meant) {
+				r.fail(doc.File, doc.Line(key), fmt.Sprintf("this key must be spelt %q, in exactly these letters", meant))
+				return
+			}
+		}
+	}
+	hasOneOfTwo := (doc.APIVersion == "") != (doc.Kind == "")
+	namesFlink := mentionsFlink([]byte(doc.APIVersion + doc.Kind))
+	switch {
+	case doc.Kind != "" && bytes.HasPrefix(fields["items"], []byte("{")):
+		r.fail(doc.File, doc.Line("items"), `"items" must be a list: start each item with "- "`)
+	case hasOneOfTwo && (head.Metadata != nil || namesFlink && fields["spec"] != nil):
+		r.fail(doc.File, doc.Line(""), "an object needs both apiVersion and kind")
+	case doc.APIVersion != "" && doc.Kind != "":
+		r.documents = append(r.documents, doc) // A kind may end in "list" and be none.
+	}
+}
+
+func onlyLetters(r rune) rune {
+	if unicode.IsLetter(r) {
+		return r
+	}
+	return -1
+}
+
 // typed gives an item of a list such as PodList the type that the list implies.
 func typed(item []byte, list Document) []byte {
 	kind := strings.TrimSuffix(list.Kind, "List")
 	var fields map[string]any
-	if kind == "" || kjson.UnmarshalCaseSensitivePreserveInts(item, &fields) != nil ||
+	if kind == "" || kind == list.Kind || kjson.UnmarshalCaseSensitivePreserveInts(item, &fields) != nil ||
 		fields == nil || fields["apiVersion"] != nil || fields["kind"] != nil {
 		return item
 	}

@@ -50,6 +50,9 @@ func FuzzRead(f *testing.F) {
 				require.LessOrEqual(t, len(excerpt), maxExcerpt)
 				require.False(t, strings.ContainsFunc(excerpt, unicode.IsControl), "%q", excerpt)
 			}
+			for _, repeat := range doc.Misreadings().Repeats {
+				requireInFile(repeat.LostLine)
+			}
 			again := readOne(t, string(doc.JSON))
 			require.JSONEq(t, string(doc.JSON), string(again.JSON))
 		}

@@ -20,14 +20,16 @@ const blanks = " \t\r\n"
 type source struct {
 	firstLine int
 	lines     func() [][]byte
-	// tree has the positions, counted from firstLine. Most objects have no
-	// finding, so it is parsed on demand. It is nil for broken text.
+	// parse gives the tree of positions, counted from firstLine, or nil for broken text.
+	parse func() *yamlv3.Node
+	// tree is parse, done once. Most objects have no finding, and never need it.
 	tree func() *yamlv3.Node
 }
 
-// linesOf splits once for all the items of a list.
-func linesOf(text []byte) func() [][]byte {
-	return sync.OnceValue(func() [][]byte { return bytes.Split(text, []byte("\n")) })
+func newSource(firstLine int, text []byte, parser func([]byte) *yamlv3.Node) *source {
+	parse := func() *yamlv3.Node { return parser(text) }
+	lines := sync.OnceValue(func() [][]byte { return bytes.Split(text, []byte("\n")) })
+	return &source{firstLine: firstLine, lines: lines, parse: parse, tree: sync.OnceValue(parse)}
 }
 
 // line turns a line of the source into a line of its file.
@@ -60,7 +62,12 @@ func (r *reader) section(file string, firstLine int, text []byte) {
 	content := bytes.TrimLeft(text, blanks)
 	switch {
 	case len(content) == 0:
-	case content[0] == '{' && json.NewDecoder(bytes.NewReader(content)).Decode(new(json.RawMessage)) == nil:
+	case separators(content) > maxSeparators:
+		// A large file of data may lie among the manifests.
+		if bytes.Contains(bytes.ToLower(content), []byte("kind")) {
+			r.fail(file, firstLine, fmt.Sprintf("a document has more than the limit of %d lines and entries", maxSeparators))
+		}
+	case (content[0] == '{' || content[0] == '[') && json.NewDecoder(bytes.NewReader(content)).Decode(new(json.RawMessage)) == nil:
 		r.jsonValues(file, firstLine, text)
 	default:
 		r.yamlDocument(file, firstLine, text)
@@ -72,13 +79,9 @@ func (r *reader) yamlDocument(file string, firstLine int, text []byte) {
 		// kubectl ends the last line too, which shows in a block scalar.
 		text = append(bytes.Clone(text), '\n')
 	}
-	src := &source{firstLine, linesOf(text), sync.OnceValue(func() *yamlv3.Node { return yamlTree(text) })}
-	if bytes.ContainsRune(text, '&') && bytes.ContainsRune(text, '*') {
-		if alias := runawayAlias(src.tree()); alias != nil {
-			r.fail(file, src.line(alias.Line),
-				fmt.Sprintf("aliases expand the document past the limit of %d MiB", maxFileSize/mebibyte))
-			return
-		}
+	src := newSource(firstLine, text, yamlTree)
+	if bytes.ContainsRune(text, '&') && bytes.ContainsRune(text, '*') && !r.mayExpand(file, src) {
+		return
 	}
 	object, err := yaml.YAMLToJSON(text)
 	if err != nil {
@@ -97,14 +100,22 @@ func (r *reader) yamlDocument(file string, firstLine int, text []byte) {
 // secondKind finds the line on which a document repeats the key "kind", or gives 0.
 func secondKind(text []byte, src *source) int {
 	key := []byte("\nkind:")
-	if count := bytes.Count(text, key); count == 0 || count == 1 && !bytes.HasPrefix(text, key[1:]) || src.tree() == nil {
+	if count := bytes.Count(text, key); count == 0 || count == 1 && !bytes.HasPrefix(text, key[1:]) {
 		return 0
 	}
-	kinds := slices.DeleteFunc(entries(src.tree()), func(e entry) bool { return e.key.Value != "kind" })
-	if len(kinds) < 2 {
+	return repeatedKey(src.tree(), "kind")
+}
+
+// repeatedKey finds the line on which a mapping has a key for the second time, or gives 0.
+func repeatedKey(node *yamlv3.Node, key string) int {
+	if node == nil {
 		return 0
 	}
-	return kinds[len(kinds)-2].key.Line
+	found := slices.DeleteFunc(entries(node), func(e entry) bool { return e.key.Value != key })
+	if len(found) < 2 {
+		return 0
+	}
+	return found[len(found)-2].key.Line
 }
 
 // jsonValues reads JSON values that follow one another.
@@ -130,8 +141,7 @@ func (r *reader) jsonValues(file string, line int, text []byte) {
 		if object, err := reencode(raw); err != nil {
 			r.fail(file, line, "holds a number that is out of range")
 		} else {
-			src := &source{line, linesOf(raw), sync.OnceValue(func() *yamlv3.Node { return jsonTree(raw) })}
-			r.object(Document{File: file, JSON: object, source: src})
+			r.object(Document{File: file, JSON: object, source: newSource(line, raw, jsonTree)})
 		}
 		line += newlines(raw)
 		text = rest[len(raw):]

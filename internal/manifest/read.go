@@ -17,13 +17,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const (
-	mebibyte      = 1 << 20
-	maxFileSize   = 16 * mebibyte
-	maxObjectSize = 3 * mebibyte // the API server's own limit
-
-	stdinName = "<stdin>"
-)
+const stdinName = "<stdin>"
 
 var extensions = []string{".yaml", ".yml", ".json"}
 
@@ -47,24 +41,54 @@ func Read(paths []string, stdin io.Reader) ([]Document, error) {
 type reader struct {
 	documents []Document
 	faults    []error
-	seen      map[string]bool
+	// seen holds the files by their paths, and the folders by where their links lead.
+	seen map[string]bool
+	// aliased is what aliases have added to the documents so far.
+	aliased int
 }
 
+// folder follows symbolic links, and reads a folder that several lead to once.
 func (r *reader) folder(path string) {
+	target, err := realPath(path)
+	if err != nil {
+		r.unreadable(path, err)
+		return
+	}
+	if r.seen[target] {
+		return
+	}
+	r.seen[target] = true
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		r.unreadable(path, err)
 	}
 	for _, entry := range entries {
-		name := entry.Name()
-		switch {
-		case entry.IsDir():
-			if !strings.HasPrefix(name, ".") {
-				r.folder(filepath.Join(path, name))
-			}
-		case slices.Contains(extensions, strings.ToLower(filepath.Ext(name))):
-			r.file(filepath.Join(path, name))
+		r.entry(filepath.Join(path, entry.Name()))
+	}
+}
+
+func realPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+func (r *reader) entry(path string) {
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && info.IsDir():
+		if !strings.HasPrefix(filepath.Base(path), ".") {
+			r.folder(path)
 		}
+	case !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))):
+	case err != nil:
+		r.unreadable(path, err)
+	case !info.Mode().IsRegular():
+		r.unreadable(path, errors.New("not a regular file")) // Opening a pipe would wait for a writer.
+	default:
+		r.file(path)
 	}
 }
 

@@ -134,6 +134,23 @@ func TestLimits(t *testing.T) {
 	assert.Len(t, docs, 2, "the limit is for each item")
 }
 
+func TestAliasesAreLimitedAcrossDocuments(t *testing.T) {
+	document := head + "a: &a " + strings.Repeat("x", 10<<10) + "\nb: [" + strings.Repeat("*a,", 250) + "]\n---\n"
+	docs, err := read(strings.Repeat(document, 400) + clean)
+	require.ErrorContains(t, err, "aliases expand the input past the limit of 32 MiB for all its documents")
+	assert.Len(t, docs, 13+1, "those within the limit, and the one without aliases")
+}
+
+func TestADocumentWithTooManyValuesIsNotParsed(t *testing.T) {
+	values := "[" + strings.Repeat("0,", maxSeparators) + "0]"
+	for _, text := range []string{head + "a: " + values, `{"kind": "List", "items": ` + values + "}"} {
+		_, err := read(text)
+		require.EqualError(t, err, "<stdin>:1: a document has more than the limit of 1000000 lines and entries")
+	}
+	_, err := read(values)
+	require.NoError(t, err, "it is no manifest")
+}
+
 func TestFolders(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, name := range []string{"a.yaml", "b.YML", "notes.txt", "sub/c.Json", "sub/d.md", ".git/e.yaml"} {

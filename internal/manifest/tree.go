@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -58,7 +59,7 @@ func jsonTree(text []byte) *yamlv3.Node {
 		line += newlines(text[offset:decoder.InputOffset()])
 		offset = decoder.InputOffset()
 
-		node := &yamlv3.Node{Kind: yamlv3.ScalarNode, Line: line, Value: asString(token)}
+		node := &yamlv3.Node{Kind: yamlv3.ScalarNode, Style: yamlv3.DoubleQuotedStyle, Line: line, Value: fmt.Sprint(token)}
 		switch token {
 		case json.Delim('}'), json.Delim(']'):
 			open = open[:len(open)-1]
@@ -74,38 +75,4 @@ func jsonTree(text []byte) *yamlv3.Node {
 			open = append(open, node)
 		}
 	}
-}
-
-// runawayAlias finds the alias at which a document outgrows the limit for a
-// file, without expanding any. The decoder's own guard counts nodes only, and
-// lets many aliases of one long string through.
-func runawayAlias(root *yamlv3.Node) *yamlv3.Node {
-	if root == nil {
-		return nil
-	}
-	total := 0
-	anchored := map[*yamlv3.Node]int{}
-	var walk func(node *yamlv3.Node) *yamlv3.Node
-	walk = func(node *yamlv3.Node) *yamlv3.Node {
-		if node.Kind == yamlv3.AliasNode {
-			// An anchor that is still open contains itself.
-			size, closed := anchored[node.Alias]
-			if total += size; !closed || total > maxFileSize {
-				return node
-			}
-			return nil
-		}
-		before := total
-		total += len(node.Value) + 1
-		for _, child := range node.Content {
-			if alias := walk(child); alias != nil {
-				return alias
-			}
-		}
-		if node.Anchor != "" {
-			anchored[node] = total - before
-		}
-		return nil
-	}
-	return walk(root)
 }
