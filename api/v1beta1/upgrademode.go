@@ -56,5 +56,5 @@ func managesUpgradeMode(manager metav1.ManagedFieldsEntry) bool {
 			} `json:"f:job"`
 		} `json:"f:spec"`
 	}
-	return json.Unmarshal(manager.FieldsV1.Raw, &fields) == nil && fields.Spec.Job.UpgradeMode != nil
+	return json.Unmarshal(manager.FieldsV1.GetRawBytes(), &fields) == nil && fields.Spec.Job.UpgradeMode != nil
 }
