@@ -55,8 +55,11 @@ func TestThePackagedChartOnAnEmptyCluster(t *testing.T) {
 		apply := func() harness.Result {
 			return team.TryKubectl("apply", "--filename=good.yaml", "--dry-run=server", "--as=ann")
 		}
-		warned := apply()
-		require.NoError(t, warned.Err)
+		var warned harness.Result
+		team.Eventually("the admin may apply", func(c *assert.CollectT) {
+			warned = apply()
+			assert.NoError(c, warned.Err)
+		})
 		quoted := strings.Split(warned.Stderr, "`")
 		require.Len(t, quoted, 3, warned.Stderr)
 		for command := range strings.SplitSeq(quoted[1], " && ") {
