@@ -129,10 +129,26 @@ func (e *engine) whyNoWorker(ctx context.Context, s *subject, seen *sight, overd
 	if e.live.Get(ctx, types.NamespacedName{Namespace: s.id.Namespace, Name: s.cluster.Meta.Name + "-taskmanager"}, &workers) == nil {
 		return deploymentFault(&workers)
 	}
-	if why := rootCause(e.podLog(ctx, seen.managers[0], flink.MainContainer, false)); strings.Contains(why, "KubernetesClientException") {
+	if why := podRefusalInLog(e.podLog(ctx, seen.managers[0], flink.MainContainer, false)); why != "" {
 		return lifecycle.NewCause(lifecycle.ReasonPodBlocked, "The JobManager cannot create a TaskManager: %s", why)
 	}
 	return nil
+}
+
+var (
+	podRefusal = regexp.MustCompile(`(?m)Failure executing: POST at: \S+/pods\. Message: (.*?)(?:\. Received status: .*)?$`)
+	// Each attempt has a pod name of its own, which would change the status each time.
+	attemptedPod = regexp.MustCompile(`(?i)pods? "\S+-taskmanager-\d+-\d+"`)
+)
+
+// podRefusalInLog returns why the API server last refused a pod of the JobManager's, or "". Its other requests fail
+// in healthy clusters too, such as a conflicting write of a high-availability ConfigMap.
+func podRefusalInLog(log string) string {
+	refusals := podRefusal.FindAllStringSubmatch(log, -1)
+	if refusals == nil {
+		return ""
+	}
+	return attemptedPod.ReplaceAllString(refusals[len(refusals)-1][1], "the pod")
 }
 
 // lackingRights asks the API server, since Flink writes a refusal only into its log. Only some clusters demand the

@@ -180,3 +180,15 @@ func TestAJobWithTheChangelogBackendGoesOnCheckpointing(t *testing.T) {
 		})
 	}
 }
+
+func TestAClusterThatDoesNotAnswerIsNotRestartedAtOnceUnderItsJobs(t *testing.T) {
+	simulate(t, func(s *sim) {
+		s.start(lastStateSessionHA)
+		s.tamper("is cancelled from outside", cancelFromOutside)
+		s.setFaults(flinktest.Faults{Unreachable: true})
+		s.edit(simShared, inSpec("restartNonce: 1"))
+		s.run(20)
+		s.setFaults(flinktest.Faults{})
+		s.end("Running", 2)
+	})
+}

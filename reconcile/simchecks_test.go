@@ -57,6 +57,9 @@ func (s *sim) excuseLoss(cluster string) {
 		run := simLedger(status).Run
 		if run != nil && !slices.ContainsFunc(s.flink.HAJobs(cluster), func(job flinktest.HAJob) bool { return string(job.ID) == run.JobID }) {
 			s.excuse(object.GetName(), "RestorePointUnknown", "CannotKeepState")
+			if !run.Worked && s.hasHA(cluster) {
+				s.excuse(object.GetName(), "JobStarting") // Nothing tells a job that ended unseen from a slow main().
+			}
 		}
 	}
 }

@@ -91,3 +91,15 @@ func TestALastSnapshotThatCannotBeCreatedIsNamedInAnEvent(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyARefusedPodInTheLogIsPodBlocked(t *testing.T) {
+	const (
+		failure  = "Caused by: io.fabric8.kubernetes.client.KubernetesClientException: Failure executing: "
+		conflict = failure + "PATCH at: https://10.96.0.1:443/api/v1/namespaces/etl/configmaps/orders-cluster-config-map. " +
+			"Message: the object has been modified. Received status: Status(code=409).\n"
+		quota = failure + `POST at: https://10.96.0.1:443/api/v1/namespaces/etl/pods. Message: pods "orders-taskmanager-1-20" ` +
+			"is forbidden: exceeded quota: small. Received status: Status(code=403, name=orders-taskmanager-1-20).\n"
+	)
+	assert.Empty(t, podRefusalInLog(conflict))
+	assert.Equal(t, "the pod is forbidden: exceeded quota: small", podRefusalInLog(quota+conflict))
+}

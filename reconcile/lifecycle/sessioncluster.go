@@ -43,9 +43,11 @@ func KeepsJobs(from, to *Plan) bool {
 // restsOnJobManager reports whether only the present JobManager may know where a job's state is. High availability
 // brings back a job that runs, and not the outcome of a submission or of an end.
 func (p *pass) restsOnJobManager(dependent Dependent) bool {
-	return dependent.HoldsState && (dependent.Changing || slices.ContainsFunc(p.Flink.Jobs, func(job rest.Job) bool {
+	ended := slices.ContainsFunc(p.Flink.Jobs, func(job rest.Job) bool {
 		return string(job.ID) == dependent.JobID && (job.State.Terminal() || job.State == v1beta1.StateCancelling)
-	}))
+	})
+	// Without an answer, any job may have ended.
+	return dependent.HoldsState && (dependent.Changing || ended || !p.Flink.Answers)
 }
 
 func (p *pass) beginClusterStop() step {

@@ -16,6 +16,9 @@ func (p *pass) standing(job *rest.Job) situation {
 		return progressing(reasonWaitingForSlots, "The JobManager answers, and no TaskManager has registered yet.").because(p.Cluster.Trouble)
 	case p.Kind == SessionCluster:
 		return ready(reasonClusterReady, "The JobManager answers.")
+	case job == nil && !p.Cluster.Original && p.Deployed().Config.HighAvailability():
+		return progressing(reasonJobStarting, "The JobManager has restarted, and lists no job. Either main() has not submitted it yet, "+
+			"or it ended before the restart, and Flink does not run it again.").because(p.Cluster.Broken)
 	case job == nil:
 		return progressing(reasonJobStarting, "The JobManager answers, and main() has not submitted the job yet.").because(p.Cluster.Broken)
 	case p.tasksRun(job):
