@@ -119,3 +119,18 @@ func (s *Scenario) WaitStatus(kind, name, what string, done func(Status) bool) S
 	assert.NoError(s.T, err)
 	return status
 }
+
+// WaitStable waits until the present spec of a FlinkDeployment or FlinkSessionJob is the one that a rollback would
+// return to, and returns it as the status records it.
+func (s *Scenario) WaitStable(kind, name string) (stable string) {
+	s.T.Helper()
+	var object unstructured.Unstructured
+	object.SetGroupVersionKind(v1beta1.GroupVersion.WithKind(kind))
+	s.Wait(name, &object, "has a stable spec", func() bool {
+		observed, _, _ := unstructured.NestedInt64(object.Object, "status", "observedGeneration")
+		recorded, _, _ := unstructured.NestedString(object.Object, "status", "reconciliationStatus", "lastReconciledSpec")
+		stable, _, _ = unstructured.NestedString(object.Object, "status", "reconciliationStatus", "lastStableSpec")
+		return observed == object.GetGeneration() && stable != "" && stable == recorded
+	})
+	return stable
+}

@@ -73,15 +73,8 @@ func TestANativeApplicationGetsOverFiveFaults(t *testing.T) {
 	harness.Start(t, harness.Full).OnFlink(harness.Flink2, func(s *harness.Scenario, flink harness.Flink) {
 		t, app := s.T, deployment(s, "orders")
 		const absentImage, absentClass = "sluice.test/absent:1", "com.example.Absent"
-		s.Apply(strings.NewReplacer(flink.Image(), absentImage, "cpu: 0.1, memory: 768m", "cpu: 9000, memory: 768m").Replace(clusterManifest(app.name, flink)) + fmt.Sprintf(`
-    high-availability.type: kubernetes
-    high-availability.storageDir: file:///state/ha
-    state.checkpoints.dir: file:///state/checkpoints
-  podTemplate:
-    spec:
-      containers: [{name: flink-main-container, volumeMounts: [{name: state, mountPath: /state}]}]
-      volumes: [{name: state, hostPath: {path: %q}}]
-  job: {jarURI: %q, entryClass: %s}`, s.HostPath(), harness.JobsJar, absentClass))
+		s.Apply(strings.NewReplacer(flink.Image(), absentImage, "cpu: 0.1, memory: 768m", "cpu: 9000, memory: 768m").Replace(clusterManifest(app.name, flink)) + durableState(s) + fmt.Sprintf(`
+  job: {jarURI: %q, entryClass: %s}`, harness.JobsJar, absentClass))
 
 		app.shows(fault{reason: "Unschedulable", cause: "Insufficient cpu", place: "Deployment", observable: app.jobManagerIs(func(pod corev1.PodStatus) bool {
 			return len(pod.Conditions) > 0

@@ -47,6 +47,20 @@ spec:
     execution.checkpointing.interval: 2s`, name, flink.Image(), flink.Version())
 }
 
+// durableState ends a clusterManifest's flinkConfiguration with high availability and storage in the scenario's
+// HostPath. The rest of the spec may follow.
+func durableState(s *harness.Scenario) string {
+	return fmt.Sprintf(`
+    high-availability.type: kubernetes
+    high-availability.storageDir: file:///state/ha
+    state.checkpoints.dir: file:///state/checkpoints
+    state.savepoints.dir: file:///state/savepoints
+  podTemplate:
+    spec:
+      containers: [{name: flink-main-container, volumeMounts: [{name: state, mountPath: /state}]}]
+      volumes: [{name: state, hostPath: {path: %q}}]`, s.HostPath())
+}
+
 // manifest is that of a session job with the given spec.job. The rest of its spec may follow.
 func (r resource) manifest(job string) string {
 	return fmt.Sprintf(`

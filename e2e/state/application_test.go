@@ -38,6 +38,7 @@ func application(s *harness.Scenario) {
 	app.counts("JobRunning")
 
 	t.Log("a bad upgrade, and its rollback")
+	s.WaitStable(app.kind, app.name)
 	app.edit(`{job: {entryClass: sluice.test.Throw}, flinkConfiguration: {kubernetes.operator.deployment.rollback.enabled: true}}`)
 	assert.Contains(t, app.await("JobFailed").Error, "main was told to throw")
 	app.edit("{flinkConfiguration: {kubernetes.operator.deployment.readiness.timeout: 1s}}")

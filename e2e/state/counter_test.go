@@ -52,6 +52,12 @@ spec:
 `, name, flink.Image(), flink.Version(), haType, s.HostPath())
 }
 
+// configured adds lines to the flinkConfiguration of a cluster's manifest.
+func configured(manifest string, settings ...string) string {
+	const heading, indent = "  flinkConfiguration:", "\n    "
+	return strings.Replace(manifest, heading, heading+indent+strings.Join(settings, indent), 1)
+}
+
 // countingJob is the spec of a job that commits 1, 2, 3 and so on, exactly once, to a folder of its name.
 func countingJob(name, jar string, mode v1beta1.UpgradeMode) string {
 	return fmt.Sprintf("  job: {jarURI: %q, entryClass: sluice.test.Count, args: [--output, /state/out/%s], parallelism: 1, upgradeMode: %s}\n", jar, name, mode)
@@ -78,17 +84,20 @@ func (r resource) edit(spec string) string {
 	return r.kubectl("patch", "--type=merge", "--patch", "spec: "+spec).Stderr
 }
 
+func statusOf(object v1beta1.Object) v1beta1.CommonStatus {
+	job, isJob := object.(*v1beta1.FlinkSessionJob)
+	if isJob {
+		return job.Status
+	}
+	return object.(*v1beta1.FlinkDeployment).Status.CommonStatus
+}
+
 // await waits until the status of the present generation gives the reason.
 func (r resource) await(reason string) (status v1beta1.CommonStatus) {
 	r.T.Helper()
 	object := v1beta1.New(r.kind)
 	r.Wait(r.name, object, "says "+reason, func() bool {
-		switch object := object.(type) {
-		case *v1beta1.FlinkDeployment:
-			status = object.Status.CommonStatus
-		case *v1beta1.FlinkSessionJob:
-			status = object.Status
-		}
+		status = statusOf(object)
 		ready := meta.FindStatusCondition(status.Conditions, v1beta1.ConditionReady)
 		return status.ObservedGeneration == object.GetGeneration() && ready != nil && ready.Reason == reason
 	})
@@ -129,10 +138,25 @@ func (r resource) committed(t require.TestingT) (numbers []int) {
 func (r resource) awaitCheckpoint(clusterName string, status v1beta1.CommonStatus) {
 	r.T.Helper()
 	r.Eventually("Flink shows a checkpoint", func(c *assert.CollectT) {
-		var statistics struct{ Counts struct{ Completed int } }
-		require.NoError(c, r.TryFlinkREST(clusterName, "/jobs/"+status.JobStatus.JobID+"/checkpoints", &statistics))
-		assert.Positive(c, statistics.Counts.Completed)
+		assert.Positive(c, r.completedCheckpoints(c, clusterName, status))
 	})
+}
+
+func (r resource) completedCheckpoints(t require.TestingT, clusterName string, status v1beta1.CommonStatus) int {
+	var statistics struct{ Counts struct{ Completed int } }
+	require.NoError(t, r.TryFlinkREST(clusterName, "/jobs/"+status.JobStatus.JobID+"/checkpoints", &statistics))
+	return statistics.Counts.Completed
+}
+
+// awaitNextRun waits until Sluice has decided on a run after that of the status, and returns it.
+func (r resource) awaitNextRun(before v1beta1.CommonStatus) *v1beta1.Run {
+	r.T.Helper()
+	object := v1beta1.New(r.kind)
+	r.Wait(r.name, object, "has a new run", func() bool {
+		ledger := statusOf(object).Sluice
+		return ledger.Runs > before.Sluice.Runs && ledger.Run != nil
+	})
+	return statusOf(object).Sluice.Run
 }
 
 // resumesFrom checks that a new run goes on counting, from that kind of restore point.

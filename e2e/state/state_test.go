@@ -26,11 +26,20 @@ func TestStateIsNeverLost(t *testing.T) {
 			scenario(s.Sub(t))
 		})
 	}
+	runOnFlink := func(name string, usual harness.Flink, scenario func(*harness.Scenario, harness.Flink)) {
+		run(name, func(s *harness.Scenario) { s.OnFlink(usual, scenario) })
+	}
 	run("application", application) // The longest goes first.
-	run("session cluster", func(s *harness.Scenario) { s.OnFlink(harness.Flink2, sessionCluster) })
-	run("takeover", func(s *harness.Scenario) { s.OnFlink(harness.Flink1, takeover) })
+	runOnFlink("session cluster", harness.Flink2, sessionCluster)
+	runOnFlink("takeover", harness.Flink1, takeover)
+	runOnFlink("waiting application with HA", harness.Flink1, waitingApplicationWithHA)
+	runOnFlink("waiting session job", harness.Flink2, waitingSessionJob)
+	runOnFlink("application that deletes checkpoints", harness.Flink2, applicationThatDeletesCheckpoints)
 	if harness.Thorough() {
-		run("session with HA", func(s *harness.Scenario) { s.OnFlink(harness.Flink1, sessionWithHA) })
+		runOnFlink("changelog", harness.Flink1, changelogApplication)
+		runOnFlink("waiting application without HA", harness.Flink1, waitingApplicationWithoutHA)
+		runOnFlink("session job that deletes checkpoints", harness.Flink1, sessionJobThatDeletesCheckpoints)
+		runOnFlink("session with HA", harness.Flink1, sessionWithHA)
 	}
 }
 

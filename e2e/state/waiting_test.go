@@ -1,0 +1,75 @@
+package state
+
+import (
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/e2e/harness"
+)
+
+// While the adaptive scheduler waits for TaskManagers, Flink says that the job has taken no checkpoint, however many
+// it has. These scenarios edit a job at that moment.
+
+const adaptiveScheduler = "jobmanager.scheduler: adaptive"
+
+func waitingApplicationWithHA(s *harness.Scenario, flink harness.Flink) {
+	app := resource{s, v1beta1.KindDeployment, "count"}
+	manifest := cluster(s, app.name, flink, true) + countingJob(app.name, harness.JobsJar, v1beta1.UpgradeLastState)
+	apply(s, configured(manifest, adaptiveScheduler))
+	status := app.losesItsTaskManagers(app.name)
+
+	app.edit("{restartNonce: 1}")
+	assert.Equal(s.T, v1beta1.RestoreHA, app.awaitNextRun(status).From.Source)
+
+	allowTaskManagers(s)
+	app.counts("JobRunning")
+}
+
+func waitingApplicationWithoutHA(s *harness.Scenario, flink harness.Flink) {
+	app := resource{s, v1beta1.KindDeployment, "count"}
+	manifest := cluster(s, app.name, flink, false) + countingJob(app.name, harness.JobsJar, v1beta1.UpgradeSavepoint)
+	apply(s, configured(manifest, adaptiveScheduler))
+	app.upgradesOnceItHasTaskManagers(app.name)
+}
+
+func waitingSessionJob(s *harness.Scenario, flink harness.Flink) {
+	job := resource{s, v1beta1.KindSessionJob, "orders"}
+	manifest := cluster(s, "shared", flink, true) + sessionJob(job.name, harness.JobsJar, v1beta1.UpgradeLastState)
+	apply(s, configured(manifest, adaptiveScheduler))
+	job.upgradesOnceItHasTaskManagers("shared")
+}
+
+// upgradesOnceItHasTaskManagers checks that an edit is held back while nothing tells where the job's state is.
+func (r resource) upgradesOnceItHasTaskManagers(clusterName string) {
+	r.T.Helper()
+	status := r.losesItsTaskManagers(clusterName)
+
+	r.edit("{restartNonce: 1}")
+	assert.Equal(r.T, status.JobStatus.JobID, r.await("CannotKeepState").JobStatus.JobID)
+
+	allowTaskManagers(r.Scenario)
+	assert.NotEmpty(r.T, r.awaitNextRun(status).From.Path)
+	r.counts("JobRunning")
+}
+
+// losesItsTaskManagers lets the job take checkpoints, and then leaves it waiting, as the drain of a node would.
+func (r resource) losesItsTaskManagers(clusterName string) v1beta1.CommonStatus {
+	r.T.Helper()
+	status := r.counts("JobRunning")
+	r.awaitCheckpoint(clusterName, status)
+
+	r.Kubectl("create", "quota", "jobmanager-only", "--hard=pods=1")
+	var quota corev1.ResourceQuota
+	r.Wait("jobmanager-only", &quota, "is in force", func() bool { return len(quota.Status.Hard) > 0 })
+	r.Kubectl("delete", "pods", "--selector", "component=taskmanager")
+	r.Eventually("Flink shows no checkpoint", func(c *assert.CollectT) {
+		assert.Zero(c, r.completedCheckpoints(c, clusterName, status))
+	})
+	return status
+}
+
+func allowTaskManagers(s *harness.Scenario) {
+	s.T.Helper()
+	s.Kubectl("delete", "quota", "jobmanager-only")
+}
