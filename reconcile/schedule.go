@@ -48,14 +48,14 @@ func (e *engine) addSnapshotControllers(mgr manager.Manager, queues *queues) err
 
 // agenda is what is to be done about the snapshots of one job.
 type agenda struct {
-	job     *subject
-	request *snapshot.Request
-	expired []*v1beta1.FlinkStateSnapshot
-	passed  []*v1beta1.FlinkStateSnapshot
-	again   time.Duration
+	job      *subject
+	requests []*snapshot.Request
+	expired  []*v1beta1.FlinkStateSnapshot
+	passed   []*v1beta1.FlinkStateSnapshot
+	again    time.Duration
 }
 
-func (a agenda) empty() bool { return a.request == nil && a.expired == nil && a.passed == nil }
+func (a agenda) empty() bool { return len(a.requests) == 0 && a.expired == nil && a.passed == nil }
 
 // schedulePass creates the snapshots that a job asks for, and deletes those beyond its history limits. It never
 // calls Flink. The cache may say that there is something to do; only a live read says what.
@@ -77,20 +77,29 @@ func (e *engine) schedulePass(ctx context.Context, id resourceID) (time.Duration
 			return 0, err
 		}
 	}
-	if todo.request == nil {
-		return todo.again, nil
-	}
-	if wanted := todo.request.Snapshot; wanted != nil {
-		switch err := client.IgnoreAlreadyExists(e.client.Create(ctx, wanted)); {
+	return e.serveRequest(ctx, todo)
+}
+
+// serveRequest serves the first request that is not refused, so that one which is does not hold up the others.
+func (e *engine) serveRequest(ctx context.Context, todo agenda) (time.Duration, error) {
+	again := todo.again
+	for _, request := range todo.requests {
+		var err error
+		if request.Snapshot != nil {
+			err = client.IgnoreAlreadyExists(e.client.Create(ctx, request.Snapshot))
+		}
+		switch {
 		case apierrors.IsInvalid(err) || apierrors.IsForbidden(err):
-			message := todo.job.Scrub(fmt.Sprintf("The snapshot %s cannot be created: %v", wanted.Name, err))
+			message := todo.job.Scrub(fmt.Sprintf("The snapshot %s cannot be created: %v", request.Snapshot.Name, err))
 			e.announce(ctx, todo.job.object, lifecycle.Cause{Reason: reasonSnapshotRefused, Message: message}, true)
-			return blockedPace, nil
+			again = sooner(again, blockedPace)
 		case err != nil:
 			return 0, err
+		default:
+			return 0, ignoreStale(e.report(ctx, todo.job, nil, lifecycle.Decision{Status: request.Status}))
 		}
 	}
-	return 0, ignoreStale(e.report(ctx, todo.job, nil, lifecycle.Decision{Status: todo.request.Status}))
+	return again, nil
 }
 
 func markPassed(object client.Object) {
@@ -112,7 +121,7 @@ func (e *engine) readAgenda(ctx context.Context, reader client.Reader, id resour
 			own = append(own, &all.Items[i])
 		}
 	}
-	todo.request, todo.again = snapshot.NextRequest(todo.job.Resource, own, e.now())
+	todo.requests, todo.again = snapshot.Requests(todo.job.Resource, own, e.now())
 	todo.passed = snapshot.Passed(todo.job.Resource, own)
 	expired, next := snapshot.Expired(todo.job.Resource, own, e.now())
 	for _, old := range expired {

@@ -103,9 +103,9 @@ func TestAJobStoredWithAPasswordResumes(t *testing.T) {
 	}, inConfig(flink.KeySavepointDir+`: "s3://state/savepoints"`)) // In a session job's own spec too.
 }
 
-func TestANewPasswordInAStateDirectoryIsRefusedAndStopsNothing(t *testing.T) {
+func TestANewSignatureInAStateDirectoryIsRefusedAndStopsNothing(t *testing.T) {
 	forBothKinds(t, func(s *snapshotSim) {
-		s.edit(simOrders, inConfig(flink.KeySavepointDir+`: "`+simBucketWithPassword+`/savepoints"`))
+		s.edit(simOrders, inConfig(flink.KeySavepointDir+`: "s3://state/savepoints?sig=hunter2"`))
 		s.await(simOrders, "SpecRefused")
 		assert.True(s.t, slices.ContainsFunc(s.events, func(event string) bool { return strings.Contains(event, "storage-address-credentials") }))
 		assert.Len(s.t, s.activeRuns(simOrders), 1)

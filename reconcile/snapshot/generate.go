@@ -37,27 +37,24 @@ func Generates(job *lifecycle.Resource) bool {
 		job.Meta.DeletionTimestamp == nil && job.Meta.Annotations[v1beta1.AnnotationPaused] != "true"
 }
 
-// NextRequest returns what a job asks for now, given the snapshots that name it. If that is nothing, again says
-// when a periodic one is due; zero means not before the job or its snapshots change.
-func NextRequest(job *lifecycle.Resource, existing []*v1beta1.FlinkStateSnapshot, now time.Time) (request *Request, again time.Duration) {
+// Requests returns what a job asks for now, given the snapshots that name it. Only the first that is not refused is
+// to be served, since each has a status of its own. again says when a further periodic one is due; zero means not
+// before the job or its snapshots change.
+func Requests(job *lifecycle.Resource, existing []*v1beta1.FlinkStateSnapshot, now time.Time) (requests []*Request, again time.Duration) {
 	if !Generates(job) {
 		return nil, 0
 	}
 	g := generator{job, existing, now}
-	if request := g.upgrade(); request != nil || !Runs(job) {
-		return request, 0
-	}
-	if request := g.byNonce(); request != nil {
-		return request, 0
-	}
-	for _, kind := range []kind{savepoint, checkpoint} {
-		request, wait := g.periodic(kind)
-		if request != nil {
-			return request, 0
+	requests = []*Request{g.upgrade()}
+	if Runs(job) {
+		requests = append(requests, g.byNonce())
+		for _, kind := range []kind{savepoint, checkpoint} {
+			request, wait := g.periodic(kind)
+			requests = append(requests, request)
+			again = cmp.Or(min(again, wait), again, wait)
 		}
-		again = cmp.Or(min(again, wait), again, wait)
 	}
-	return nil, again
+	return slices.DeleteFunc(requests, func(request *Request) bool { return request == nil }), again
 }
 
 // upgrade registers the savepoint with which the last run stopped. One that no run of the job wrote has no job ID.

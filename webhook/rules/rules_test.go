@@ -22,6 +22,7 @@ var (
 	refuseFull  = verdict{full: rules.Error}
 	refuseGate  = verdict{gateOnly: rules.Error}
 	warnFull    = verdict{full: rules.Warning}
+	warnIfFull  = verdict{rules.Warning, rules.Error}
 	warnIfGated = verdict{rules.Error, rules.Warning}
 )
 

@@ -64,3 +64,10 @@ func checkSnapshotTarget(r *review, reference v1beta1.JobReference) {
 			"Set path to a bucket or to a directory on a persistent volume.")
 	}
 }
+
+// choosesPath reports whether a savepoint's path is its author's choice. The snapshots that an operator creates only
+// repeat where a job keeps its state, and to refuse them would leave that job without any.
+func choosesPath(r *review) bool {
+	savepoint, job := r.snapshot.Spec.Savepoint, r.Facts.Target.Job
+	return !savepoint.AlreadyExists && (job == nil || savepoint.Path != job.Config.Text(flink.KeySavepointDir))
+}

@@ -46,7 +46,11 @@ func checkVariables(r *review) {
 	if r.job != nil {
 		spec := r.job.Spec
 		report(jarField, holdsVariable(spec.JarURI))
-		report("spec.job.initialSavepointPath", holdsVariable(spec.InitialSavepointPath))
+		if holdsVariable(spec.InitialSavepointPath) {
+			// A job that ran with the variable in its directory has written its savepoints under that very name.
+			const field = "spec.job.initialSavepointPath"
+			r.report(variableUnfilled.onlyIf(false), field, field+" holds a variable that nothing fills in.", fillIt)
+		}
 		// The name of a nested class has a "$" in it, but not at its start.
 		class := spec.EntryClass
 		report("spec.job.entryClass", anyVariable.MatchString(class) || strings.HasPrefix(class, "$") && holdsVariable(class))
@@ -56,7 +60,7 @@ func checkVariables(r *review) {
 		report("spec.serviceAccount", spec.ServiceAccount != nil && holdsVariable(*spec.ServiceAccount))
 		checkImageVariables(r)
 	}
-	if r.snapshot != nil && r.snapshot.Spec.Savepoint != nil {
+	if r.snapshot != nil && r.snapshot.Spec.Savepoint != nil && choosesPath(r) {
 		report("spec.savepoint.path", holdsVariable(r.snapshot.Spec.Savepoint.Path))
 	}
 	checkConfigVariables(r)
