@@ -1,53 +1,75 @@
 package flink
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/sluice-operator/sluice/internal/flink/mask"
 )
 
-var sensitiveWords = strings.Fields(`password passwd secret token credential apikey api-key accesskey access.key access-key
-	account.key service-key auth-params basic-auth jaas.config http.header http-header`)
-
-func isSensitive(name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc(sensitiveWords, func(word string) bool { return strings.Contains(name, word) })
-}
-
 // minSecretLength spares values such as "true", whose removal would only garble a message.
 const minSecretLength = 6
 
 // Scrub takes secrets out of a text that Flink or Kubernetes wrote: credentials and queries of URLs, and the
-// values of the keys and job arguments whose names say that they are secret.
+// secrets that keys and job arguments hold.
 func Scrub(text string, config Config, args []string) string {
 	var secrets []string
-	for key, setting := range config {
-		if isSensitive(key) && key != KeySecrets && key != KeySecretEnv && !strings.HasSuffix(key, "pull-secrets") {
-			secrets = append(secrets, strings.TrimSpace(setting.Value))
+	quoted := piecesOf(text)
+	collect := func(name, value string) {
+		// Finding secrets is costly, and most values have nothing in common with the text.
+		if quoted.overlaps(value) || quoted.overlaps(onOneLine(value)) {
+			secrets = append(secrets, mask.Secrets(name, value)...)
 		}
+	}
+	for key, setting := range config {
+		collect(key, setting.Value)
 	}
 	for _, key := range []string{KeyDownloadHeaders, KeyArtifactHeaders} {
 		for _, value := range config.Map(key) {
 			secrets = append(secrets, value)
 		}
 	}
-	for i, arg := range args {
-		if name, value, inline := strings.Cut(arg, "="); inline && isSensitive(name) {
-			secrets = append(secrets, value)
-		} else if strings.HasPrefix(arg, "-") && isSensitive(arg) && i+1 < len(args) {
-			secrets = append(secrets, args[i+1])
+	option := ""
+	for _, arg := range args {
+		collect(option, arg)
+		name, value, inline := strings.Cut(arg, "=")
+		option = ""
+		if inline {
+			collect(name, value)
+		} else if strings.HasPrefix(arg, "-") {
+			option = arg
 		}
 	}
 	spans := mask.URLs(text, "", "")
 	for _, secret := range secrets {
 		spans = append(spans, occurrences(text, secret)...)
 		// A cause has been put on one line by the time it gets here.
-		if joined := strings.Join(strings.Fields(secret), " "); joined != secret {
+		if joined := onOneLine(secret); joined != secret {
 			spans = append(spans, occurrences(text, joined)...)
 		}
 	}
 	return mask.Apply(text, spans)
+}
+
+func onOneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// pieces holds each run of minSecretLength bytes in a text.
+type pieces map[string]bool
+
+func piecesOf(text string) pieces {
+	found := pieces{}
+	for end := minSecretLength; end <= len(text); end++ {
+		found[text[end-minSecretLength:end]] = true
+	}
+	return found
+}
+
+func (p pieces) overlaps(text string) bool {
+	for end := minSecretLength; end <= len(text); end++ {
+		if p[text[end-minSecretLength:end]] {
+			return true
+		}
+	}
+	return false
 }
 
 // occurrences finds a secret, also where it overlaps itself or was cut short with "...". The search is that of

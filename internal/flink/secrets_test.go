@@ -25,3 +25,17 @@ func TestScrub(t *testing.T) {
 		assert.Equal(t, want, flink.Scrub(text, config, nil))
 	}
 }
+
+func TestScrubHidesWhatTheDetectorFinds(t *testing.T) {
+	for _, args := range [][]string{
+		{"--db-pwd", "hunter22"}, {"--db-pass=hunter22"}, {"-v", "--passphrase", "hunter22"},
+		{"--url", "jdbc:sqlserver://db;user=ann;password=hunter22;"},
+	} {
+		assert.Equal(t, "cannot log in with ***", flink.Scrub("cannot log in with hunter22", nil, args), args)
+	}
+	config := flink.Config{
+		"env.java.opts.all": {Value: "-Xss1m -Ddb.password=hunter22"}, "db.pwd": {Value: "/looks/like/a/path"},
+		"db.password-file": {Value: "/etc/db/password"},
+	}
+	assert.Equal(t, "*** *** /etc/db/password", flink.Scrub("hunter22 /looks/like/a/path /etc/db/password", config, nil))
+}

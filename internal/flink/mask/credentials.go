@@ -6,19 +6,35 @@ import (
 	"strings"
 )
 
+// secretWords say that a value is a secret wherever they stand in its name.
+const secretWords = `password|passwd|passphrase|secret|token|(^|\.)(pwd|pass)` +
+	`|(secret|access|api|account|private|service|license|subscription|sas|auth|keystore|encryption)\.?key`
+
 var (
 	// wordStart finds where the words of secretKey or APIKey meet.
 	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	nonWord   = regexp.MustCompile(`[^a-z0-9]+`)
 
-	// secretName matches the words of a name, joined by dots, if it ends in what its value is. So password-file and
-	// token.url are no secrets. Azure's keys go on with the name of an account.
-	secretName = regexp.MustCompile(`(password|passwd|passphrase|secret|token|credentials?|authorization|cookie` +
-		`|(^|\.)(pwd|pass|sas|jwt)|(secret|access|api|account|private|service|license|subscription|sas|auth|keystore)\.?key` +
-		`|auth\.params|user\.info|basic\.auth|jfrog\.art\.api)$` +
+	// secretName matches the words of a name, joined by dots, if it ends in what its value is, or in that and a
+	// number. Azure's keys go on with the name of an account.
+	secretName = regexp.MustCompile(`(` + secretWords + `|credentials?|authorization|cookie|(^|\.)(sas|jwt)` +
+		`|auth\.params|user\.info|basic\.auth|jfrog\.art\.api)\.?\d*$` +
 		`|^fs\.azure\.(sas\.(fixed\.token\.)?|account\.(key|oauth2\.client\.secret)\.).+\.core\.`)
+	// secretInName matches a name that goes on, such as DB_PASSWORD_PROD. The group rest follows the last word.
+	secretInName = regexp.MustCompile(`^.*(?:` + secretWords + `)\d*(?P<rest>\..+)$`)
+	// aboutSecret matches the words after which a value only tells something about a secret, as in password-file.
+	aboutSecret = regexp.MustCompile(`\.(file|filename|path|dir|directory|folder|location|mount|volume|name|namespace|ref` +
+		`|reference|id|arn|alias|provider|manager|store|source|service|server|class|factory|url|uri|endpoint|host|port` +
+		`|region|project|version|env|var|variable|header|param|parameter|property|field|column|attribute|claim|prefix` +
+		`|suffix|pattern|regex|type|kind|mode|method|format|encoding|algorithm|scheme|scope|audience|issuer|role|user` +
+		`|username|policy|strategy|enabled?|disabled?|required|check|validation|through|length|size|count|limit|min|max` +
+		`|rate|bucket|cache|ttl|timeout|interval|period|duration|lifetime|validity|expiry|expiration|expire|refresh` +
+		`|renew|renewal|rotation|retry|retries|backoff|delay|time|ms|second|minute|hour|day|topic|table|command|hash` +
+		`|checksum)s?\d*(\.|$)`)
 	// notSecretName matches the names among those whose value names a Kubernetes Secret, or a kind of credential.
-	notSecretName = regexp.MustCompile(`(pull|tls|existing|k8s|kubernetes)\.?secret$|(start|resume|page|continuation)\.?token$`)
+	notSecretName = regexp.MustCompile(`((pull|tls|existing|k8s|kubernetes)\.?secret|(start|resume|page|continuation)\.?token)(\.key)?\.?\d*$`)
+	// holderName matches the names of values that hold credentials among other things.
+	holderName = regexp.MustCompile(`(?i)jaas\.config|http[.-]header`)
 
 	// notSecretValue matches a switch, and a value that only says where the secret is: a variable, a template, a file,
 	// or an entry of a secret manager.
@@ -56,7 +72,15 @@ var (
 func namesSecret(name string) bool {
 	words := strings.ToLower(wordStart.ReplaceAllString(name, "$1.$2"))
 	words = strings.Trim(nonWord.ReplaceAllString(words, "."), ".")
-	return secretName.MatchString(words) && !notSecretName.MatchString(words)
+	if notSecretName.MatchString(words) {
+		return false
+	}
+	if secretName.MatchString(words) {
+		return true
+	}
+	// Annotations and labels, whose names have a slash, go on with the name of a Secret that a controller is to use.
+	match := secretInName.FindStringSubmatch(words)
+	return match != nil && !strings.Contains(name, "/") && !aboutSecret.MatchString(match[secretInName.SubexpIndex("rest")])
 }
 
 // Credentials returns the credentials that a value holds in clear: the value itself if its name says so, or else
@@ -67,6 +91,16 @@ func Credentials(name, value string) []string {
 		found = []string{strings.TrimSpace(value)}
 	}
 	return slices.DeleteFunc(found, notSecretValue.MatchString)
+}
+
+// Secrets returns what is to be hidden of a value. Unlike Credentials, it errs on the side of hiding: a password may
+// look like a path or a variable.
+func Secrets(name, value string) []string {
+	found := slices.DeleteFunc(embedded(value), notSecretValue.MatchString)
+	if namesSecret(name) || holderName.MatchString(name) {
+		found = append(found, strings.TrimSpace(value))
+	}
+	return found
 }
 
 // maxValue bounds the search for the end of each value, which would otherwise be quadratic.

@@ -16,6 +16,8 @@ func TestCredentialsByName(t *testing.T) {
 		"basic.auth.user.info", "pulsar.client.authParams", "security.ssl.internal.key-password", "NEW_RELIC_LICENSE_KEY",
 		"fs.azure.account.key.acme.dfs.core.windows.net", "fs.azure.sas.jars.acme.blob.core.windows.net",
 		"fs.azure.account.oauth2.client.secret.acme.dfs.core.windows.net",
+		"DB_PASSWORD_PROD", "PASSWORD_DB", "DB_PASSWORD2", "SECRET_KEY_BASE", "db.password.prod", "API_KEY_EU", "token.file.password",
+		"fs.s3a.server-side-encryption.key",
 	} {
 		assert.Equal(t, []string{"hunter2"}, mask.Credentials(name, "hunter2"), name)
 	}
@@ -24,6 +26,8 @@ func TestCredentialsByName(t *testing.T) {
 		"kubernetes.container.image.pull-secrets", "security.delegation.tokens.enabled", "fs.s3a.aws.credentials.provider",
 		"security.kerberos.login.keytab", "partition.key", "bypass", "IMAGE_PULL_SECRET", "basic.auth.credentials.source",
 		"fs.azure.account.keyprovider.acme.dfs.core.windows.net", "fs.azure.sas.token.provider.type",
+		"DB_PASSWORD_PROD_FILE", "AWS_ACCESS_KEY_ID", "token.refresh.interval", "PASSWORD_MIN_LENGTH", "tokenizer.language",
+		"vault.hashicorp.com/agent-inject-secret-db", "fs.s3a.server-side-encryption-algorithm", "existingSecretKey",
 	} {
 		assert.Empty(t, mask.Credentials(name, "hunter2"), name)
 	}
