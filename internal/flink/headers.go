@@ -111,7 +111,11 @@ func (c *Cluster) JarHeaders() JarHeaders {
 		return JarHeaders{}
 	}
 	addresses, _ := ParseList(c.Config.Text(keyArtifactList))
-	addresses = append(addresses, c.Job.Spec.JarURI)
+	jars := []string{c.Job.Spec.JarURI}
+	if strings.TrimSpace(c.Job.Spec.JarURI) == "" {
+		jars, _ = ParseList(c.Config.Text(KeyJars))
+	}
+	addresses = append(addresses, jars...)
 	return headersFor(c.Config, KeyArtifactHeaders, map[Origin]string{FromDefaults: c.defaultHeaderHosts}, addresses)
 }
 

@@ -79,4 +79,8 @@ func TestAnApplicationGetsDefaultHeadersOnlyForListedHosts(t *testing.T) {
 	assert.True(t, withholds("https://b.example/a.jar", keyValues{flink.KeyHeaderHosts: "b.example"}))
 	assert.True(t, withholds("https://jars.example.com/a.jar", keyValues{"user.artifacts.artifact-list": "https://b.example/b.jar"}))
 	assert.True(t, withholds("local:///a.jar", nil))
+	assert.False(t, withholds("", keyValues{flink.KeyJars: "https://jars.example.com/a.jar"}))
+	assert.True(t, withholds("", keyValues{
+		flink.KeyJars: "https://b.example/a.jar", "user.artifacts.artifact-list": "https://jars.example.com/b.jar",
+	}))
 }
