@@ -147,7 +147,20 @@ func TestSluiceKeepsItsRightsUntilANamespaceHasNoFlinkResources(t *testing.T) {
 		awaitEmptying("etl", false)
 
 		awaitEmptying("other", true)
+		_, complaint, err := c.run("upgrade", "sluice", chart, "--namespace=ops", withoutWebhooks, "--set=watchNamespaces={etl}")
+		require.Error(h, err)
+		assert.Contains(h, complaint, "The namespace other is still being deleted")
+
 		c.must("uninstall", "sluice", "--namespace=ops", "--wait")
 		assert.True(h, apierrors.IsNotFound(c.get("other", "sluice-watched", &rbacv1.RoleBinding{})))
+	})
+}
+
+func TestWithoutRBACTheChartLeavesBindingsAlone(t *testing.T) {
+	eachHelm(t, func(h helm) {
+		c := startCluster(h)
+		c.install(withoutWebhooks, "--set=watchNamespaces={ops}")
+		assert.NotContains(h, c.install("--reset-values", "--set=rbac.create=false"), "was deleted")
+		require.NoError(h, c.get("ops", "flink-role-binding", &rbacv1.RoleBinding{}))
 	})
 }

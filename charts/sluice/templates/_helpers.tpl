@@ -73,7 +73,10 @@ watchNamespaces: "in use", "unused", or empty if there is none or Helm has no cl
 */}}
 {{- define "sluice.ownJobBinding" -}}
 {{- $namespace := .Release.Namespace }}
-{{- $binding := lookup "rbac.authorization.k8s.io/v1" "RoleBinding" $namespace .Values.rbac.jobRoleBinding.name }}
+{{- $binding := dict }}
+{{- if .Values.rbac.create }}
+{{- $binding = lookup "rbac.authorization.k8s.io/v1" "RoleBinding" $namespace .Values.rbac.jobRoleBinding.name }}
+{{- end }}
 {{- $release := dig "metadata" "annotations" "meta.helm.sh/release-name" "" $binding }}
 {{- if and (eq $release .Release.Name) (not (has $namespace .Values.watchNamespaces)) }}
 {{- $used := false }}

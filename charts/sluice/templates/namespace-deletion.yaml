@@ -7,6 +7,18 @@ A policy has one kind of parameter, and is passed over in a namespace that has n
 */}}
 {{- if and .Values.watchNamespaces .Values.reconciler.enabled .Values.rbac.create }}
 {{- $fullname := include "sluice.fullname" . }}
+{{- /* An upgrade that drops a namespace deletes those rights by name, so it must wait too. */}}
+{{- $installed := lookup "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicy" "" (printf "%s-awaits-flinkdeployments" $fullname) }}
+{{- range $selector := dig "spec" "matchConstraints" "namespaceSelector" "matchExpressions" list $installed }}
+{{- range $namespace := $selector.values }}
+{{- if not (has $namespace $.Values.watchNamespaces) }}
+{{- $phase := dig "status" "phase" "" (lookup "v1" "Namespace" "" $namespace) }}
+{{- if and (eq $phase "Terminating") (lookup "rbac.authorization.k8s.io/v1" "RoleBinding" $namespace (printf "%s-watched" $fullname)) }}
+{{- fail (printf "The namespace %s is still being deleted, and needs Sluice for that. Keep it in watchNamespaces until it is gone." $namespace) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- range $kind := list "FlinkDeployment" "FlinkSessionJob" "FlinkStateSnapshot" }}
 {{- $name := printf "%s-awaits-%ss" $fullname (lower $kind) }}
 ---
