@@ -34,10 +34,12 @@ func (r *renderer) newPod(role *flink.Role) *pod {
 	p.spec.RestartPolicy = "" // A Deployment allows only the default, and Flink sets its own.
 	p.main.Name, p.main.Image = flink.MainContainer, role.Image
 	p.main.TerminationMessagePolicy = cmp.Or(p.main.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
+	_, stock := flink.Stock(role.Image)
 	if dir := r.ConfDir(); dir != flink.DefaultConfDir {
 		p.setVariable("FLINK_CONF_DIR", dir)
-	} else if len(p.main.EnvFrom) > 0 {
+	} else if stock && len(p.main.EnvFrom) > 0 {
 		// This wins over envFrom, which no rule can read, and loses to the template's own variables.
+		// It would also win over the ENV of another image, which may name another folder.
 		p.main.Env = slices.Insert(p.main.Env, 0, corev1.EnvVar{Name: "FLINK_CONF_DIR", Value: dir})
 	}
 	if r.needsUTF8() && !slices.ContainsFunc(p.main.Env, func(v corev1.EnvVar) bool { return v.Name == "LANG" }) {

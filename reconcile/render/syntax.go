@@ -33,7 +33,8 @@ func formatList(list []string) string {
 	return strings.Join(elements, ";")
 }
 
-func formatMap(pairs map[string]string) string {
+// FormatMap writes a map as key:value,key:value, which every Flink release reads.
+func FormatMap(pairs map[string]string) string {
 	var entries []string
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
 		entries = append(entries, quoteUnless(bareElement, quoteUnless(bareInPair, key)+":"+quoteUnless(bareInPair, pairs[key])))
@@ -44,7 +45,7 @@ func formatMap(pairs map[string]string) string {
 func formatMaps(list []map[string]string) string {
 	elements := make([]string, len(list))
 	for i, pairs := range list {
-		elements[i] = quoteUnless(barePairs, formatMap(pairs))
+		elements[i] = quoteUnless(barePairs, FormatMap(pairs))
 	}
 	return strings.Join(elements, ";")
 }
@@ -52,7 +53,7 @@ func formatMaps(list []map[string]string) string {
 // structured holds the list and map options that are written anew, so that Flink reads in them what Sluice read,
 // whichever syntax they came in.
 var structured = func() map[string]func(string) (string, error) {
-	list, pairs := rewrite(flink.ParseList, formatList), rewrite(flink.ParseMap, formatMap)
+	list, pairs := rewrite(flink.ParseList, formatList), rewrite(flink.ParseMap, FormatMap)
 	listOfPairs := rewrite(flink.ParseMaps, formatMaps)
 	options := map[string]func(string) (string, error){
 		keyPullSecrets: list, flink.KeyClasspaths: list, "user.artifacts.artifact-list": list,

@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -71,4 +72,18 @@ func TestAnEditOfAClusterCannotBreakARuleForItsJobs(t *testing.T) {
 			assert.Contains(t, finding.Message, `FlinkSessionJob "orders"`)
 		}
 	}
+}
+
+func TestTheJobsOfAClusterShareOneBudget(t *testing.T) {
+	judge := func(expression string) string {
+		in, context := request{object: cluster(with("{a: b}")), old: cluster()}.input()
+		for range 100 {
+			in.Facts.Jobs = append(in.Facts.Jobs, sessionJob().(*v1beta1.FlinkSessionJob))
+		}
+		findings := set(t, rule(expression)).Judge(in, context).Findings
+		assert.Empty(t, rules.Errors(findings))
+		return fmt.Sprint(findings)
+	}
+	assert.NotContains(t, judge("config['a'] == 'b'"), "were not checked")
+	assert.Contains(t, judge("lists.range(500).all(i, i >= 0)"), "were not checked")
 }

@@ -2,6 +2,8 @@ package policy_test
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -172,30 +174,27 @@ func TestARuleMustHoldForTheOverridesOfEachRole(t *testing.T) {
 
 func TestWhatCannotBeKnownDoesNotPass(t *testing.T) {
 	const (
-		envFrom     = "envFrom: [{secretRef: {name: keys}}]"
 		noTolerance = "!has(pods.taskManager.spec.tolerations)"
 		narrow      = "job.parallelism <= 4"
 	)
 	fromPod := app(entrypointArgs("jobmanager", `-Dweb.submit.enable="$A"`))
 	ownFolder := app(flinkContainer("env: [{name: FLINK_CONF_DIR, valueFrom: {configMapKeyRef: {name: a, key: b}}}]"))
-	pinned := app(flinkContainer(envFrom + ", env: [{name: FLINK_CONF_DIR, value: /opt/flink/conf}]"))
 	for name, row := range map[string]struct {
 		request    request
 		expression string
 		// cause is "" if the rule can be decided, and holds.
 		cause string
 	}{
-		"a value from the pod":   {request{object: fromPod}, `config[?'web.submit.enable'].orValue('') != 'true'`, "only the pod knows"},
+		"a value from the pod": {request{object: fromPod}, `config[?'web.submit.enable'].orValue('') != 'true'`, "only the pod knows"},
+		"in an entry of a map": {
+			request{object: app(entrypointArgs("jobmanager", `-Dkubernetes.secrets.db="$A"`))}, `'kubernetes.secrets' in config`, "only the pod knows",
+		},
 		"in a loop":              {request{object: fromPod}, `config.all(key, value, value != 'true')`, "only the pod knows"},
 		"beside another key":     {request{object: fromPod}, `!('web.cancel.enable' in config) && ` + narrow + " && " + noTolerance, ""},
 		"another folder":         {request{object: ownFolder}, noSubmit, "FLINK_CONF_DIR"},
 		"for the pods":           {request{object: ownFolder}, noTolerance, "FLINK_CONF_DIR"},
 		"for the parallelism":    {request{object: ownFolder}, narrow, "FLINK_CONF_DIR"},
 		"not for the spec":       {request{object: ownFolder}, "job.state == 'running' && object.spec.image != ''", ""},
-		"envFrom":                {request{object: app(flinkContainer(envFrom))}, noSubmit + " && config.all(key, key != 'a')", ""},
-		"for a key of a script":  {request{object: app(flinkContainer(envFrom))}, `!('env.java.opts.all' in config)`, "envFrom"},
-		"envFrom, under Apache":  {request{object: app(flinkContainer(envFrom)), gateOnly: true}, noSubmit, "envFrom"},
-		"with the folder named":  {request{object: pinned, gateOnly: true}, noSubmit, ""},
 		"an overridden view":     {request{object: app(entrypointArgs("jobmanager", "-Dparallelism.default=500"))}, narrow, "overrides parallelism.default"},
 		"digits that Java reads": {request{object: app(with("{pipeline.jobvertex-parallelism-overrides: 'a:５００'}"))}, narrow, "whole number"},
 		"a toleration that only Flink takes": {
@@ -231,4 +230,46 @@ func TestADefaultKnowsEveryNameOfItsKey(t *testing.T) {
 	assert.JSONEq(t, `{"execution.state-recovery.from-local": "true"}`, settingsOf(stored))
 	assert.Same(t, own, policies.Default(request{object: own, old: stored}.input()), "the author's value wins over one to restore")
 	assert.JSONEq(t, `{"state.backend.local-recovery": "true"}`, settingsOf(policies.Default(request{object: app(onFlink118)}.input())))
+}
+
+func TestAMapIsSeenWhenItIsWrittenAsKeys(t *testing.T) {
+	for settings, expression := range map[string]string{
+		"{kubernetes.secrets.db: /etc/db}":                               "%s['kubernetes.secrets'].contains('/etc/db')",
+		"{kubernetes.taskmanager.node-selector: {pool: gpu, arch: arm}}": "%s['kubernetes.taskmanager.node-selector'] == 'arch:arm,pool:gpu'",
+		"{kubernetes.secrets: 'a:b', kubernetes.secrets.db: /etc/db}":    "%s['kubernetes.secrets'] == 'a:b'",
+		"{kubernetes.taskmanager.labels.a: b}":                           "!('kubernetes.taskmanager' in %s)",
+	} {
+		for _, variable := range []string{"config", "ownConfig"} {
+			assertSees(t, request{object: app(with(settings))}, fmt.Sprintf(expression, variable))
+		}
+	}
+}
+
+func TestEnvFromOnlyWarnsAndExcusesNothing(t *testing.T) {
+	const envFrom, stock = "envFrom: [{secretRef: {name: keys}}]", `spec: {image: "flink:2.1"}`
+	imports := flinkContainer(envFrom)
+	pinned := flinkContainer(envFrom + ", env: [{name: FLINK_CONF_DIR, value: /opt/flink/conf}]")
+	warned, refused := []string{"warning a/r"}, []string{"error a/r", "error a/s"}
+	for name, row := range map[string]struct {
+		request    request
+		expression string
+		want       []string
+	}{
+		"a stock image":         {request{object: app(stock, imports)}, noSubmit + " && config.all(key, key != 'a')", nil},
+		"another image":         {request{object: app(imports)}, noSubmit, warned},
+		"under Apache":          {request{object: app(stock, imports), gateOnly: true}, noSubmit, warned},
+		"for the pods":          {request{object: app(imports), gateOnly: true}, "!has(pods.taskManager.spec.tolerations)", warned},
+		"with the folder named": {request{object: app(pinned), gateOnly: true}, noSubmit, nil},
+		"a key of a script":     {request{object: app(stock, imports)}, "!('env.java.opts.all' in config)", warned},
+		"a rule that fails":     {request{object: app(imports, with("{web.submit.enable: true}"))}, noSubmit, refused},
+		"on a missing key":      {request{object: app(imports)}, "config['a'] == 'b'", refused},
+		"for one role":          {request{object: app(imports, entrypointArgs("taskmanager", "-Dweb.submit.enable=true"))}, noSubmit, refused},
+		"beside a graver doubt": {request{object: app(imports, entrypointArgs("jobmanager", `-Da="$A"`))}, "'a' in config", []string{"error a/r"}},
+	} {
+		spec := fmt.Sprintf("rules: [{name: r, expression: %[1]q, message: m, fix: f}, {name: s, expression: %[1]q, message: m, fix: f}]", row.expression)
+		findings := slices.DeleteFunc(set(t, spec).Judge(row.request.input()).Findings, func(finding rules.Finding) bool {
+			return !strings.HasPrefix(finding.Rule, "a/")
+		})
+		assert.Equal(t, row.want, names(findings), name)
+	}
 }

@@ -60,7 +60,7 @@ func widestParallelism(subject rules.Subject, config settings) (int, *doubt) {
 	for _, text := range texts {
 		parallelism, err := flink.ParseInt(strings.TrimSpace(text))
 		if err != nil {
-			unread = &doubt{"a parallelism in the configuration is not a whole number", "Write it in the digits 0 to 9."}
+			unread = &doubt{cause: "a parallelism in the configuration is not a whole number", fix: "Write it in the digits 0 to 9."}
 		}
 		widest = max(widest, parallelism)
 	}

@@ -26,6 +26,7 @@ type trial struct {
 	// now and before have a cost budget each, or spending it would look like a fault that was already there.
 	now, before *scene
 	edit        Edit
+	jobs        *jobScenes
 }
 
 // Judge evaluates the built-in rules as the policies grade them, and the policies' own rules.
@@ -129,6 +130,11 @@ func (t *trial) ownFindings(p *Policy) (findings []rules.Finding) {
 	if fault := object.Undecodable(); fault != nil && !strings.HasPrefix(fault.Field, "status") {
 		return findings
 	}
+	type gradedDoubt struct {
+		breach
+		severity rules.Severity
+	}
+	reported := map[gradedDoubt]bool{}
 	for _, rule := range p.rules {
 		excepted, note := p.excepts(rule.Name, object, t.Now)
 		if excepted || rule.Severity == v1alpha1.SeverityIgnore || !applies(rule.AppliesTo, object) {
@@ -150,6 +156,13 @@ func (t *trial) ownFindings(p *Policy) (findings []rules.Finding) {
 		}
 		if t.edit == OnlySuspends && severity != rules.Error {
 			continue
+		}
+		if found.doubted {
+			// One fix settles all the rules that share a doubt, so only the first reports it.
+			if reported[gradedDoubt{found, severity}] {
+				continue
+			}
+			reported[gradedDoubt{found, severity}] = true
 		}
 		findings = append(findings, p.finding(rule.Name, severity, rule.Field, found.message, sentence(found.fix)+note))
 	}

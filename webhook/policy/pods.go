@@ -27,11 +27,11 @@ func podsOf(cluster *flink.Cluster, gateOnly bool) (map[string]any, *doubt) {
 
 	// Flink may make something of what Sluice cannot render, such as a toleration with a field too many.
 	if faults := slices.Concat(jobManagerFaults, taskManagerFaults); len(faults) > 0 {
-		return pods, &doubt{faults[0].Field + " cannot be read as written", faults[0].Fix}
+		return pods, &doubt{cause: faults[0].Field + " cannot be read as written", fix: faults[0].Fix}
 	}
 	for _, suffix := range []string{"", ".default", ".jobmanager", ".taskmanager"} {
 		if key := "kubernetes.pod-template-file" + suffix; cluster.Own.Config.Has(key) {
-			return pods, &doubt{key + " names a file on the Apache operator's disk", "Write it as spec.podTemplate."}
+			return pods, &doubt{cause: key + " names a file on the Apache operator's disk", fix: "Write it as spec.podTemplate."}
 		}
 	}
 	return pods, nil

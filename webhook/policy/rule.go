@@ -33,6 +33,11 @@ var (
 	errBudgetSpent = errors.New("the rules before it spent the cost limit for one resource")
 )
 
+// budget is what rules have cost so far.
+type budget struct{ spent uint64 }
+
+func (b *budget) exhausted() bool { return b.spent >= requestCostLimit }
+
 type rule struct {
 	v1alpha1.Rule
 	// explanation is nil without a messageExpression.
@@ -65,28 +70,36 @@ type breach struct {
 	message, fix string
 	// undecided means that the rule needed a fact that is not known.
 	undecided bool
+	// doubted means that the message and the fix are those of a doubt, which other rules may share.
+	doubted bool
 }
 
 func (r rule) evaluate(s *scene) breach {
+	var undecided breach
 	for _, role := range s.roles() {
 		s.role = role
-		if found := r.evaluateForRole(s); found != (breach{}) {
+		switch found := r.evaluateForRole(s); {
+		case found.undecided:
+			undecided = cmp.Or(undecided, found)
+		case found != (breach{}):
 			return found
 		}
 	}
-	return breach{}
+	return undecided
 }
 
 func (r rule) evaluateForRole(s *scene) breach {
 	s.guessed, s.doubt = false, nil
 	result, err := s.run(r.condition)
 	switch {
-	case s.doubt != nil && result != types.False:
-		return breach{message: "the rule cannot be decided: " + s.doubt.cause + ".", fix: s.doubt.fix}
+	// A remote doubt excuses nothing: a rule that fails on what is written, even with an error, still fails.
+	case s.doubt != nil && (result == types.True || result != types.False && !s.doubt.remote):
+		return breach{message: "the rule cannot be decided: " + s.doubt.cause + ".", fix: s.doubt.fix, undecided: s.doubt.remote, doubted: true}
 	case result == types.True:
 		return breach{}
 	case s.guessed:
-		return breach{"the rule cannot be decided without the job's cluster.", "Create the cluster first, or add it to the input.", true}
+		return breach{message: "the rule cannot be decided without the job's cluster.",
+			fix: "Create the cluster first, or add it to the input.", undecided: true}
 	case result != types.False:
 		return breach{message: fmt.Sprintf("the rule could not be evaluated: %s.", r.cause(err)),
 			fix: fmt.Sprintf("The rule looks for this fault: %s %s If the resource is free of it, ask an administrator to correct the rule.",
@@ -104,17 +117,17 @@ func (r rule) evaluateForRole(s *scene) breach {
 }
 
 func (s *scene) run(program cel.Program) (ref.Val, error) {
-	if s.spent >= requestCostLimit {
+	if s.budget.exhausted() {
 		return nil, errBudgetSpent
 	}
 	s.turns = 0
 	result, details, err := program.Eval(s.variables)
 	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled || s.turns > maxTurns {
-		s.spent += ruleCostLimit
+		s.budget.spent += ruleCostLimit
 		return nil, errTooCostly
 	}
 	if cost := details.ActualCost(); cost != nil {
-		s.spent += *cost + s.turns*turnCost
+		s.budget.spent += *cost + s.turns*turnCost
 	}
 	return result, err
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -20,9 +19,10 @@ import (
 
 // scene is what the rules see of one version of a resource, and what they have spent on it.
 type scene struct {
+	*clusterView
 	subject   rules.Subject
 	variables variables
-	spent     uint64
+	budget    *budget
 	// turns counts the turns of loops in the expression that is running.
 	turns uint64
 	// guessed reports that a rule has read something that depends on a cluster that is not known.
@@ -30,10 +30,6 @@ type scene struct {
 	// doubt is set once a rule has read something that the manifests do not tell.
 	doubt *doubt
 
-	// started is what the cluster's processes get besides their configuration file.
-	started func() launch.Launch
-	// viewDoubt says why the effective view may not be what runs.
-	viewDoubt func() *doubt
 	// role is the process whose configuration the rule that is running sees.
 	role flink.RoleName
 }
@@ -51,14 +47,12 @@ func (v variables) ResolveName(name string) (any, bool) {
 func (variables) Parent() interpreter.Activation { return nil }
 
 func newScene(in rules.Input, subject rules.Subject) *scene {
-	s := &scene{subject: subject}
-	s.started = sync.OnceValue(func() launch.Launch {
-		if subject.Cluster == nil {
-			return launch.Launch{}
-		}
-		return launch.Read(subject.Cluster, in.GateOnly)
-	})
-	s.viewDoubt = sync.OnceValue(func() *doubt { return doubtOfView(s.started()) })
+	return newSceneOn(newClusterView(subject.Cluster, in.Facts.Target.Object, in.GateOnly), subject, in.Old, &budget{})
+}
+
+// newSceneOn takes a view of the subject's cluster and a budget, which other scenes may share.
+func newSceneOn(cluster *clusterView, subject rules.Subject, old *rules.Subject, budget *budget) *scene {
+	s := &scene{clusterView: cluster, subject: subject, budget: budget}
 	sessionJob := workloadOf(subject.Object) == v1alpha1.SessionJob
 	// fromCluster is for a variable that, for a session job, depends on its cluster.
 	fromCluster := func(get func() any) func() any {
@@ -67,12 +61,11 @@ func newScene(in rules.Input, subject rules.Subject) *scene {
 			return get()
 		}
 	}
-	effective := func(overrides []launch.Override) settings { return effectiveSettings(subject, in.GateOnly, overrides) }
+	effective := func(overrides []launch.Override) settings { return effectiveSettings(subject, s.settings(), overrides) }
 	job := sync.OnceValue(func() any { return s.job(effective) })
 	if subject.Job == nil || subject.Job.Spec.Parallelism == nil {
 		job = fromCluster(job)
 	}
-	pods := sync.OnceValues(func() (map[string]any, *doubt) { return podsOf(subject.Cluster, in.GateOnly) })
 	s.variables = variables{
 		mayLoop: func() any {
 			s.turns++
@@ -80,16 +73,16 @@ func newScene(in rules.Input, subject rules.Subject) *scene {
 		},
 		"object": sync.OnceValue(func() any { return document(subject.Object) }),
 		"oldObject": sync.OnceValue(func() any {
-			if in.Old == nil {
+			if old == nil {
 				return types.NullValue
 			}
-			return document(in.Old.Object)
+			return document(old.Object)
 		}),
 		"cluster": fromCluster(sync.OnceValue(func() any {
 			if !sessionJob || subject.Cluster == nil {
 				return types.NullValue
 			}
-			return document(in.Facts.Target.Object)
+			return s.document()
 		})),
 		"flinkVersion": fromCluster(func() any {
 			if version := versionOf(subject); version.Known() {
@@ -107,8 +100,8 @@ func newScene(in rules.Input, subject rules.Subject) *scene {
 		}),
 		"job": job,
 		"pods": fromCluster(func() any {
-			value, unread := pods()
-			s.doubt = cmp.Or(s.doubt, s.viewDoubt(), unread)
+			value, unread := s.pods()
+			s.doubt = gravest(s.doubt, s.viewDoubt(), unread)
 			return value
 		}),
 		"credentials": sync.OnceValue(func() any { return credentialsOf(subject) }),

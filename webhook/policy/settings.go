@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/launch"
 	"github.com/sluice-operator/sluice/internal/flink/options"
+	"github.com/sluice-operator/sluice/reconcile/render"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -30,18 +31,26 @@ func newSettings(version flink.Version, gateOnly bool) settings {
 	}
 }
 
-// effectiveSettings returns what a process of the subject's cluster goes by, given the overrides that reach it.
-func effectiveSettings(subject rules.Subject, gateOnly bool, overrides []launch.Override) settings {
-	s := newSettings(versionOf(subject), gateOnly)
-	if cluster := subject.Cluster; cluster != nil {
-		s.addShadowed(cluster.Own)
-		for key, setting := range cluster.Config {
-			s.add(key, setting)
-		}
-		for key, value := range derivedSizes(cluster) {
-			s.addDerived(key, value)
-		}
+// clusterSettings returns what the configuration file of a cluster holds. The cluster is nil if it is not known.
+func clusterSettings(cluster *flink.Cluster, gateOnly bool) settings {
+	if cluster == nil {
+		return newSettings(flink.Version{}, gateOnly)
 	}
+	s := newSettings(cluster.Version, gateOnly)
+	s.addShadowed(cluster.Own)
+	for key, setting := range cluster.Config {
+		s.add(key, setting)
+	}
+	for key, value := range derivedSizes(cluster) {
+		s.addDerived(key, value)
+	}
+	return s
+}
+
+// effectiveSettings returns what a process of the subject's cluster goes by, given the overrides that reach it.
+func effectiveSettings(subject rules.Subject, ofCluster settings, overrides []launch.Override) settings {
+	s := ofCluster
+	s.values, s.unknown = maps.Clone(s.values), maps.Clone(s.unknown)
 	// An application's settings are in the file, and a session job's are in the request that starts it.
 	if workloadOf(subject.Object) == v1alpha1.SessionJob {
 		s.override(overrides)
@@ -142,6 +151,48 @@ func (s settings) nameOf(key string) (name string, found bool) {
 	return name, found
 }
 
+// reading is the answer to the look-up of a key.
+type reading struct {
+	value string
+	found bool
+	doubt *doubt
+}
+
+// read finds a value as Flink does: under each name in turn, and for a map also in the keys below that name.
+func (s settings) read(key string) reading {
+	var result reading
+	for _, name := range namesOf(s.release, key) {
+		value, set := s.values[name]
+		if override, unknown := s.unknown[name]; unknown {
+			return reading{value, true, doubtOfValue(override)}
+		}
+		if value != "" {
+			return reading{value: value, found: true}
+		}
+		if s.release.IsMap(name) || name == flink.KeyDownloadHeaders {
+			if entries := s.readEntries(name); entries.found {
+				return entries
+			}
+		}
+		result.found = result.found || set
+	}
+	return result
+}
+
+func (s settings) readEntries(name string) reading {
+	prefix, pairs := name+".", map[string]string{}
+	for key, value := range s.values {
+		if entry, below := strings.CutPrefix(key, prefix); below {
+			pairs[entry] = value
+		}
+	}
+	result := reading{value: render.FormatMap(pairs), found: len(pairs) > 0}
+	if override, found := s.firstUnknown(prefix); found {
+		result.doubt = doubtOfValue(override)
+	}
+	return result
+}
+
 // listed returns the keys that a loop sees. Each has its current name. One that Sluice does not rename keeps the
 // name that it was written by as well, so that a rule which lists either finds it.
 func (s settings) listed() map[string]string {
@@ -154,10 +205,13 @@ func (s settings) listed() map[string]string {
 	return flat
 }
 
-// firstUnknown returns the same override each time, so that a message stays the same.
-func (s settings) firstUnknown() (launch.Override, bool) {
-	if len(s.unknown) == 0 {
-		return launch.Override{}, false
+// firstUnknown looks among the keys with a prefix. It returns the same override each time, so that a message stays
+// the same.
+func (s settings) firstUnknown(prefix string) (launch.Override, bool) {
+	for _, key := range slices.Sorted(maps.Keys(s.unknown)) {
+		if strings.HasPrefix(key, prefix) {
+			return s.unknown[key], true
+		}
 	}
-	return s.unknown[slices.Min(slices.Collect(maps.Keys(s.unknown)))], true
+	return launch.Override{}, false
 }

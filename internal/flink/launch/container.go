@@ -134,18 +134,20 @@ func (r *reader) container(role *flink.Role) []Override {
 func (r *reader) readsMountedFolder(role *flink.Role) bool {
 	const fix = "Write the settings in flinkConfiguration, and remove the variable."
 	dir, set := r.variable(role, confDirVariable)
+	_, stock := flink.Stock(role.Image)
 	switch {
 	case dir.unknown:
 		r.gap(dir.Source, Possible, "may point Flink at another configuration", fix)
 	case path.Clean(cmp.Or(dir.value, flink.DefaultConfDir)) == path.Clean(r.ConfDir()):
-		if !set && r.gateOnly && importsVariable(role, confDirVariable) { // Sluice sets it beside any envFrom.
+		pinned := stock && !r.gateOnly // Sluice then sets the variable beside any envFrom.
+		if !set && !pinned && importsVariable(role, confDirVariable) {
 			r.gap(templateSource(role, "envFrom"), Remote, "may point Flink at another configuration",
 				"Set "+confDirVariable+" to "+flink.DefaultConfDir+" under env, which wins over envFrom.")
 		}
 		return true
 	case set:
 		r.gap(dir.Source, Certain, "points Flink at another configuration", fix)
-	default:
+	case stock: // Another image may set the variable itself.
 		r.gap(r.keySource(flink.KeyConfDir), Certain, "moves the configuration to where Flink does not look",
 			"Remove the key, or set the variable "+confDirVariable+" to the same folder.")
 	}

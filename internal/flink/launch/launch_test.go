@@ -125,7 +125,8 @@ func TestVariablesAndMounts(t *testing.T) {
 		container("env: [{name: FLINK_CONF_DIR, value: /own}]") + ", " + moved: {},
 		container("env: [{name: JVM_ARGS, value: '@/own/options'}]"):           {"possible", "possible"},
 		container("envFrom: [{prefix: APP_}]"):                                 {},
-		container("envFrom: [{prefix: FLINK_C}]"):                              {"", "remote"},
+		container("envFrom: [{prefix: FLINK_C}]") + ", image: acme/flink":      {"remote", "remote"},
+		container("envFrom: [{prefix: FLINK_C}]") + ", image: flink":           {"", "remote"},
 		container("command: [own.sh], args: [-Da=1]"):                          {},
 		container("args: [jobmanager, -Da=1]") + ", mode: standalone":          {"", "certain"},
 		config("containerized.taskmanager.env.FLINK_CONF_DIR: /own"):           {"certain", "certain"},
@@ -138,7 +139,8 @@ func TestVariablesAndMounts(t *testing.T) {
 		mount("/opt/flink/conf/../conf/flink-conf.yaml"):                       {"certain", "certain"},
 		mount("/opt/flink/pod-template/taskmanager-pod-template.yaml"):         {"certain", "certain"},
 		mount("/opt/flink/usrlib"):                                             {},
-		moved:                                                                  {"", "certain"},
+		moved + ", image: flink":                                               {"", "certain"},
+		moved + ", image: acme/flink":                                          {},
 	} {
 		assert.Equal(t, want.full, summary(read(t, false, spec)), spec)
 		assert.Equal(t, want.gateOnly, summary(read(t, true, spec)), spec)

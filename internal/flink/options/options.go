@@ -84,6 +84,11 @@ func (r Release) Has(key string) bool {
 	return slices.ContainsFunc(r.around, func(c catalogue) bool { return c.options[key] != nil || c.isMapEntry(key) })
 }
 
+// IsMap reports whether the key names a map, whose entries can also be written as keys below it.
+func (r Release) IsMap(key string) bool {
+	return slices.ContainsFunc(r.around, func(c catalogue) bool { return c.options[key] != nil && c.options[key].kind == "map" })
+}
+
 func (c catalogue) isMapEntry(key string) bool {
 	for end := range min(len(key), longestKey) {
 		if key[end] == '.' {
