@@ -120,7 +120,7 @@ func TestAnEmptiedHAEntryDoesNotProveThatNoCheckpointWasTaken(t *testing.T) {
 }
 
 func TestARecoveredJobShowsThatItHasTakenNoCheckpoint(t *testing.T) {
-	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
+	simulateEach(t, func(_ *testing.T, s *sim, setup simSetup) {
 		s.setFaults(flinktest.Faults{FailCheckpoints: true})
 		s.apply(setup)
 		s.await(simOrders, "JobRunning")
