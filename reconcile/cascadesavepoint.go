@@ -30,8 +30,8 @@ func (c cascade) needsSavepoint(job *v1beta1.FlinkSessionJob, cluster *v1beta1.F
 	if !c.isStatefulUnderApache(job) {
 		return false
 	}
-	state := job.Status.JobStatus.State
-	stopped := state == v1beta1.StateFinished || state == v1beta1.StateCanceled && job.Spec.Job.State == v1beta1.JobSuspended
+	// A job that was stopped with a savepoint is FINISHED. Only its status has the checkpoint of one that was cancelled.
+	stopped := job.Status.JobStatus.State == v1beta1.StateFinished
 	return !stopped && c.configOf(job, cluster).Bool(flink.KeySavepointOnDelete, true)
 }
 

@@ -199,9 +199,11 @@ func (e *engine) podEvent(ctx context.Context, pods []*corev1.Pod) *lifecycle.Ca
 		client.MatchingFields{"involvedObject.uid": string(pods[i].UID), "type": corev1.EventTypeWarning}) != nil {
 		return nil
 	}
-	// A pod is created a moment before its own ConfigMaps, and may have been unschedulable before.
+	// A pod is created a moment before its own ConfigMaps, may have been unschedulable before, and fails its
+	// startup probe until Flink listens.
 	warnings := slices.DeleteFunc(events.Items, func(event corev1.Event) bool {
-		return event.Reason == "FailedScheduling" || strings.Contains(event.Message, "flink-config-volume") || strings.Contains(event.Message, "pod-template-volume")
+		return event.Reason == "FailedScheduling" || event.Reason == "Unhealthy" ||
+			strings.Contains(event.Message, "flink-config-volume") || strings.Contains(event.Message, "pod-template-volume")
 	})
 	if len(warnings) == 0 {
 		return nil

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
@@ -92,6 +94,7 @@ func (e *engine) pass(ctx context.Context, id resourceID) (time.Duration, error)
 		}
 		return 0, err
 	}
+	e.dropRecoverAnnotation(ctx, s, decision)
 	progressed := decision.Action != lifecycle.NoAction || decision.Status != nil && !equality.Semantic.DeepEqual(s.Status.Sluice, decision.Status.Sluice)
 	work.settle(observation.World, progressed)
 	if decision.Action != lifecycle.NoAction {
@@ -101,6 +104,23 @@ func (e *engine) pass(ctx context.Context, id resourceID) (time.Duration, error)
 		return sooner(decision.Again, restingPace), nil
 	}
 	return decision.Again, nil
+}
+
+// dropRecoverAnnotation takes the annotation off when a run first works. It answered one question, and in a backup
+// it would answer the next one too. It is tried once, so as not to fight a tool that puts it back.
+func (e *engine) dropRecoverAnnotation(ctx context.Context, s *subject, decision lifecycle.Decision) {
+	_, annotated := s.Meta.Annotations[v1beta1.AnnotationRecover]
+	if !annotated || s.Run() == nil || s.Run().Worked || decision.Status == nil {
+		return
+	}
+	if run := decision.Status.Sluice.Run; run == nil || !run.Worked {
+		return
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:null}}}`, s.Meta.UID, v1beta1.AnnotationRecover)
+	err := e.client.Patch(ctx, s.object.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, patch))
+	if ignoreStale(err) != nil {
+		log.FromContext(ctx).Error(err, "the annotation stays", "annotation", v1beta1.AnnotationRecover)
+	}
 }
 
 // pollsCluster reports whether the resource's own passes keep its cluster polled. A session job leaves that to its

@@ -88,7 +88,11 @@ func inspectCheckpoints(ctx context.Context, flink *rest.Client, s *subject, job
 	} else {
 		checkpoints, err = flink.Checkpoints(ctx, job.ID)
 	}
-	if err == nil && s.MayKeepState() && job.HasTasks() {
+	needsConfig := s.MayKeepState()
+	if job.State.Terminal() {
+		needsConfig = final && job.HasTasks() // A stateless job may be made stateful before its next run.
+	}
+	if err == nil && needsConfig {
 		config, err = flink.CheckpointConfig(ctx, job.ID)
 		if err == nil {
 			details.CheckpointConfig = &config
@@ -109,6 +113,12 @@ func inspectTasks(ctx context.Context, flink *rest.Client, run *v1beta1.Run, job
 	if !unchanged && (!stopped || !job.HasTasks()) {
 		exceptions, err := flink.Exceptions(ctx, job.ID)
 		details.Exceptions, details.ExceptionsRead = exceptions, err == nil
+	}
+	if details.ExceptionsRead && job.State == v1beta1.StateFailed && !job.HasTasks() {
+		// The adaptive scheduler does not add the failure of a job without tasks to the job's history.
+		if cause, _ := flink.Failure(ctx, job.ID); cause != "" {
+			details.Exceptions = slices.Insert(details.Exceptions, 0, rest.Exception{Cause: cause, Time: job.EndTime})
+		}
 	}
 	// A batch job is told from one that lacks slots, and from one that could take a savepoint.
 	noCheckpoints := details.CheckpointConfig != nil && *details.CheckpointConfig == rest.CheckpointConfig{}

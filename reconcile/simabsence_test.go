@@ -25,6 +25,7 @@ func TestAJobThatWaitsForTaskManagersIsUpgradedWithItsState(t *testing.T) {
 		s.run(10)
 		s.edit(simOrders, withRelease(2))
 		s.run(30)
+		s.tick(10 * time.Minute) // Longer than Flink would wait by itself.
 		if setup.session || !setup.ha {
 			assert.Equal(t, "CannotKeepState", s.reason(simOrders))
 			assert.True(t, s.flink.Runs()[0].Active())
@@ -190,5 +191,56 @@ func TestAClusterThatDoesNotAnswerIsNotRestartedAtOnceUnderItsJobs(t *testing.T)
 		s.run(20)
 		s.setFaults(flinktest.Faults{})
 		s.end("Running", 2)
+	})
+}
+
+func TestARedeployDoesNotDeleteTheCheckpointThatItNames(t *testing.T) {
+	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
+		s.start(setup, withRelease(1, mainDeletesCheckpoints))
+		s.drain(setup.cluster())
+		s.run(10)
+		last := s.lastRun().Saved
+		s.edit(simOrders, inJob(`savepointRedeployNonce: 1, initialSavepointPath: "`+last.Path+`"`))
+		s.run(30)
+		_, stored := s.flink.Stored(last.Path)
+		assert.True(t, stored)
+		if setup.session {
+			assert.Contains(t, s.message(simOrders), "name the copy")
+		} else {
+			assert.Equal(t, last, s.lastRun().From)
+		}
+	}, lastStateAppHA, lastStateSessionHA)
+}
+
+func TestAJobThatCannotWriteItsStateCanBeMended(t *testing.T) {
+	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
+		s.setFaults(flinktest.Faults{FailCheckpoints: true, FailSavepoints: true})
+		s.apply(setup)
+		s.await(simOrders, "CheckpointsFailing")
+		s.edit(simOrders, withRelease(2))
+		s.until("the next run", time.Minute, func() bool { return len(s.flink.Runs()) == 2 })
+		assert.Contains(t, s.story(), "SavepointFailed", "a savepoint is tried first")
+		s.setFaults(flinktest.Faults{})
+		s.end("Running", 2)
+	}, lastStateAppHA, lastStateSessionHA)
+}
+
+func TestACheckpointOnDemandDoesNotFailAJobWithTheChangelogBackend(t *testing.T) {
+	forBothKinds(t, func(s *snapshotSim) {
+		s.ask("now", "checkpoint: {}")
+		s.awaitSnapshot("now", "Completed")
+		assert.NotContains(s.t, s.story(), "RESTARTING")
+	}, withRelease(1, mainUsesChangelog))
+}
+
+func TestAJobIsNotLeftToAJobManagerThatComesBackDuringTheCascade(t *testing.T) {
+	simulate(t, func(s *sim) {
+		s.start(lastStateSessionHA)
+		s.killJobManager(simShared)
+		s.run(1)
+		s.delete(simShared)
+		s.end("Deleted", 2)
+		assert.Empty(t, s.resources())
+		s.checkLastSnapshot()
 	})
 }

@@ -57,8 +57,12 @@ func (s *sim) excuseLoss(cluster string) {
 		run := simLedger(status).Run
 		if run != nil && !slices.ContainsFunc(s.flink.HAJobs(cluster), func(job flinktest.HAJob) bool { return string(job.ID) == run.JobID }) {
 			s.excuse(object.GetName(), "RestorePointUnknown", "CannotKeepState")
-			if !run.Worked && s.hasHA(cluster) {
-				s.excuse(object.GetName(), "JobStarting") // Nothing tells a job that ended unseen from a slow main().
+			switch job := s.job(object.GetName()); {
+			case run.Worked || object.GetName() != cluster:
+			case s.hasHA(cluster):
+				s.excuse(cluster, "JobStarting") // Nothing tells a job that ended unseen from a slow main().
+			default:
+				job.mayDrop = true // Nothing tells that an application without high availability ran unseen.
 			}
 		}
 	}
@@ -90,6 +94,9 @@ func (s *sim) checkChange(change simChange) {
 	}
 	if simReady(old).Reason != "" || simReady(status).Reason != "" {
 		s.logf("    %s: %v", change.name, simSummary{status})
+	}
+	if run := status.Sluice.Run; run != nil && run.Worked && spec.Job != nil && spec.Job.UpgradeMode.Stateful() {
+		job.seen = run.JobID
 	}
 	switch s.reason(change.name) {
 	case "JobRunning":
@@ -124,6 +131,17 @@ func (s *sim) checkRuns() {
 			}
 		}
 	}
+}
+
+// overwrittenByRerun reports whether Kubernetes ran the job that wrote a checkpoint again, under the same ID.
+func (s *sim) overwrittenByRerun(path string) bool {
+	for i, run := range s.flink.Runs() {
+		if s.runs[i].rerun && strings.Contains(path, "/"+string(run.Request.JobID)+"/") {
+			s.excuse(run.Name, "JobFailed", "PodCrashing")
+			return true
+		}
+	}
+	return false
 }
 
 func (s *sim) checkRun(run flinktest.Run, note *simRun, earlier []flinktest.Run) {
@@ -179,13 +197,19 @@ func (s *sim) onlyRetries() bool {
 			return false
 		case s.stalled(name) && setback != nil && setback.Count >= 3 && slices.Contains(s.job(name).excuses, setback.Reason) && s.flink.Now().Sub(setback.Time.Time) > 0:
 			retries = true
-		case s.stalled(name) && s.reason(name) == "PodCrashing":
+		case s.stalled(name) && s.reason(name) == "SpecRefused" && s.keepsCrashing(name):
+			retries = true
+		case s.stalled(name) && s.reason(name) == "PodCrashing" && slices.Contains(s.job(name).excuses, "PodCrashing"):
 			retries = true
 		case !s.stalled(name) && s.reason(name) != "ClusterReady" && s.reason(name) != "JobRunning":
 			return false
 		}
 	}
 	return retries && s.process != nil
+}
+
+func (s *sim) keepsCrashing(name string) bool {
+	return slices.ContainsFunc(s.activeRuns(name), func(run flinktest.Run) bool { return slices.Contains(run.Request.Args, "--fail-after") })
 }
 
 // checkOutcome compares each status with the world, once nothing changes any more.

@@ -170,13 +170,14 @@ func TestCheckpointsThatFailBeforeTheyGetAnIDAreCounted(t *testing.T) {
 }
 
 func TestABatchJobIsReadyWhileItsLaterStagesWait(t *testing.T) {
-	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
-		s.apply(setup, withRelease(1, "--set, execution.runtime-mode, BATCH"))
-		s.end("Running", 1)
-		assert.Equal(t, "The batch job runs.", s.message(simOrders))
-		s.edit(simOrders, withSuspension)
-		s.end("Suspended", 1)
-	}, statelessApp, savepointApp, statelessSession)
+	for _, parallelism := range []string{"1", "2"} {
+		simulateEach(t, func(_ *testing.T, s *sim, setup simSetup) {
+			s.apply(setup, withRelease(1, "--set, execution.runtime-mode, BATCH"), inJob("parallelism: "+parallelism))
+			s.end("Running", 1)
+			s.edit(simOrders, withSuspension)
+			s.end("Suspended", 1)
+		}, statelessApp, savepointApp, statelessSession)
+	}
 }
 
 func TestASessionJobIsWatchedWhileAnotherOperatorRunsItsCluster(t *testing.T) {

@@ -181,7 +181,7 @@ func (s *sim) recreate(setup simSetup) {
 		return
 	}
 	s.excuse(simOrders, "StateSurvives", "CannotKeepState")
-	s.apply(setup, inAnnotations(v1beta1.AnnotationRecover+": resume"))
+	s.apply(setup, inAnnotations(v1beta1.AnnotationRecover+": resume"), inJob(`initialSavepointPath: "`+spec.Job.InitialSavepointPath+`"`))
 }
 
 // excuseUnreadableHA goes with an edit after which the cluster cannot read high-availability data that may hold state.

@@ -51,8 +51,9 @@ func TestAnUnknownRestorePointOutlivesTheResource(t *testing.T) {
 			s.end("Stalled:StateSurvives", starts)
 			assert.Contains(t, s.message(simOrders), "s3://state/checkpoints/"+string(last.JobID))
 		}
-		s.edit(simOrders, inJob(`initialSavepointPath: "`+last.Path+`"`))
+		s.edit(simOrders, inJob(`initialSavepointPath: "`+last.Path+`"`), withRecovery(v1beta1.RecoverFresh))
 		s.end("Running", starts+1)
+		assert.NotContains(t, s.object(simOrders).GetAnnotations(), v1beta1.AnnotationRecover, "a backup must not repeat the answer")
 		assert.Equal(t, last, s.lastRun().From)
 		marker := s.api.simStore[v1beta1.KindSnapshot][slices.IndexFunc(s.api.simStore[v1beta1.KindSnapshot], isFinal)]
 		assert.Equal(t, v1beta1.SnapshotAbandoned, marker.(*v1beta1.FlinkStateSnapshot).Status.State, "it holds no state")

@@ -217,7 +217,15 @@ func (e *engine) triggerSnapshot(ctx context.Context, seen snapshotSight) error 
 	jobManager, job, trigger := e.flinkAt(seen.cluster), seen.live.Job.ID, rest.TriggerID(seen.object.Status.TriggerID)
 	savepoint := seen.object.Spec.Savepoint
 	if savepoint == nil {
-		return jobManager.TriggerCheckpoint(ctx, job, trigger, rest.CheckpointFull)
+		config, err := jobManager.CheckpointConfig(ctx, job)
+		if err != nil {
+			return err
+		}
+		checkpointType := rest.CheckpointFull
+		if config.Changelog {
+			checkpointType = rest.CheckpointConfigured
+		}
+		return jobManager.TriggerCheckpoint(ctx, job, trigger, checkpointType)
 	}
 	directory := cmp.Or(strings.TrimSpace(savepoint.Path), seen.target.Deployed().Config.Text(flink.KeySavepointDir))
 	return jobManager.TriggerSavepoint(ctx, job, rest.SavepointRequest{Trigger: trigger, Directory: directory, Format: savepoint.FormatType})

@@ -26,7 +26,7 @@ const changelogRefusal = "does not support enforcing a full snapshot"
 func (p *pass) noticeCheckpoints(job *rest.Job) {
 	run, config := p.ledger.Run, p.Details.CheckpointConfig
 	NoteCompletedCheckpoint(run, p.Details.Checkpoints)
-	if config != nil {
+	if config != nil && job.HasTasks() {
 		p.ledger.Changelog = config.Changelog
 	}
 	switch {
@@ -37,7 +37,7 @@ func (p *pass) noticeCheckpoints(job *rest.Job) {
 		run.Checkpoints = v1beta1.CheckpointsAwaited
 	}
 	// Only the job's code turned the changelog on. It can never checkpoint until it is restored in the other way.
-	if !run.Changelog && run.From.Path != "" && strings.Contains(p.Details.exception(), changelogRefusal) {
+	if p.stateful() && !run.Changelog && run.From.Path != "" && strings.Contains(p.Details.exception(), changelogRefusal) {
 		p.ledger.Changelog = true
 		run.Outdated = run.End == nil
 	}
@@ -104,5 +104,5 @@ func (p *pass) cancelKeepsState(job *rest.Job) bool {
 
 // mayCheckpointInVain reports whether the job could complete a checkpoint just before a cancel, which would delete it.
 func (p *pass) mayCheckpointInVain(job *rest.Job) bool {
-	return job.AllTasksRun() && !p.retainedOnCancel()
+	return job.AllTasksRun() && !p.ledger.Run.Batch && !p.retainedOnCancel()
 }

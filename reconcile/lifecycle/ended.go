@@ -125,11 +125,7 @@ func (p *pass) restoreAfterEnd() (restore v1beta1.Restore, settled bool) {
 		return p.droppedRestore(), true
 	}
 	// A stateless job does not restore its checkpoint, but it may be given another upgradeMode before it resumes.
-	restore, settled = p.lastRestorePoint()
-	if restore.Source == v1beta1.RestoreUnknown {
-		restore = p.droppedRestore()
-	}
-	return restore, settled
+	return p.lastRestorePoint()
 }
 
 func (p *pass) lastRestorePoint() (restore v1beta1.Restore, settled bool) {
@@ -149,6 +145,8 @@ func (p *pass) lastRestorePoint() (restore v1beta1.Restore, settled bool) {
 	switch latest, result := p.Details.Checkpoints.Latest, p.Details.Stop; {
 	case result != nil && result.Location != "" && (latest == nil || latest.Restored || latest.Time.Before(stop.Time.Time)):
 		return point(v1beta1.RestoreSavepoint, result.Location), true // The job failed after writing it.
+	case latest == nil && p.Kind == Application && p.Details.HA.Checkpointed[run.JobID] && run.From.Source == v1beta1.RestoreHA:
+		return run.From, true // It failed before it touched the high-availability data, as when main() throws.
 	case latest == nil && p.tookNoCheckpoint(job), latest != nil && latest.Restored && latest.Path == run.From.Path:
 		return run.From, true
 	case !latest.Restorable():

@@ -90,7 +90,7 @@ type Details struct {
 	// Checkpoints is nil if the job's statistics could not be read. Final means that they can no longer change.
 	Checkpoints *rest.Checkpoints
 	Final       bool
-	// CheckpointConfig is nil if it could not be read. It is asked only of a job with tasks that may have state to keep.
+	// CheckpointConfig is nil if it could not be read. A stateless job is asked only once it has ended.
 	CheckpointConfig *rest.CheckpointConfig
 	// Stop is the state of the stop's savepoint. It is nil if Flink does not know the trigger, or with Error.
 	Stop *rest.Result

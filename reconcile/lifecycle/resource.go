@@ -126,9 +126,9 @@ func (r *Resource) Stateful() bool {
 }
 
 // MayKeepState reports whether a decision may have to keep the job's state. It does so for a stateless spec too, if
-// that is refused or suspends the job.
+// that is refused.
 func (r *Resource) MayKeepState() bool {
-	return r.Stateful() || upgradeModeOf(r.Recorded).Stateful() || r.suspended()
+	return r.Stateful() || upgradeModeOf(r.Recorded).Stateful()
 }
 
 // Resumes reports whether the spec asks a job to run that was suspended.

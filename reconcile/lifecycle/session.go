@@ -144,9 +144,16 @@ func (p *pass) sessionJobGone() bool {
 	case !p.Host.Exists:
 		return p.unwanted()
 	case p.Host.Deleting && p.deleting():
-		return p.Cluster.Incarnation == "" || p.waited() > patience
+		return p.Cluster.Incarnation == "" && !p.jobManagerMayRecoverJob() || p.waited() > patience
 	default:
 		forgets := p.host != nil && !p.host.Config.HighAvailability()
 		return forgets && !p.Cluster.Foreign && (p.Cluster.Incarnation == "" || run.JobManager != "" && run.JobManager != p.Cluster.Incarnation)
 	}
+}
+
+// jobManagerMayRecoverJob reports whether a JobManager that is down is likely to come back, and the job with it.
+func (p *pass) jobManagerMayRecoverJob() bool {
+	broken := p.Cluster.Broken
+	restarts := p.Cluster.Exists && !p.Cluster.ScaledDown && (broken == nil || broken.Reason == ReasonPodCrashing)
+	return restarts && p.host != nil && p.host.Config.HighAvailability()
 }

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"strings"
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -58,12 +59,19 @@ func (p *pass) stopMethod(job *rest.Job) (v1beta1.StopMethod, situation) {
 	switch {
 	case job == nil:
 		return p.stopMethodWithoutJob()
+	case p.cancelDeletesRedeployPoint() && p.Kind == Application && p.Deployed().Config.HighAvailability():
+		return v1beta1.StopRemove, situation{}
+	case p.cancelDeletesRedeployPoint():
+		return "", progressing(reasonCannotKeepState, "initialSavepointPath names a checkpoint of this job, which Flink would "+
+			"delete when the job is stopped. Copy the job's checkpoint directory to another place, and name the copy.")
 	case p.discards():
 		return v1beta1.StopCancel, situation{}
 	case job.AllTasksRun() && !p.ledger.Run.Batch && p.wantsSavepoint(job):
 		return v1beta1.StopSavepoint, situation{}
 	case p.deleting() && p.onlyHAHoldsState(job):
 		return v1beta1.StopRemove, situation{}
+	case p.deleting() && p.isBeingRecovered(job):
+		return "", progressing(reasonStopping, "Waiting for the JobManager to restore the job, so that its state is known.")
 	case p.deleting():
 		return v1beta1.StopCancel, situation{}
 	case p.upgradeMode() == v1beta1.UpgradeSavepoint && !p.fallsBack():
@@ -98,20 +106,38 @@ func (p *pass) stopMethodWithoutJob() (v1beta1.StopMethod, situation) {
 	return v1beta1.StopRemove, situation{}
 }
 
+// isBeingRecovered reports whether a new JobManager will show the job's checkpoint in a moment.
+func (p *pass) isBeingRecovered(job *rest.Job) bool {
+	return job.State == v1beta1.StateInitializing && p.ledger.Run.Worked && p.waited() <= patience
+}
+
+// cancelDeletesRedeployPoint reports whether a redeploy names a checkpoint that would not outlive the present job.
+func (p *pass) cancelDeletesRedeployPoint() bool {
+	return p.redeploys() && !p.deleting() && !p.retainedOnCancel() &&
+		strings.Contains(p.Wanted.Job.Spec.InitialSavepointPath, "/"+p.ledger.Run.JobID+"/chk-")
+}
+
 // wantsSavepoint decides for a job that could take one.
 func (p *pass) wantsSavepoint(job *rest.Job) bool {
-	checkpoints := p.Details.Checkpoints
-	if !p.cancelKeepsState(job) || checkpoints.Latest == nil || p.evicted() {
+	if !p.cancelKeepsState(job) || p.evicted() {
 		return true // Nothing else would hold its state.
 	}
-	if p.deleting() {
+	latest, config, setback := p.Details.Checkpoints.Latest, p.Details.CheckpointConfig, p.ledger.Setback
+	checkpointing := config != nil && config.Interval > 0
+	// A job that cannot write its state can only be mended by a stop that does without a savepoint.
+	cannotWrite := checkpointing && setback != nil && Reason(setback.Reason) == ReasonSavepointFailed
+	switch {
+	case latest == nil && !cannotWrite:
+		return true
+	case p.deleting():
 		cascaded := p.Host.Deleting || p.Kind == Application && len(p.Meta.OwnerReferences) > 0
 		return p.Wanted.Config.Bool(flink.KeySavepointOnDelete, cascaded)
+	case p.rollingBack() && cannotWrite:
+		return false
 	}
 	maxAge := p.Wanted.Config.Duration(flink.KeyMaxCheckpointAge, 0)
-	tooOld := maxAge > 0 && p.now.Sub(checkpoints.Latest.Time) > maxAge && p.now.Sub(job.StartTime) > maxAge
+	tooOld := maxAge > 0 && p.now.Sub(job.StartTime) > maxAge && (latest == nil || p.now.Sub(latest.Time) > maxAge)
 	// A job that takes no checkpoints has only the point that it started from.
-	checkpointing := p.Details.CheckpointConfig != nil && p.Details.CheckpointConfig.Interval > 0
 	return p.upgradeMode() == v1beta1.UpgradeSavepoint || p.changesVersion() || tooOld || !checkpointing
 }
 

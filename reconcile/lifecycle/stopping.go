@@ -47,7 +47,7 @@ func (p *pass) stopIsUnsafe(job *rest.Job) bool {
 	case stop.Discard || p.discards():
 		return false
 	case stop.Method == v1beta1.StopRemove:
-		return !p.Cluster.ScaledDown && !p.deleting() && !p.removalKeepsState()
+		return !p.Cluster.ScaledDown && !p.deleting() && (!p.removalKeepsState() || p.mayStartUnseen())
 	case job == nil || job.State == v1beta1.StateCancelling || p.Details.Stop != nil || p.Details.Error != "" && stop.TriggerID != "":
 		return false
 	case p.Host.Restarting:
@@ -57,6 +57,13 @@ func (p *pass) stopIsUnsafe(job *rest.Job) bool {
 	default:
 		return stop.Method == v1beta1.StopCancel && !p.cancelKeepsState(job)
 	}
+}
+
+// mayStartUnseen reports whether a JobManager without high availability has come up since its removal was decided
+// on. Nothing would tell of a job that it starts while it ends.
+func (p *pass) mayStartUnseen() bool {
+	method, _ := p.stopMethodWithoutJob()
+	return !p.Deployed().Config.HighAvailability() && method == ""
 }
 
 // giveUpCancel removes the cluster under a job that does not end, at the cost of its last restore point. A cancel

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
@@ -26,10 +25,8 @@ type SurvivorKind int
 const (
 	// LastPoint is the job's last restore point, as far as Sluice ever knew.
 	LastPoint SurvivorKind = iota
-	// PassedPoint was taken while the job ran, and the job went on to complete checkpoints.
+	// PassedPoint is one that the job has checkpointed past.
 	PassedPoint
-	// UsedPoint was a last restore point until the job ran again.
-	UsedPoint
 	// UnknownPoint only records that the job had state. Its path is the directory of the job's checkpoints.
 	UnknownPoint
 )
@@ -72,7 +69,9 @@ func (p *pass) firstStartingPoint(initial v1beta1.Restore) (v1beta1.Restore, *Ca
 			return from, p.haObstacle(from, p.Wanted)
 		}
 		return initial, stateSurvives(describe(from), toResume+", or "+toStartFresh(initial))
-	case survivor == nil || !p.stateful() || survivor.isNamedBy(initial.Path):
+	case survivor == nil || !p.stateful():
+		return initial, nil
+	case survivor.Kind == LastPoint && survivor.Path == initial.Path:
 		return initial, nil
 	case survivor.Kind == UnknownPoint:
 		return initial, survivor.unknown(initial)
@@ -85,25 +84,12 @@ func (p *pass) firstStartingPoint(initial v1beta1.Restore) (v1beta1.Restore, *Ca
 	}
 }
 
-// isNamedBy reports whether an initialSavepointPath was written with this survivor in mind. One that names a used
-// point was written for the run that has used it.
-func (s *Survivor) isNamedBy(path string) bool {
-	switch s.Kind {
-	case UnknownPoint:
-		return strings.HasPrefix(path, s.Path+"/")
-	case UsedPoint:
-		return false
-	default:
-		return path == s.Path
-	}
-}
-
 func (s *Survivor) unknown(initial v1beta1.Restore) *Cause {
 	what := "its last restore point is not known"
 	if s.Path != noDirectory {
 		what += ", and its checkpoints lie under " + s.Path
 	}
-	return stateSurvives(what, "To go on from there, set initialSavepointPath to its newest checkpoint. Or "+toStartFresh(initial))
+	return stateSurvives(what, "To go on, first set initialSavepointPath to its newest checkpoint. Then "+toStartFresh(initial))
 }
 
 func (s *Survivor) passed(initial v1beta1.Restore) *Cause {

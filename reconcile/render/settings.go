@@ -27,6 +27,12 @@ var moduleFlags = func() string {
 	return strings.Join(flags, " ")
 }()
 
+// How long the adaptive scheduler waits for slots. Flink 2 reads both keys.
+const (
+	keyResourceWait   = "jobmanager.adaptive-scheduler.resource-wait-timeout"
+	keySubmissionWait = "jobmanager.adaptive-scheduler.submission.resource-wait-timeout"
+)
+
 // settings is the content of Flink's configuration file, by the current names of the keys.
 type settings map[string]string
 
@@ -61,6 +67,10 @@ func (r *renderer) settings() settings {
 		s.setDefault("env.java.opts.all", moduleFlags)
 	default:
 		s.setDefault("env.java.default-opts.all", moduleFlags)
+	}
+	if strings.EqualFold(r.Config.Text(flink.KeyScheduler), "adaptive") && !r.Config.Has(keySubmissionWait) {
+		// After Flink's 5 minutes without slots, a job fails and no longer shows its checkpoints. Sluice reports the wait.
+		s.setDefault(keyResourceWait, "30 d")
 	}
 	r.addAddresses(s)
 	if r.native {

@@ -38,14 +38,11 @@ func AsSurvivor(snapshot *v1beta1.FlinkStateSnapshot) *lifecycle.Survivor {
 }
 
 func survivorKind(snapshot *v1beta1.FlinkStateSnapshot) lifecycle.SurvivorKind {
-	savepoint := snapshot.Spec.Savepoint
-	switch mark := snapshot.Annotations[v1beta1.AnnotationRestorePoint]; {
-	case mark == "":
+	switch snapshot.Annotations[v1beta1.AnnotationRestorePoint] {
+	case "":
 		return lifecycle.LastPoint
-	case mark == v1beta1.RestorePointUnknown:
+	case v1beta1.RestorePointUnknown:
 		return lifecycle.UnknownPoint
-	case savepoint != nil && savepoint.AlreadyExists:
-		return lifecycle.UsedPoint
 	default:
 		return lifecycle.PassedPoint
 	}

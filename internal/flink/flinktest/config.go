@@ -33,6 +33,7 @@ var (
 	keySavepointDir    = key{"execution.checkpointing.savepoint-dir", "state.savepoints.dir"}
 	keyScheduler       = key{"jobmanager.scheduler"}
 	keyStatsCache      = key{"rest.cache.checkpoint-statistics.timeout", "web.refresh-interval"}
+	keyResourceWait    = key{"jobmanager.adaptive-scheduler.resource-wait-timeout"}
 	keyRefresh         = key{"web.refresh-interval"}
 	keyOperationExpiry = key{"rest.async.store-duration"}
 	keyJobExpiry       = key{"jobstore.expiration-time"}

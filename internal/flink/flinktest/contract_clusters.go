@@ -123,6 +123,9 @@ func endedJobs(p *probe) []rest.JobID {
 	p.awaitState(finished, v1beta1.StateFinished)
 	p.awaitState(failed, v1beta1.StateFailed)
 	p.Equal(TaskFailure, p.awaitException(failed).Cause)
+	cause, err := p.flink.Failure(p.Context(), failed)
+	p.NoError(err)
+	p.Equal(TaskFailure, cause)
 
 	ended := []rest.JobID{finished, failed, canceled}
 	for _, id := range ended {

@@ -102,6 +102,15 @@ func (j *job) schedule() {
 	}
 }
 
+func (j *job) awaitSlots() {
+	switch {
+	case j.jm.hasSlotsFor(j):
+		j.schedule()
+	case j.jm.world.now.Sub(j.tasksChanged) > j.jm.config.duration(5*time.Minute, time.Millisecond, keyResourceWait):
+		j.fail(exception{"org.apache.flink.runtime.jobmanager.scheduler.NoResourceAvailableException: Not enough resources available."})
+	}
+}
+
 func (j *job) isBatch() bool { return j.program.config.get(keyRuntimeMode) == "BATCH" }
 
 func (j *job) restore(from *Point) {
@@ -122,7 +131,7 @@ func (j *job) step() {
 		j.restore(cmp.Or(j.store.retained, j.stats.restored))
 		j.schedule()
 	case v1beta1.StateCreated:
-		j.schedule()
+		j.awaitSlots()
 	case v1beta1.StateRunning:
 		j.work()
 	default:

@@ -174,6 +174,10 @@ type checkpointBody struct {
 
 func (jm *JobManager) postCheckpoint(r *http.Request, body checkpointBody) reply {
 	return jm.beginSnapshot(operationKey{checkpointOperation, jobID(r), body.Trigger}, func(j *job) (object, exception) {
+		if body.Type == "FULL" && j.program.config.get(keyChangelog) == "true" {
+			j.restart(changelogFailure)
+			return nil, changelogFailure
+		}
 		point := j.newCheckpoint()
 		if jm.faults.FailCheckpoints {
 			j.stats.failed++

@@ -59,6 +59,8 @@ func (j *job) tasks() rest.Tasks {
 	switch {
 	case !j.Started || j.waits:
 		return rest.Tasks{}
+	case j.tasksRun && j.isBatch() && j.parallelism == 1:
+		return rest.Tasks{Total: 1, Running: 1} // A stage whose parallelism Flink has yet to choose has no tasks.
 	case j.tasksRun && j.isBatch():
 		return rest.Tasks{Total: total, Running: 1} // The counter is a later stage than the source.
 	case j.tasksRun:
@@ -73,7 +75,11 @@ func (j *job) getResult(*http.Request) reply {
 	if j.Active() {
 		return ok(object{"status": object{"id": "IN_PROGRESS"}})
 	}
-	return ok(object{"status": object{"id": "COMPLETED"}})
+	result := object{}
+	if j.State == v1beta1.StateFailed {
+		result["failure-cause"] = object{"stack-trace": j.failures[0].trace()}
+	}
+	return ok(object{"status": object{"id": "COMPLETED"}, "job-execution-result": result})
 }
 
 func (j *job) getPlan(*http.Request) reply {

@@ -112,6 +112,22 @@ func (c *Client) Knows(ctx context.Context, job JobID) (bool, error) {
 	return err == nil, err
 }
 
+// Failure returns the root cause with which a job ended, or "".
+func (c *Client) Failure(ctx context.Context, job JobID) (string, error) {
+	var reply struct {
+		Result struct {
+			Failure struct {
+				Trace string `json:"stack-trace"`
+			} `json:"failure-cause"`
+		} `json:"job-execution-result"`
+	}
+	err := c.get(ctx, "read the job's result", &reply, "jobs", string(job), "execution-result")
+	if err != nil || reply.Result.Failure.Trace == "" {
+		return "", err
+	}
+	return rootCause(reply.Result.Failure.Trace), nil
+}
+
 // IsBatch reports whether a job that has tasks runs in batch mode, which schedules its stages one after another.
 func (c *Client) IsBatch(ctx context.Context, job JobID) (bool, error) {
 	var reply struct {

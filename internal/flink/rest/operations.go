@@ -74,8 +74,13 @@ func (c *Client) SavepointResult(ctx context.Context, job JobID, trigger Trigger
 // CheckpointType says how much a triggered checkpoint writes.
 type CheckpointType string
 
-// CheckpointFull writes the whole state, also where checkpoints are incremental.
-const CheckpointFull CheckpointType = "FULL"
+const (
+	// CheckpointFull writes the whole state, also where checkpoints are incremental. It fails the tasks of a job
+	// with the changelog state backend.
+	CheckpointFull CheckpointType = "FULL"
+	// CheckpointConfigured is of the kind that the job takes by itself.
+	CheckpointConfigured CheckpointType = "CONFIGURED"
+)
 
 // TriggerCheckpoint starts a checkpoint. It is Refused before Flink 1.17.
 func (c *Client) TriggerCheckpoint(ctx context.Context, job JobID, trigger TriggerID, checkpointType CheckpointType) error {
