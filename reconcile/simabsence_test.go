@@ -244,3 +244,11 @@ func TestAJobIsNotLeftToAJobManagerThatComesBackDuringTheCascade(t *testing.T) {
 		s.checkLastSnapshot()
 	})
 }
+
+func TestAStatelessJobWithTheChangelogBackendStartsFromItsInitialSavepoint(t *testing.T) {
+	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
+		s.apply(setup, withOldSnapshot, withRelease(1, mainUsesChangelog))
+		s.end("Running", 2)
+		assert.Equal(t, simOldSavepoint, s.lastRun().From.Path)
+	}, statelessApp, statelessSession)
+}

@@ -126,7 +126,7 @@ func (s *sim) checkRuns() {
 		_, status := simParts(object)
 		// A job that has ended is past the point that it started from, and one that is to start needs it.
 		if ledger := simLedger(status); ledger.Restore.Path != "" && ledger.Restore.Source != v1beta1.RestoreInitial {
-			if _, stored := s.flink.Stored(simWithPassword(ledger.Restore.Path)); !stored {
+			if _, stored := s.flink.Stored(simWithPassword(ledger.Restore.Path)); !stored && !s.overwrittenByRerun(ledger.Restore.Path) {
 				s.failf("the restore point of %s, %s, has been disposed of", object.GetName(), ledger.Restore.Path)
 			}
 		}

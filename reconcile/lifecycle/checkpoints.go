@@ -37,9 +37,12 @@ func (p *pass) noticeCheckpoints(job *rest.Job) {
 		run.Checkpoints = v1beta1.CheckpointsAwaited
 	}
 	// Only the job's code turned the changelog on. It can never checkpoint until it is restored in the other way.
-	if p.stateful() && !run.Changelog && run.From.Path != "" && strings.Contains(p.Details.exception(), changelogRefusal) {
+	if !run.Changelog && run.From.Path != "" && strings.Contains(p.Details.exception(), changelogRefusal) {
 		p.ledger.Changelog = true
 		run.Outdated = run.End == nil
+		if !p.stateful() {
+			run.From.Source = v1beta1.RestoreInitial // Its initialSavepointPath has yet to serve.
+		}
 	}
 }
 
