@@ -67,7 +67,7 @@ func TestThePackagedChartOnAnEmptyCluster(t *testing.T) {
 		}
 		team.Eventually("the warning is gone", func(c *assert.CollectT) {
 			admitted := apply()
-			assert.NoError(c, admitted.Err)
+			require.NoError(c, admitted.Err)
 			assert.NotContains(c, admitted.Stderr, "service-account")
 		})
 	})

@@ -30,7 +30,7 @@ func TestTheCRDsAcceptAndKeepAStoredResource(t *testing.T) {
 		if schemas[kind] == nil {
 			schemas[kind] = readSchema(t, kind)
 		}
-		assert.NoError(t, validate.AgainstSchema(schemas[kind].ToKubeOpenAPI(), s.Object, strfmt.Default))
+		require.NoError(t, validate.AgainstSchema(schemas[kind].ToKubeOpenAPI(), s.Object, strfmt.Default))
 		track := schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
 		assert.Empty(t, pruning.PruneWithOptions(s.Object, schemas[kind], true, track), "the API server would drop these")
 	})
