@@ -45,3 +45,12 @@ func TestWhatKubectlMakesOfYAMLIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyThatClientSideApplyLeavesOutGetsAWarning(t *testing.T) {
+	w := newWorld(t)
+	file := "apiVersion: flink.apache.org/v1beta1\nkind: FlinkDeployment\nmetadata: {name: orders}\n" +
+		"spec:\n  image: flink:2.1\n  flinkConfiguration:\n    s3.endpoint:\n"
+	output, err := w.env.Kubectl(t.Context(), file, "apply", "--namespace", w.namespace, "--filename", "-")
+	require.NoError(t, err, output)
+	assert.Contains(t, output, "kubectl apply has left it out")
+}

@@ -89,7 +89,9 @@ func (s *Survivor) unknown(initial v1beta1.Restore) *Cause {
 	if s.Path != noDirectory {
 		what += ", and its checkpoints lie under " + s.Path
 	}
-	return stateSurvives(what, "To go on, first set initialSavepointPath to its newest checkpoint. Then "+toStartFresh(initial))
+	toGoOn := fmt.Sprintf("To go on with that state, set initialSavepointPath to its newest chk-N directory that holds a "+
+		"_metadata file, and then annotate the resource %s=%s", v1beta1.AnnotationRecover, v1beta1.RecoverFresh)
+	return stateSurvives(what, toGoOn+". As the spec stands now, that annotation would start the job from "+describe(initial))
 }
 
 func (s *Survivor) passed(initial v1beta1.Restore) *Cause {

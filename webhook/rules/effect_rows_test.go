@@ -67,7 +67,7 @@ var settingRows = []row{
 	{"not-supported", warnFull, job, ``, config(operator + `savepoint.trigger.grace-period: 1 min`), config(operator + `savepoint.history.max.age: 1 d`), "tracked in status"},
 	{"not-supported", warnFull, app, ``, config(`execution.savepoint.path: "s3://state/s"`), `job: {initialSavepointPath: "s3://state/s"}`, "drops execution.savepoint.path"},
 	{"not-supported", warnFull, session, config(`kubernetes.hostnetwork.enabled: true`), ``, standalone, "REST port"},
-	{"not-supported", warnFull, app, ``, `metadata: {annotations: {sluice.dev/recover: "true"}}`, `metadata: {annotations: {sluice.dev/recover: resume}}`, "resume or fresh"},
+	{"not-supported", warnFull, app, ``, `metadata: {annotations: {sluice.dev/recover: "true"}}`, `metadata: {annotations: {sluice.dev/recover: snapshot}}`, "snapshot, resume or fresh"},
 	{"not-supported", warnFull, job, ``, config(operator + `cluster.health-check.enabled: true`), cluster(config(operator + `cluster.health-check.enabled: true`)), "applications only"},
 	{"not-supported", warnFull, job, ``, config(operator + `deployment.rollback.enabled: true`), config(operator + `deployment.rollback.enabled: false`), "never rolled back"},
 	{"not-supported", warnFull, job, ``, config(operator + `deployment.rollback.enabled: true`), cluster(config(haOnS3 + `, ` + operator + `deployment.rollback.enabled: true`)), "never rolled back"},

@@ -71,9 +71,10 @@ func checkSupported(r *review) {
 			r.report(notSupported, field, "Sluice does not act on "+key+".", fix)
 		}
 	}
-	if value, set := r.New.Object.GetAnnotations()[v1beta1.AnnotationRecover]; set && value != v1beta1.RecoverResume && value != v1beta1.RecoverFresh {
+	answers := []string{v1beta1.RecoverSnapshot, v1beta1.RecoverResume, v1beta1.RecoverFresh}
+	if value, set := r.New.Object.GetAnnotations()[v1beta1.AnnotationRecover]; set && !slices.Contains(answers, value) {
 		r.report(notSupported, "metadata.annotations["+v1beta1.AnnotationRecover+"]", quote(value)+" is no way to recover, so it has no effect.",
-			"Use "+v1beta1.RecoverResume+" or "+v1beta1.RecoverFresh+".")
+			"Use "+v1beta1.RecoverSnapshot+", "+v1beta1.RecoverResume+" or "+v1beta1.RecoverFresh+".")
 	}
 	if r.sessionJob != nil && r.owns(flink.KeyHealthCheck) && r.config.Bool(flink.KeyHealthCheck, false) {
 		r.report(notSupported, r.config.Field(flink.KeyHealthCheck), "the health check is for applications only.", "Remove it.")
