@@ -252,3 +252,16 @@ func TestAStatelessJobWithTheChangelogBackendStartsFromItsInitialSavepoint(t *te
 		assert.Equal(t, simOldSavepoint, s.lastRun().From.Path)
 	}, statelessApp, statelessSession)
 }
+
+func TestTheCachedStatisticsOfAJobThatWaitedDoNotCount(t *testing.T) {
+	simulate(t, func(s *sim) {
+		s.start(savepointSession.withAdaptiveScheduler(), withRelease(1, mainDeletesCheckpoints))
+		s.drain(simShared)
+		s.run(5)
+		s.edit(simOrders, withRelease(2))
+		s.await(simOrders, "CannotKeepState")
+		s.setFaults(flinktest.Faults{})
+		s.end("Running", 2)
+		assert.True(t, s.lastRun().From.Savepoint)
+	})
+}

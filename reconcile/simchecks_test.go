@@ -57,12 +57,10 @@ func (s *sim) excuseLoss(cluster string) {
 		run := simLedger(status).Run
 		if run != nil && !slices.ContainsFunc(s.flink.HAJobs(cluster), func(job flinktest.HAJob) bool { return string(job.ID) == run.JobID }) {
 			s.excuse(object.GetName(), "RestorePointUnknown", "CannotKeepState")
-			switch job := s.job(object.GetName()); {
-			case run.Worked || object.GetName() != cluster:
-			case s.hasHA(cluster):
-				s.excuse(cluster, "JobStarting") // Nothing tells a job that ended unseen from a slow main().
-			default:
-				job.mayDrop = true // Nothing tells that an application without high availability ran unseen.
+			if !run.Worked && object.GetName() == cluster {
+				// Nothing tells an application that ran unseen from one that never ran, or from a slow main().
+				s.job(cluster).mayDrop = true
+				s.excuse(cluster, "JobStarting")
 			}
 		}
 	}
@@ -199,7 +197,7 @@ func (s *sim) onlyRetries() bool {
 			retries = true
 		case s.stalled(name) && s.reason(name) == "SpecRefused" && s.keepsCrashing(name):
 			retries = true
-		case s.stalled(name) && s.reason(name) == "PodCrashing" && slices.Contains(s.job(name).excuses, "PodCrashing"):
+		case s.stalled(name) && strings.Contains(s.message(name), "exits with code") && slices.Contains(s.job(name).excuses, "PodCrashing"):
 			retries = true
 		case !s.stalled(name) && s.reason(name) != "ClusterReady" && s.reason(name) != "JobRunning":
 			return false

@@ -74,7 +74,13 @@ func (s *sim) playAtRandom() {
 	}
 
 	s.slowNode, s.staleUntil = true, map[string]time.Time{}
-	s.downtime = func() time.Duration { return time.Duration(simPick(s, 0, 0, 2, 5, 12, 25)) * time.Second }
+	s.downtime = func() time.Duration {
+		seconds := simPick(s, 0, 0, 2, 5, 12, 25)
+		if seconds > 20 {
+			s.excuse(simOrders, "RolledBack") // The deadline of withRollback passes meanwhile.
+		}
+		return time.Duration(seconds) * time.Second
+	}
 	rarity := simPick(s, 8, 20, 60)
 	s.fateOf = func(kind simCall, _ string) simFate {
 		if odds := rarity * map[simCall]int{simRead: 20, simQuery: 4, simWrite: 1, simCommand: 1}[kind]; s.random.IntN(odds) == 0 {

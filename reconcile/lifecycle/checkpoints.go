@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
@@ -93,6 +94,8 @@ func (p *pass) cancelKeepsState(job *rest.Job) bool {
 	switch checkpoints := p.Details.Checkpoints; {
 	case checkpoints == nil:
 		return false
+	case checkpoints.Latest == nil && p.justStoppedWaiting(job) && !p.retainedOnCancel():
+		return false
 	case checkpoints.Latest == nil:
 		return p.ledger.Run.From.Source != v1beta1.RestoreUnknown && p.tookNoCheckpoint(job) && !p.mayCheckpointInVain(job)
 	case !job.HasTasks():
@@ -103,6 +106,13 @@ func (p *pass) cancelKeepsState(job *rest.Job) bool {
 		// Flink's cached statistics show a checkpoint as discarded as soon as a newer one has replaced it.
 		return checkpoints.Latest.Path != "" && p.retainedOnCancel()
 	}
+}
+
+// justStoppedWaiting reports whether Flink's cache may still hold the empty statistics of a job without tasks.
+func (p *pass) justStoppedWaiting(job *rest.Job) bool {
+	config := p.Deployed().Config
+	adaptive := strings.EqualFold(config.Text(flink.KeyScheduler), "adaptive") || config.Has(flink.KeySchedulerMode)
+	return adaptive && p.ledger.Run.Worked && job.Now.Sub(job.TasksChanged) < cacheLag
 }
 
 // mayCheckpointInVain reports whether the job could complete a checkpoint just before a cancel, which would delete it.

@@ -21,8 +21,8 @@ const (
 	restartsToStall    = 3
 	// sameRestart is how close failures must be to count as one restart, as those of a lost TaskManager's tasks are.
 	sameRestart = 5 * time.Second
-	// exceptionLag is how long Flink's cache may hide a failure.
-	exceptionLag = 4 * time.Second
+	// cacheLag is how long Flink's caches may hide a failure or a checkpoint.
+	cacheLag = 4 * time.Second
 	// batchPace is how often the failures of a batch job are read, since its tasks change all the time.
 	batchPace = 30 * time.Second
 )
@@ -72,7 +72,7 @@ func (p *pass) noticeRestarts(job *rest.Job) {
 	if !p.tasksRun(job) {
 		return
 	}
-	lags := run.Worked && !run.Batch && job.Now.Sub(job.TasksChanged) < exceptionLag
+	lags := run.Worked && !run.Batch && job.Now.Sub(job.TasksChanged) < cacheLag
 	if p.Details.ExceptionsRead && p.mayHaveRestarted(job) && !lags {
 		run.TasksChanged = job.TasksChanged.UnixMilli()
 	}

@@ -61,12 +61,12 @@ const (
 	reasonCannotKeepState     Reason = "CannotKeepState"
 	ReasonRestorePointUnknown Reason = "RestorePointUnknown"
 	reasonStateSurvives       Reason = "StateSurvives"
-	reasonStateDropped        Reason = "StateDropped"
 )
 
 // Reasons that lie in the resource.
 const (
 	ReasonSpecRefused  Reason = "SpecRefused"
+	reasonStateDropped Reason = "StateDropped"
 	reasonRolledBack   Reason = "RolledBack"
 	ReasonPaused       Reason = "Paused"
 	reasonDeleting     Reason = "Deleting"
@@ -146,6 +146,8 @@ func (p *pass) overruled(s situation) situation {
 	case p.memory.Busy || s.Reason == ReasonPaused:
 	case p.refused() && !p.deleting():
 		return stalled(ReasonSpecRefused, "The spec is not applied: %s", p.refusal())
+	case setback != nil && Reason(setback.Reason) == ReasonSavepointFailed && s.Reason == reasonClusterNotReady:
+		// That failure says that the job keeps running, which is no longer known.
 	case setback != nil && s.health == underWay:
 		s.Cause = Cause{Reason(setback.Reason), setback.Message}
 		if s.Reason == ReasonProgramFailed || s.Reason == ReasonNameTaken || s.Reason == reasonJobFailed {
