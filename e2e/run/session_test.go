@@ -51,6 +51,8 @@ func TestANativeSessionCluster(t *testing.T) {
 			restartsAFailedJob(remote)
 		}
 		putsChildrenBack(cluster)
+		s.WaitStable(v1beta1.KindSessionJob, local.name)
+		s.WaitStable(v1beta1.KindSessionJob, remote.name)
 		settles(local)
 		reportsMetrics(s)
 
