@@ -9,6 +9,9 @@ $(BIN)/controller-gen: tools/go.mod
 # conda-forge's build of the pinned release saves compiling it.
 LINT_VERSION = $(shell awk '$$1 == "github.com/golangci/golangci-lint/v2" {print substr($$2, 2)}' tools/go.mod)
 
+# With -trimpath, two checkouts would get each other's findings from a shared cache, under paths that may be gone.
+export GOLANGCI_LINT_CACHE := $(BIN)/golangci-lint-cache
+
 $(BIN)/golangci-lint: tools/go.mod
 ifneq ($(shell command -v micromamba),)
 	micromamba create -y -q -p $(CACHE)/golangci-lint -c conda-forge golangci-lint=$(LINT_VERSION)
