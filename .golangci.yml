@@ -39,7 +39,7 @@ linters:
             - "**/webhook/mutate/**"
             - "**/webhook/policy/**"
             - "**/reconcile/lifecycle/**"
-            - "**/reconcile/render/**"
+            - "**/internal/render/**"
             - "!$test"
           deny:
             - {pkg: sigs.k8s.io/controller-runtime, desc: pure packages do no I/O}

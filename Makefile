@@ -37,7 +37,7 @@ test: envtest helm ## Run the tests, admission through a real API server include
 
 .PHONY: test-race
 test-race: envtest ## Run the tests of all that is concurrent under the race detector, which needs a C compiler
-	$(WITH_ENVTEST) CGO_ENABLED=1 go test -race -timeout 60m ./scale ./webhook ./certs ./internal/artifact ./internal/cli
+	$(WITH_ENVTEST) CGO_ENABLED=1 go test -race -timeout 60m ./scale ./webhook ./certs ./internal/artifact ./cmd/sluice/cli
 
 CHURN ?= 20m
 

@@ -18,7 +18,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/e2e/harness"
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/reconcile/render"
+	"github.com/sluice-operator/sluice/internal/render"
 )
 
 // No node matches the selector, so these clusters cost no pod.

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sluice-operator/sluice/internal/cli"
-	"github.com/sluice-operator/sluice/internal/report"
+	"github.com/sluice-operator/sluice/cmd/sluice/cli"
+	"github.com/sluice-operator/sluice/cmd/sluice/report"
 )
 
 func TestEachExamplePassesTheCheck(t *testing.T) {

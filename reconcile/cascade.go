@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -98,7 +98,7 @@ func (c cascade) Reconcile(ctx context.Context, id clusterID) (reconcile.Result,
 // jobsThatGoWith returns objects of the cache, which the caller must not change.
 func (c cascade) jobsThatGoWith(ctx context.Context, id clusterID) (jobs []*v1beta1.FlinkSessionJob, err error) {
 	var all v1beta1.FlinkSessionJobList
-	if err := c.client.List(ctx, &all, facts.OnCluster(id.NamespacedName), client.UnsafeDisableDeepCopy); err != nil {
+	if err := c.client.List(ctx, &all, admission.OnCluster(id.NamespacedName), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
 	for i := range all.Items {

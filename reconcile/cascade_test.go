@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
 	"github.com/sluice-operator/sluice/internal/testenv"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -31,7 +31,7 @@ func TestTheCascadeDeletesNothingWithoutTheLease(t *testing.T) {
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	_, err = facts.NewCluster(ctx, mgr) // For its index of jobs.
+	_, err = admission.NewCluster(ctx, mgr) // For its index of jobs.
 	require.NoError(t, err)
 	var leads atomic.Bool
 	var attempts atomic.Int64

@@ -20,8 +20,8 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
-	"github.com/sluice-operator/sluice/reconcile/render"
 )
 
 var (

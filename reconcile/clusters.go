@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
-	"github.com/sluice-operator/sluice/reconcile/render"
 )
 
 // clusters holds what all the jobs of a cluster share. Nothing in it is needed after a restart.

@@ -24,7 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
 // workers is enough, since a pass waits for nothing but its one write.
@@ -97,7 +97,7 @@ func (e *engine) addControllers(mgr manager.Manager, queues *queues) error {
 
 func (e *engine) jobsOn(ctx context.Context, cluster client.Object) (requests []reconcile.Request) {
 	var jobs v1beta1.FlinkSessionJobList
-	if e.client.List(ctx, &jobs, facts.OnCluster(client.ObjectKeyFromObject(cluster)), client.UnsafeDisableDeepCopy) == nil {
+	if e.client.List(ctx, &jobs, admission.OnCluster(client.ObjectKeyFromObject(cluster)), client.UnsafeDisableDeepCopy) == nil {
 		for _, job := range jobs.Items {
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&job)})
 		}

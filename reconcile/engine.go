@@ -18,8 +18,8 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
-	"github.com/sluice-operator/sluice/internal/facts"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
 // engine runs FlinkDeployments and FlinkSessionJobs. Everything that it reaches is a field, so that a simulation
@@ -28,7 +28,7 @@ type engine struct {
 	// client reads from the cache, and live from the API server.
 	client   client.Client
 	live     client.Reader
-	gatherer facts.Gatherer
+	gatherer admission.Gatherer
 	flink    http.RoundTripper
 	openJar  func(context.Context, artifact.Request) (io.ReadCloser, error)
 	podLog   func(ctx context.Context, pod *corev1.Pod, container string, previous bool) string

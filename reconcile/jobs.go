@@ -13,8 +13,8 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
-	"github.com/sluice-operator/sluice/reconcile/render"
 )
 
 // uploadPrefix lets a later process find the uploads of a resource.

@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
 // pollTimeout is how long a JobManager may take to list its jobs before it counts as not answering.
@@ -110,7 +110,7 @@ func (e *engine) wakeFor(ctx context.Context, cluster types.NamespacedName, befo
 	}
 	e.wake(resourceID{v1beta1.KindDeployment, cluster})
 	var jobs v1beta1.FlinkSessionJobList
-	if e.client.List(ctx, &jobs, facts.OnCluster(cluster), client.UnsafeDisableDeepCopy) != nil {
+	if e.client.List(ctx, &jobs, admission.OnCluster(cluster), client.UnsafeDisableDeepCopy) != nil {
 		return
 	}
 	for _, job := range jobs.Items {

@@ -12,14 +12,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/sluice-operator/sluice/internal/artifact"
-	"github.com/sluice-operator/sluice/internal/facts"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
 // Options configure the reconciler.
 type Options struct {
 	// Gatherer checks a spec again before it is acted on. Its Source should read live, and it needs no Prober.
-	Gatherer  facts.Gatherer
+	Gatherer  admission.Gatherer
 	Artifacts *artifact.Client
 	// TakeoverNamespaces are those in which resources that another operator has run are adopted without a label.
 	TakeoverNamespaces []string

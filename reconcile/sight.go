@@ -21,8 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
-	"github.com/sluice-operator/sluice/reconcile/render"
 )
 
 const (

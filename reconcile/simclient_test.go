@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -188,7 +188,7 @@ func (c simClient) Apply(ctx context.Context, configuration runtime.ApplyConfigu
 
 // simFacts knows the Flink resources. Of other objects it knows as little as a set of files does.
 type simFacts struct {
-	facts.Source
+	admission.Source
 	api *simAPI
 }
 

@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -24,6 +26,7 @@ var (
 	simSchedules = flag.Uint64("sim.schedules", 2000, "how many random schedules to run")
 	simFirstSeed = flag.Uint64("sim.seed", 1, "the seed of the first random schedule")
 	simThorough  = flag.Bool("sim.thorough", false, "crash at every query too, and with every downtime")
+	simTraces    = flag.String("sim.traces", "", "a folder for the trace of each random schedule, to compare two builds")
 )
 
 // simTally counts how schedules end, and logs that when the test is over.
@@ -249,7 +252,12 @@ func TestRandomSchedules(t *testing.T) {
 		workers.Go(func() {
 			for n := next.Add(1); n <= *simSchedules; n = next.Add(1) {
 				seed := *simFirstSeed + n - 1
-				if err := runSchedule(seed, func(s *sim) { s.playAtRandom(); tally.add(s.outcome()) }); err != nil {
+				err := runSchedule(seed, func(s *sim) {
+					s.playAtRandom()
+					tally.add(s.outcome())
+					saveTrace(t, seed, s)
+				})
+				if err != nil {
 					failures.Store(seed, err)
 				}
 			}
@@ -265,6 +273,12 @@ func TestRandomSchedules(t *testing.T) {
 	require.Empty(t, slices.Collect(maps.Keys(failed)))
 	if tally.total >= 100 {
 		assert.Greater(t, tally.outcomes["Running"], tally.total/2, "stalling is safe, and proves nothing")
+	}
+}
+
+func saveTrace(t *testing.T, seed uint64, s *sim) {
+	if *simTraces != "" {
+		assert.NoError(t, os.WriteFile(filepath.Join(*simTraces, fmt.Sprint(seed)), []byte(s.story()), 0o600))
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/reconcile/render"
+	"github.com/sluice-operator/sluice/internal/render"
 )
 
 const withTakeover = `metadata: {labels: {sluice.dev/takeover: "true"}}`

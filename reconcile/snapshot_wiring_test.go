@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
 	"github.com/sluice-operator/sluice/internal/testenv"
+	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
 func TestTheSnapshotControllersOnARealAPIServer(t *testing.T) {
@@ -26,7 +26,7 @@ func TestTheSnapshotControllersOnARealAPIServer(t *testing.T) {
 		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
 	})
 	require.NoError(t, err)
-	require.NoError(t, Add(mgr, Options{Gatherer: facts.Gatherer{Source: (&facts.Files{}).SeenFrom("")}}))
+	require.NoError(t, Add(mgr, Options{Gatherer: admission.Gatherer{Source: (&admission.Files{}).SeenFrom("")}}))
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() { stopped <- mgr.Start(ctx) }()

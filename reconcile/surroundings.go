@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/snapshot"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -48,7 +48,7 @@ var notRechecked = []string{"deployment-missing", "deployment-terminating", "sta
 
 // refusal checks a spec as admission would have, with the recorded one as the old object.
 func (e *engine) refusal(ctx context.Context, s *subject) string {
-	request := facts.Request{New: s.object.DeepCopyObject().(v1beta1.Object)}
+	request := admission.Request{New: s.object.DeepCopyObject().(v1beta1.Object)}
 	delete(request.New.GetAnnotations(), v1beta1.AnnotationOwner) // That was the requester's business.
 	if s.Recorded != nil {
 		request.Old = request.New.DeepCopyObject().(v1beta1.Object)

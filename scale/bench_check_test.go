@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
-	"github.com/sluice-operator/sluice/internal/cli"
+	"github.com/sluice-operator/sluice/cmd/sluice/cli"
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
 )
 

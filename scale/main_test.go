@@ -9,7 +9,7 @@ import (
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/sluice-operator/sluice/internal/cli"
+	"github.com/sluice-operator/sluice/cmd/sluice/cli"
 )
 
 // roleVariable makes the test binary one of the servers, so that the race detector covers Sluice's process too.

@@ -8,26 +8,26 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
 // budget leaves the API server's 5 s unspent. A fact that is not in by then stays unknown.
 const budget = 4 * time.Second
 
 type handlers struct {
-	cached facts.Gatherer
+	cached admission.Gatherer
 	// live reads a resource's target from the API server, since it may have been created, changed or deleted
 	// a moment ago in the same apply.
-	live    facts.Gatherer
+	live    admission.Gatherer
 	haOwner haOwnerFunc
 }
 
 // Handlers returns the admission handlers by path. The gatherer's Source is set from the cluster.
-func Handlers(gatherer facts.Gatherer, cluster *facts.Cluster) map[string]http.Handler {
-	gatherer.Views = facts.NewViews()
+func Handlers(gatherer admission.Gatherer, cluster *admission.Cluster) map[string]http.Handler {
+	gatherer.Views = admission.NewViews()
 	h := handlers{cached: gatherer, live: gatherer, haOwner: cluster.HAOwner}
 	h.cached.Source, h.live.Source = cluster, cluster.Uncached()
 	return map[string]http.Handler{
@@ -39,8 +39,8 @@ func Handlers(gatherer facts.Gatherer, cluster *facts.Cluster) map[string]http.H
 	}
 }
 
-func withinBudget(handle admission.HandlerFunc) http.Handler {
-	return &admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
+func withinBudget(handle ctrladmission.HandlerFunc) http.Handler {
+	return &ctrladmission.Webhook{Handler: ctrladmission.HandlerFunc(func(ctx context.Context, request ctrladmission.Request) ctrladmission.Response {
 		// A shutdown cancels the request's context, and a fact that stays unknown for that would admit.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), budget)
 		defer cancel()
@@ -48,8 +48,8 @@ func withinBudget(handle admission.HandlerFunc) http.Handler {
 	})}
 }
 
-func decodeRequest(request admission.Request) (facts.Request, error) {
-	decoded := facts.Request{Requester: request.UserInfo, DryRun: request.DryRun != nil && *request.DryRun}
+func decodeRequest(request ctrladmission.Request) (admission.Request, error) {
+	decoded := admission.Request{Requester: request.UserInfo, DryRun: request.DryRun != nil && *request.DryRun}
 	var err error
 	if decoded.New, err = decode(request, request.Object.Raw); err == nil && request.Operation == admissionv1.Update {
 		decoded.Old, err = decode(request, request.OldObject.Raw)
@@ -57,7 +57,7 @@ func decodeRequest(request admission.Request) (facts.Request, error) {
 	return decoded, err
 }
 
-func decode(request admission.Request, raw []byte) (v1beta1.Object, error) {
+func decode(request ctrladmission.Request, raw []byte) (v1beta1.Object, error) {
 	object := v1beta1.New(request.Kind.Kind)
 	if object == nil {
 		return nil, fmt.Errorf("%q is not a Flink kind", request.Kind.Kind)

@@ -18,12 +18,12 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 	"sigs.k8s.io/yaml"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/policy"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
@@ -122,16 +122,16 @@ func TestNoBodyMakesAHandlerPanic(t *testing.T) {
 	policies := examplePolicies(t)
 	outcomes := map[string]bool{}
 	for range 4000 {
-		var files facts.Files
+		var files admission.Files
 		if target := (&v1beta1.FlinkDeployment{}); json.Unmarshal(damagedBody(t, random, seeds[random.IntN(2)].spec), target) == nil {
 			files.AddResource("", v1beta1.KindDeployment, target)
 		}
-		gatherer := facts.Gatherer{Source: files.SeenFrom(""), Setup: rules.Setup{GateOnly: random.IntN(3) == 0}, Policies: policies}
+		gatherer := admission.Gatherer{Source: files.SeenFrom(""), Setup: rules.Setup{GateOnly: random.IntN(3) == 0}, Policies: policies}
 		h := handlers{cached: gatherer, live: gatherer, haOwner: func(context.Context, types.NamespacedName, authenticationv1.UserInfo) rules.Owner {
 			return rules.Owner{State: rules.OwnerFound, Reference: metav1.OwnerReference{Name: "owner"}}
 		}}
 		seed := seeds[random.IntN(len(seeds))]
-		var request admission.Request
+		var request ctrladmission.Request
 		request.Namespace, request.Name, request.Kind.Kind, request.Operation = "etl", "shared", seed.kind, admissionv1.Create
 		require.NoError(t, request.Object.UnmarshalJSON(damagedBody(t, random, seed.spec)))
 		if random.IntN(2) == 0 {
@@ -141,8 +141,8 @@ func TestNoBodyMakesAHandlerPanic(t *testing.T) {
 		if seed.kind == "Scale" {
 			request.SubResource = "scale"
 		}
-		for name, handle := range map[string]admission.HandlerFunc{"validate": h.validate, "mutate": h.mutate, "own": h.ownLaunched} {
-			var response admission.Response
+		for name, handle := range map[string]ctrladmission.HandlerFunc{"validate": h.validate, "mutate": h.mutate, "own": h.ownLaunched} {
+			var response ctrladmission.Response
 			require.NotPanics(t, func() { response = handle(t.Context(), request) }, "%s %s\nold: %s", name, request.Object.Raw, request.OldObject.Raw)
 			switch {
 			case !response.Allowed:
@@ -157,7 +157,7 @@ func TestNoBodyMakesAHandlerPanic(t *testing.T) {
 	assert.ElementsMatch(t, []string{"validate refused", "mutate patched", "own patched"}, slices.Collect(maps.Keys(outcomes)), "the bodies reach every outcome")
 }
 
-func requirePatchApplies(t *testing.T, body []byte, response admission.Response) {
+func requirePatchApplies(t *testing.T, body []byte, response ctrladmission.Response) {
 	operations, err := json.Marshal(response.Patches)
 	require.NoError(t, err)
 	patch, err := mergepatch.DecodePatch(operations)

@@ -19,8 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/sluice-operator/sluice/internal/cli"
-	"github.com/sluice-operator/sluice/internal/report"
+	"github.com/sluice-operator/sluice/cmd/sluice/cli"
+	"github.com/sluice-operator/sluice/cmd/sluice/report"
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 

@@ -8,22 +8,22 @@ import (
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/policy"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-func (h handlers) validate(ctx context.Context, request admission.Request) admission.Response {
+func (h handlers) validate(ctx context.Context, request ctrladmission.Request) ctrladmission.Response {
 	if request.SubResource == "scale" {
 		return h.validateScale(ctx, request)
 	}
 	decoded, err := decodeRequest(request)
 	if err != nil {
-		return admission.Errored(http.StatusBadRequest, err)
+		return ctrladmission.Errored(http.StatusBadRequest, err)
 	}
 	if decoded.Old != nil && !v1beta1.IsCanary(decoded.Old) {
 		switch editOf(request.OldObject.Raw, request.Object.Raw) {
@@ -42,7 +42,7 @@ func (h handlers) validate(ctx context.Context, request admission.Request) admis
 
 // judge lets the cache admit, and never find fault: a job's cluster may have been mended a moment ago in the same
 // apply. The probe's result is remembered, so judging again is quick; with no time left, it would only lose facts.
-func (h handlers) judge(ctx context.Context, request facts.Request) policy.Verdict {
+func (h handlers) judge(ctx context.Context, request admission.Request) policy.Verdict {
 	if _, isJob := request.New.(*v1beta1.FlinkSessionJob); isJob {
 		if verdict := h.cached.Verdict(ctx, request); len(verdict.Findings) == 0 || ctx.Err() != nil {
 			return verdict
@@ -60,20 +60,20 @@ func editOf(before, after []byte) policy.Edit {
 }
 
 // validateScale judges `kubectl scale` as the edit of taskManager.replicas that it is.
-func (h handlers) validateScale(ctx context.Context, request admission.Request) admission.Response {
+func (h handlers) validateScale(ctx context.Context, request ctrladmission.Request) ctrladmission.Response {
 	var scale autoscalingv1.Scale
 	if err := json.Unmarshal(request.Object.Raw, &scale); err != nil {
-		return admission.Errored(http.StatusBadRequest, err)
+		return ctrladmission.Errored(http.StatusBadRequest, err)
 	}
 	old, exists := h.live.Source.Resource(ctx, v1beta1.KindDeployment, types.NamespacedName{Namespace: request.Namespace, Name: request.Name})
 	if exists != rules.Yes {
-		return admission.Allowed("")
+		return ctrladmission.Allowed("")
 	}
 	scaled := old.(*v1beta1.FlinkDeployment).DeepCopy()
 	if scaled.Spec.TaskManager == nil {
 		scaled.Spec.TaskManager = &v1beta1.RoleSpec{}
 	}
 	scaled.Spec.TaskManager.Replicas = &scale.Spec.Replicas
-	verdict := h.live.Verdict(ctx, facts.Request{New: scaled, Old: old, Requester: request.UserInfo})
+	verdict := h.live.Verdict(ctx, admission.Request{New: scaled, Old: old, Requester: request.UserInfo})
 	return answer(ctx, v1beta1.KindDeployment, request.Name, verdict)
 }

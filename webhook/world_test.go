@@ -22,10 +22,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
+	"github.com/sluice-operator/sluice/cmd/sluice/server"
+	"github.com/sluice-operator/sluice/cmd/sluice/servertest"
 	"github.com/sluice-operator/sluice/internal/artifact"
-	"github.com/sluice-operator/sluice/internal/server"
 	"github.com/sluice-operator/sluice/internal/testenv"
-	"github.com/sluice-operator/sluice/internal/testenv/servertest"
 )
 
 var (

@@ -1,6 +1,10 @@
 package v1beta1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Snapshots are not in the category "flink", since `kubectl delete flink --all` would then delete savepoints.
 
@@ -112,4 +116,14 @@ type FlinkStateSnapshotStatus struct {
 	Path string `json:"path,omitempty"`
 	// Number of failed attempts.
 	Failures int32 `json:"failures,omitempty"`
+}
+
+// RestoredPath returns where a snapshot lies that has come back without its status, or "". The annotation counts
+// only until an attempt begins, so it never stands in for what Flink reports.
+func (s *FlinkStateSnapshot) RestoredPath() string {
+	unfinished := s.Status.State == "" || s.Status.State == SnapshotTriggerPending || s.Status.State == SnapshotInProgress
+	if !unfinished || s.Status.TriggerID != "" {
+		return ""
+	}
+	return strings.TrimSpace(s.Annotations[AnnotationPath])
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/sluice-operator/sluice/internal/cli"
+	"github.com/sluice-operator/sluice/cmd/sluice/cli"
 )
 
 func main() {

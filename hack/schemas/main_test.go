@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sluice-operator/sluice/internal/manifest"
+	"github.com/sluice-operator/sluice/cmd/sluice/manifest"
 )
 
 func TestTheSchemasAreCurrent(t *testing.T) {

@@ -98,8 +98,8 @@ func (p *pass) next() step {
 	case spec.Savepoint != nil && spec.Savepoint.AlreadyExists:
 		p.status.TriggerID = "" // No earlier attempt wrote these files.
 		return p.complete(spec.Savepoint.Path)
-	case RestoredPath(p.Snapshot) != "":
-		return p.complete(RestoredPath(p.Snapshot))
+	case p.Snapshot.RestoredPath() != "":
+		return p.complete(p.Snapshot.RestoredPath())
 	case p.status.State == v1beta1.SnapshotInProgress:
 		return p.inProgress()
 	default:

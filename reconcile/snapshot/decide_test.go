@@ -141,3 +141,5 @@ func TestHistory(t *testing.T) {
 	expired, _ := Expired(application(t, v1beta1.JobSuspended, limit+"count: 0"), existing, thursday)
 	assert.Empty(t, expired)
 }
+
+var thursday = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC).In(time.FixedZone("east", 5*3600))

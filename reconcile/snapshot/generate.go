@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/schedule"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -101,7 +102,7 @@ func (g generator) byNonce() *Request {
 
 func (g generator) periodic(of kind) (request *Request, wait time.Duration) {
 	key := map[kind]string{savepoint: flink.KeyPeriodicSavepoint, checkpoint: flink.KeyPeriodicCheckpoint}[of]
-	schedule, err := ParseSchedule(g.Wanted.Config.Text(key))
+	nextDue, err := schedule.Parse(g.Wanted.Config.Text(key))
 	if err != nil {
 		return nil, 0
 	}
@@ -110,7 +111,7 @@ func (g generator) periodic(of kind) (request *Request, wait time.Duration) {
 	if *lastMillis != 0 {
 		last = time.UnixMilli(*lastMillis)
 	}
-	due := schedule(last)
+	due := nextDue(last)
 	switch {
 	case due.IsZero():
 		return nil, 0

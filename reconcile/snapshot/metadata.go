@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -60,15 +59,6 @@ func Annotations(snapshot *v1beta1.FlinkStateSnapshot) map[string]string {
 	}
 }
 
-// RestoredPath returns where a snapshot lies that has come back without its status, or "". The annotation counts
-// only until an attempt begins, so it never stands in for what Flink reports.
-func RestoredPath(snapshot *v1beta1.FlinkStateSnapshot) string {
-	if !unfinished(snapshot) || snapshot.Status.TriggerID != "" {
-		return ""
-	}
-	return strings.TrimSpace(snapshot.Annotations[v1beta1.AnnotationPath])
-}
-
 // Disposes reports whether deleting the snapshot may have files to delete, which is what its finalizer is for.
 func Disposes(snapshot *v1beta1.FlinkStateSnapshot) bool {
 	spec, state := snapshot.Spec, snapshot.Status.State
@@ -94,7 +84,7 @@ func Location(snapshot *v1beta1.FlinkStateSnapshot) string {
 	if savepoint := snapshot.Spec.Savepoint; savepoint != nil && savepoint.AlreadyExists {
 		return savepoint.Path
 	}
-	return cmp.Or(snapshot.Status.Path, RestoredPath(snapshot))
+	return cmp.Or(snapshot.Status.Path, snapshot.RestoredPath())
 }
 
 // TakenAt goes by the annotation first, since a restore from a backup gives every object a new creation time.

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -38,9 +38,9 @@ func TestNoEditTakesAResourceOutOfAPolicy(t *testing.T) {
 		"a suspension with a harmless label": {block + narrow, app(wide), app(wide, suspend, gold, annotated), nil},
 		"that a rule forbids":                {rule("job.state == 'running'"), app(), app(suspend, annotated), nil},
 	} {
-		var files facts.Files
-		gatherer := facts.Gatherer{Source: files.SeenFrom(""), Policies: set(t, row.policy)}
-		request := facts.Request{Old: row.old, New: row.new}
+		var files admission.Files
+		gatherer := admission.Gatherer{Source: files.SeenFrom(""), Policies: set(t, row.policy)}
+		request := admission.Request{Old: row.old, New: row.new}
 		assert.Equal(t, row.want, names(gatherer.Judge(t.Context(), request)), name)
 		if job := row.new.(*v1beta1.FlinkDeployment).Spec.Job; job != nil && job.State == v1beta1.JobSuspended {
 			assert.Equal(t, row.want, names(gatherer.SuspensionVerdict(t.Context(), request).Findings), name)

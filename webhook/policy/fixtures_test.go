@@ -12,7 +12,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/policy"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
@@ -87,12 +87,12 @@ type request struct {
 }
 
 func (r request) input() (rules.Input, policy.Context) {
-	var files facts.Files
+	var files admission.Files
 	if r.cluster != nil {
 		files.AddResource("", v1beta1.KindDeployment, r.cluster)
 	}
-	gatherer := facts.Gatherer{Setup: rules.Setup{GateOnly: r.gateOnly}, Source: files.SeenFrom(""), Partial: true}
-	return gatherer.Identify(context.Background(), facts.Request{New: r.object, Old: r.old}), policy.Context{Now: today, NamespaceLabels: r.namespaceLabels}
+	gatherer := admission.Gatherer{Setup: rules.Setup{GateOnly: r.gateOnly}, Source: files.SeenFrom(""), Partial: true}
+	return gatherer.Identify(context.Background(), admission.Request{New: r.object, Old: r.old}), policy.Context{Now: today, NamespaceLabels: r.namespaceLabels}
 }
 
 func names(findings []rules.Finding) (names []string) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/reconcile/render"
+	"github.com/sluice-operator/sluice/internal/render"
 )
 
 // podsOf returns the merged pod templates, with all that the spec and the configuration do to them.

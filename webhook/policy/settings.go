@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/launch"
 	"github.com/sluice-operator/sluice/internal/flink/options"
-	"github.com/sluice-operator/sluice/reconcile/render"
+	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 

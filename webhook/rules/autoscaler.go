@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/reconcile/snapshot"
+	"github.com/sluice-operator/sluice/internal/schedule"
 )
 
 var autoscalerInvalid = define("autoscaler-invalid", Error, "The autoscaler is on, and one of its settings is out of range or malformed.")
@@ -86,6 +86,6 @@ func isDaily(text string) bool {
 }
 
 func isQuartz(text string) bool {
-	_, err := snapshot.ParseCron(text)
+	_, err := schedule.ParseCron(text)
 	return err == nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/reconcile/snapshot"
+	"github.com/sluice-operator/sluice/internal/schedule"
 )
 
 var (
@@ -79,8 +79,8 @@ var valueShapes = map[string]func(string) error{
 	flink.KeySnapshotResources:  parses(flink.ParseBool),
 	flink.KeyHistoryCount:       notNegative,
 	flink.KeyRestartThreshold:   notNegative,
-	flink.KeyPeriodicSavepoint:  parses(snapshot.ParseSchedule),
-	flink.KeyPeriodicCheckpoint: parses(snapshot.ParseSchedule),
+	flink.KeyPeriodicSavepoint:  parses(schedule.Parse),
+	flink.KeyPeriodicCheckpoint: parses(schedule.Parse),
 	flink.KeySavepointFormat:    savepointFormat,
 	flink.KeyDownloadHeaders:    parses(flink.ParseMap),
 	flink.KeyHeaderHosts:        parses(flink.ParseHosts),

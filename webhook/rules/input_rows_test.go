@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
 // escapedText takes 20 bytes a character once it is stored as JSON, and twice more as JSON inside JSON.
@@ -56,7 +56,7 @@ func TestAnotherImageMayFillAVariableOfItsContainer(t *testing.T) {
 
 func refusingUpdate(t *testing.T, old string, edits ...string) []string {
 	before, after := newScene(t, app, false, old), newScene(t, app, false, append([]string{old}, edits...)...)
-	return refusing(after.judgeRequest(facts.Request{Old: before.object(app, before.edits...), New: after.object(app, after.edits...)}))
+	return refusing(after.judgeRequest(admission.Request{Old: before.object(app, before.edits...), New: after.object(app, after.edits...)}))
 }
 
 func TestAResourceThatIsTooLargeMayNotGrow(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/facts"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -112,7 +112,7 @@ func TestNoInputPanicsOrBreaksALine(t *testing.T) {
 			require.NoError(t, json.Unmarshal(s.json(manifest), object))
 			return object
 		}
-		request := facts.Request{New: scrambled()}
+		request := admission.Request{New: scrambled()}
 		if random.IntN(2) == 0 {
 			request.Old = scrambled()
 		}
@@ -219,7 +219,7 @@ func TestLargeInputGetsAShortAnswer(t *testing.T) {
 			var object v1beta1.FlinkDeployment
 			require.NoError(t, json.Unmarshal([]byte(`{"metadata": {"name": "large"}, "spec": {"flinkVersion": "v2_1", `+spec+`}}`), &object))
 			inModes(t, func(t *testing.T, gateOnly bool) {
-				findings := newScene(t, session, gateOnly).judgeRequest(facts.Request{New: &object, Old: &object})
+				findings := newScene(t, session, gateOnly).judgeRequest(admission.Request{New: &object, Old: &object})
 				assert.NotEmpty(t, findings)
 				assert.Less(t, len(findings), 50)
 			})

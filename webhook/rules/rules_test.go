@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sluice-operator/sluice/internal/facts"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -143,7 +143,7 @@ func TestAnOldFaultOnlyWarns(t *testing.T) {
 			changes = append(changes, edit{Job: tree{"state": "suspended"}})
 		}
 		for _, change := range changes {
-			findings := s.judgeRequest(facts.Request{Old: old, New: s.object(r.on, append(s.edits, change)...)})
+			findings := s.judgeRequest(admission.Request{Old: old, New: s.object(r.on, append(s.edits, change)...)})
 			assert.Empty(t, rules.Errors(findings))
 			assert.True(t, judgedOnCreate(r) || len(of(r.rule, findings)) > 0, "the fault comes back")
 		}
@@ -155,8 +155,8 @@ func TestAnUpdateCannotIntroduceAFault(t *testing.T) {
 		good := newScene(t, r.on, s.gateOnly, r.given, r.good)
 		old := good.object(r.on, good.edits...)
 		// The fault of some rows lies around the resource, where the old object has it too.
-		if !judgedOnCreate(r) && len(refusing(s.judgeRequest(facts.Request{New: old}))) == 0 {
-			assert.Contains(t, refusing(s.judgeRequest(facts.Request{Old: old, New: s.object(r.on, s.edits...)})), r.rule)
+		if !judgedOnCreate(r) && len(refusing(s.judgeRequest(admission.Request{New: old}))) == 0 {
+			assert.Contains(t, refusing(s.judgeRequest(admission.Request{Old: old, New: s.object(r.on, s.edits...)})), r.rule)
 		}
 	})
 }
@@ -164,7 +164,7 @@ func TestAnUpdateCannotIntroduceAFault(t *testing.T) {
 func TestACanaryIsJudgedWhenItLosesItsLabel(t *testing.T) {
 	eachRefusal(t, func(t *testing.T, r row, s *scene) {
 		canary := s.object(r.on, append(s.edits, edit{Metadata: tree{"labels": tree{"flink.apache.org/canary": "true"}}})...)
-		assert.Empty(t, s.judgeRequest(facts.Request{New: canary}))
-		assert.Equal(t, s.judge(), s.judgeRequest(facts.Request{Old: canary, New: s.object(r.on, s.edits...)}))
+		assert.Empty(t, s.judgeRequest(admission.Request{New: canary}))
+		assert.Equal(t, s.judge(), s.judgeRequest(admission.Request{Old: canary, New: s.object(r.on, s.edits...)}))
 	})
 }

@@ -19,8 +19,8 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
-	"github.com/sluice-operator/sluice/internal/facts"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -67,7 +67,7 @@ type layer struct {
 
 // scene is a request and the world that answers for its facts.
 type scene struct {
-	facts.Source
+	admission.Source
 	t                           *testing.T
 	world                       layer
 	on                          base
@@ -150,15 +150,15 @@ func (s *scene) object(on base, edits ...edit) v1beta1.Object {
 }
 
 func (s *scene) judge() []rules.Finding {
-	request := facts.Request{New: s.object(s.on, s.edits...)}
+	request := admission.Request{New: s.object(s.on, s.edits...)}
 	if s.update {
 		request.Old = s.object(s.on, s.old...)
 	}
 	return s.judgeRequest(request)
 }
 
-func (s *scene) judgeRequest(request facts.Request) []rules.Finding {
-	files := &facts.Files{}
+func (s *scene) judgeRequest(request admission.Request) []rules.Finding {
+	files := &admission.Files{}
 	files.AddResource("", session.kind, s.object(session, s.cluster...))
 	files.AddResource("", app.kind, s.object(app, s.anyApp...))
 	files.AddResource("", job.kind, s.object(job))
@@ -169,7 +169,7 @@ func (s *scene) judgeRequest(request facts.Request) []rules.Finding {
 		request.UnknownFields = []string{"spec.job.upgradMode"}
 	}
 	setup := rules.Setup{Namespace: "sluice", JobClusterRole: "sluice-job", GateOnly: s.gateOnly, Defaults: defaults, OwnerKinds: []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}}}
-	return facts.Gatherer{Setup: setup, Source: s, Prober: s, Partial: s.world.Partial}.Judge(s.t.Context(), request)
+	return admission.Gatherer{Setup: setup, Source: s, Prober: s, Partial: s.world.Partial}.Judge(s.t.Context(), request)
 }
 
 func (s *scene) exists(name string) rules.Truth {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/reconcile/snapshot"
 )
 
 var (
@@ -41,7 +40,7 @@ func checkSnapshot(r *review) {
 	}
 	checkOneOf(r, jobReferenceField+".kind", reference.Kind, v1beta1.KindDeployment+" "+v1beta1.KindSessionJob)
 	// Once it is triggered, a snapshot may outlive its job, and a backup may bring it back before the job.
-	if state := r.snapshot.Status.State; (state == "" || state == v1beta1.SnapshotTriggerPending) && snapshot.RestoredPath(r.snapshot) == "" {
+	if state := r.snapshot.Status.State; (state == "" || state == v1beta1.SnapshotTriggerPending) && r.snapshot.RestoredPath() == "" {
 		checkSnapshotTarget(r, *reference)
 	}
 }

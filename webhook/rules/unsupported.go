@@ -7,7 +7,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/reconcile/render"
+	"github.com/sluice-operator/sluice/internal/render"
 )
 
 var (

@@ -1,0 +1,185 @@
+// Package server puts the webhooks, the certificates and the controllers into one process.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/certs"
+	"github.com/sluice-operator/sluice/internal/artifact"
+	"github.com/sluice-operator/sluice/internal/metrics"
+	"github.com/sluice-operator/sluice/internal/panics"
+	"github.com/sluice-operator/sluice/reconcile"
+	"github.com/sluice-operator/sluice/webhook"
+	"github.com/sluice-operator/sluice/webhook/admission"
+)
+
+// Run serves until the context ends, or a lost namespace is back, and then for the shutdown delay.
+func Run(ctx context.Context, config *rest.Config, settings Settings) error {
+	if err := settings.validate(); err != nil {
+		return err
+	}
+	settings.Setup.Namespace = settings.Namespace
+	config = rest.CopyConfig(config)
+	config.QPS = -1 // The API server's fairness paces requests; a queue here would run admission out of time.
+	watched, err := sortNamespaces(ctx, config, settings.WatchNamespaces)
+	if err != nil {
+		return err
+	}
+	settings.WatchNamespaces = watched.served
+	ctx, restart := context.WithCancel(ctx)
+	defer restart()
+	go panics.Contain(func() {
+		if watched.awaitReturn(ctx, rightsInterval) {
+			log.FromContext(ctx).Info("A watched namespace is back. Sluice ends, to serve it after the restart")
+			restart()
+		}
+	})
+	certificates, err := certs.New(config, settings.Certs)
+	if err != nil {
+		return err
+	}
+	var lease *lease
+	if settings.Namespace != "" {
+		if lease, err = newLease(config, settings.Namespace, settings.Service); err != nil {
+			return err
+		}
+	}
+	mgr, err := newManager(config, settings, certificates, lease)
+	if err != nil {
+		return fmt.Errorf("connecting to the API server: %w", err)
+	}
+	reportJobsInOwnNamespace(ctx, mgr.GetClient(), settings.Namespace)
+	cluster, err := admission.NewCluster(ctx, mgr)
+	if err != nil {
+		return err
+	}
+	artifacts, err := newArtifactClient(mgr, settings)
+	if err != nil {
+		return err
+	}
+	// Read before anything is served, so that no request is ever judged without them.
+	policies, err := admission.ReadPolicies(ctx, config)
+	if err != nil {
+		return err
+	}
+	for path, handler := range webhook.Handlers(admission.Gatherer{Setup: settings.Setup, Prober: artifacts, Policies: policies}, cluster) {
+		mgr.GetWebhookServer().Register(path, closingAfter(ctx, handler))
+	}
+	var leads func() bool
+	if lease != nil {
+		leads = lease.held
+	}
+	if err := errors.Join(mgr.Add(certificates), mgr.Add(policies), reconcile.AddCascade(mgr, settings.Setup, leads), addChecks(mgr, certificates)); err != nil {
+		return err
+	}
+	if !settings.Setup.GateOnly && !settings.WithoutReconciler {
+		gatherer := admission.Gatherer{Setup: settings.Setup, Source: cluster.Uncached(), Policies: policies, Views: admission.NewViews()}
+		options := reconcile.Options{Gatherer: gatherer, Artifacts: artifacts, TakeoverNamespaces: settings.TakeoverNamespaces, Leads: leads}
+		if err := reconcile.Add(mgr, options); err != nil {
+			return err
+		}
+	}
+
+	// The API server goes on sending requests until it has seen this pod leave the Service.
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	context.AfterFunc(ctx, func() { time.AfterFunc(settings.ShutdownDelay, stop) })
+	return mgr.Start(serving)
+}
+
+func newManager(config *rest.Config, settings Settings, certificates *certs.Source, lease *lease) (manager.Manager, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	caching := reconcile.CacheOptions()
+	if len(settings.WatchNamespaces) > 0 {
+		caching.DefaultNamespaces = map[string]cache.Config{}
+		for _, namespace := range settings.WatchNamespaces {
+			caching.DefaultNamespaces[namespace] = cache.Config{}
+		}
+	}
+	return manager.New(config, manager.Options{
+		Scheme:                              scheme,
+		Cache:                               caching,
+		Metrics:                             metricsserver.Options{BindAddress: settings.MetricsAddress},
+		HealthProbeBindAddress:              settings.HealthAddress,
+		PprofBindAddress:                    settings.PprofAddress,
+		LeaderElection:                      lease != nil,
+		LeaderElectionResourceLockInterface: lease,
+		LeaseDuration:                       ptr.To(leaseDuration),
+		RenewDeadline:                       ptr.To(renewDeadline),
+		LeaderElectionID:                    settings.Service,
+		LeaderElectionReleaseOnCancel:       true,
+		// Tests run several servers in one process.
+		Controller: ctrlconfig.Controller{SkipNameValidation: ptr.To(true)},
+		WebhookServer: ctrlwebhook.NewServer(ctrlwebhook.Options{
+			Host: settings.WebhookHost, Port: settings.WebhookPort,
+			TLSOpts: []func(*tls.Config){func(config *tls.Config) {
+				config.GetCertificate, config.NextProtos = certificates.GetCertificate, []string{"http/1.1"}
+			}},
+		}),
+	})
+}
+
+func newArtifactClient(mgr manager.Manager, settings Settings) (*artifact.Client, error) {
+	options := settings.Artifacts
+	options.OnProbe = func(outcome artifact.Outcome, took time.Duration) {
+		metrics.Probes.WithLabelValues(outcome.String()).Observe(took.Seconds())
+	}
+	if settings.Namespace != "" {
+		options.Secret = func(ctx context.Context, name string) (map[string][]byte, error) {
+			var secret corev1.Secret
+			err := mgr.GetAPIReader().Get(ctx, types.NamespacedName{Namespace: settings.Namespace, Name: name}, &secret)
+			return secret.Data, err
+		}
+	}
+	return artifact.NewClient(options)
+}
+
+// closingAfter makes the API server give up its kept connections while this process can still answer on them.
+func closingAfter(ctx context.Context, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if ctx.Err() != nil {
+			w.Header().Set("Connection", "close")
+		}
+		next.ServeHTTP(w, request)
+	})
+}
+
+func addChecks(mgr manager.Manager, certificates *certs.Source) error {
+	synced := func(request *http.Request) error {
+		ctx, cancel := context.WithTimeout(request.Context(), 500*time.Millisecond)
+		defer cancel()
+		if !mgr.GetCache().WaitForCacheSync(ctx) {
+			return errors.New("the Flink resources have not been read yet")
+		}
+		return nil
+	}
+	return errors.Join(
+		mgr.AddHealthzCheck("process", healthz.Ping),
+		mgr.AddReadyzCheck("certificate", certificates.Ready),
+		mgr.AddReadyzCheck("webhook", mgr.GetWebhookServer().StartedChecker()),
+		mgr.AddReadyzCheck("cache", synced),
+	)
+}
