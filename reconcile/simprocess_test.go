@@ -117,10 +117,10 @@ func (p *simProcess) deliver(change simChange) {
 	case *v1beta1.FlinkDeployment:
 		p.enqueue(simRequest{controller: change.kind, name: change.name})
 		p.enqueue(simRequest{controller: kindHealth, name: change.name})
-		p.enqueue(simRequest{"cascade", change.name, object.UID})
 		for _, job := range p.engine.jobsOn(p.ctx, object) {
 			p.enqueue(simRequest{controller: v1beta1.KindSessionJob, name: job.Name})
 		}
+		p.enqueue(simRequest{"cascade", change.name, object.UID})
 		if comesOrGoes {
 			p.enqueue(simRequest{controller: "keeper", name: change.name})
 		}
