@@ -1,0 +1,52 @@
+// Package text prepares strings for messages: it shortens them, keeps them on one line, lists them in prose, and
+// finds the name that a misspelt one was meant to be.
+package text
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Ellipsis marks the place at which a string was cut.
+const Ellipsis = "..."
+
+// Truncate keeps the first limit bytes of a longer string, without splitting a character, and adds an Ellipsis.
+func Truncate(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + Ellipsis
+}
+
+// Fit is like Truncate, but the Ellipsis counts towards the limit.
+func Fit(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return Truncate(s, limit-len(Ellipsis))
+}
+
+// CollapseSpace trims a string, and replaces each run of white space in it with one space.
+func CollapseSpace(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+// Printable replaces each character that cannot be printed, such as a line break, with a space.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, s)
+}
+
+// OneLine makes a string Printable, and then collapses its spaces.
+func OneLine(s string) string { return CollapseSpace(Printable(s)) }
+
+// List joins items as a sentence does: "a, b and c" for the conjunction "and".
+func List(items []string, conjunction string) string {
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
+}
