@@ -35,12 +35,12 @@ type cascade struct {
 	client client.Client
 	live   client.Reader
 	events events.EventRecorder
-	setup  rules.Setup
+	setup  rules.Installation
 }
 
 // AddCascade adds the one controller that gate-only mode runs too. It writes only while leads, which is nil without
 // leader election, reports that this replica's lease still runs.
-func AddCascade(mgr manager.Manager, setup rules.Setup, leads func() bool) error {
+func AddCascade(mgr manager.Manager, setup rules.Installation, leads func() bool) error {
 	api, err := fencedClient(mgr, leads)
 	if err != nil {
 		return err

@@ -31,11 +31,11 @@ func TestTheCascadeDeletesNothingWithoutTheLease(t *testing.T) {
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	_, err = admission.NewCluster(ctx, mgr) // For its index of jobs.
+	_, err = admission.NewClusterSource(ctx, mgr) // For its index of jobs.
 	require.NoError(t, err)
 	var leads atomic.Bool
 	var attempts atomic.Int64
-	require.NoError(t, AddCascade(mgr, rules.Setup{}, func() bool {
+	require.NoError(t, AddCascade(mgr, rules.Installation{}, func() bool {
 		attempts.Add(1)
 		return leads.Load()
 	}))

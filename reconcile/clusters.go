@@ -61,7 +61,7 @@ func (e *engine) resolve(object *v1beta1.FlinkDeployment) (resource *lifecycle.R
 	name := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
 	e.withCluster(name, func(cluster *shared) { resource = cluster.resolved })
 	if resource == nil || resource.Meta.UID != object.UID || resource.Meta.ResourceVersion != object.ResourceVersion {
-		resource = lifecycle.OfDeployment(object, e.gatherer.Setup.Defaults)
+		resource = lifecycle.OfDeployment(object, e.gatherer.Installation.Defaults)
 		e.withCluster(name, func(cluster *shared) { cluster.resolved = resource })
 	}
 	return resource

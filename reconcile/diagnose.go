@@ -157,12 +157,12 @@ func (e *engine) lackingRights(ctx context.Context, s *subject, finalizersToo bo
 	needs := s.cluster.Deployed().Cluster.Rights()
 	for _, name := range slices.Sorted(maps.Keys(needs)) {
 		account := e.gatherer.Source.Account(ctx, types.NamespacedName{Namespace: s.id.Namespace, Name: name}, needs[name])
-		fix := e.gatherer.Setup.AccountFix(s.id.Namespace, name, account)
+		fix := e.gatherer.Installation.AccountFix(s.id.Namespace, name, account)
 		if account.Exists == rules.No {
 			return lifecycle.NewCause(lifecycle.ReasonPodBlocked, "There is no service account %q. %s", name, fix)
 		}
-		if slices.ContainsFunc(account.Lacks, func(right flink.Right) bool { return finalizersToo || right.Subresource == "" }) {
-			return lifecycle.NewCause(lifecycle.ReasonRightsMissing, "Flink cannot work: %s. %s", flink.DescribeLack(name, account.Lacks), fix)
+		if slices.ContainsFunc(account.MissingRights, func(right flink.Right) bool { return finalizersToo || right.Subresource == "" }) {
+			return lifecycle.NewCause(lifecycle.ReasonRightsMissing, "Flink cannot work: %s. %s", flink.DescribeLack(name, account.MissingRights), fix)
 		}
 	}
 	return nil

@@ -28,7 +28,7 @@ type engine struct {
 	// client reads from the cache, and live from the API server.
 	client   client.Client
 	live     client.Reader
-	gatherer admission.Gatherer
+	gatherer admission.Validator
 	flink    http.RoundTripper
 	openJar  func(context.Context, artifact.Request) (io.ReadCloser, error)
 	podLog   func(ctx context.Context, pod *corev1.Pod, container string, previous bool) string

@@ -18,8 +18,8 @@ import (
 
 // Options configure the reconciler.
 type Options struct {
-	// Gatherer checks a spec again before it is acted on. Its Source should read live, and it needs no Prober.
-	Gatherer  admission.Gatherer
+	// Validator checks a spec again before it is acted on. Its Source should read live, and it needs no Prober.
+	Validator admission.Validator
 	Artifacts *artifact.Client
 	// TakeoverNamespaces are those in which resources that another operator has run are adopted without a label.
 	TakeoverNamespaces []string
@@ -43,7 +43,7 @@ func Add(mgr manager.Manager, options Options) error {
 		}
 		var queues queues
 		e := &engine{
-			client: api, live: mgr.GetAPIReader(), gatherer: options.Gatherer, flink: fence{rest.NewTransport(), options.Leads},
+			client: api, live: mgr.GetAPIReader(), gatherer: options.Validator, flink: fence{rest.NewTransport(), options.Leads},
 			openJar: options.Artifacts.Open, podLog: logReader(pods), events: mgr.GetEventRecorder("sluice"),
 			takeoverNamespaces: options.TakeoverNamespaces, turns: &turns{free: inspectionsAtOnce},
 			now: time.Now, nonce: randomID, spawn: inBackground(ctx), wake: queues.wake,

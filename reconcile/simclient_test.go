@@ -192,7 +192,7 @@ type simFacts struct {
 	api *simAPI
 }
 
-func (f simFacts) Resource(_ context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Truth) {
+func (f simFacts) Resource(_ context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Tristate) {
 	if object := f.api.get(kind, key.Name); object != nil {
 		return object.(v1beta1.Object), rules.Yes
 	}

@@ -67,7 +67,7 @@ func (s *sim) startProcess() {
 	p := &simProcess{sim: s, cache: simStore{}, ctx: log.IntoContext(context.Background(), logr.New(log.NullLogSink{}))}
 	p.engine = &engine{
 		client: simClient{process: p}, live: simClient{process: p, live: true}, flink: p, openJar: p.openJar, events: p,
-		gatherer: admission.Gatherer{Setup: rules.Setup{Defaults: s.defaults}, Source: simFacts{(&admission.Files{}).SeenFrom(""), s.api}},
+		gatherer: admission.Validator{Installation: rules.Installation{Defaults: s.defaults}, Source: simFacts{(&admission.FileSet{}).SourceFor(""), s.api}},
 		podLog:   func(context.Context, *corev1.Pod, string, bool) string { return "" },
 		now:      s.flink.Now, nonce: func() string { return fmt.Sprintf("%016x%016x", s.random.Uint64(), s.random.Uint64()) },
 		spawn: p.spawn, wake: func(id resourceID) { p.enqueue(simRequest{controller: id.kind, name: id.Name}) },

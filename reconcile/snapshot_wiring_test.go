@@ -26,7 +26,7 @@ func TestTheSnapshotControllersOnARealAPIServer(t *testing.T) {
 		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
 	})
 	require.NoError(t, err)
-	require.NoError(t, Add(mgr, Options{Gatherer: admission.Gatherer{Source: (&admission.Files{}).SeenFrom("")}}))
+	require.NoError(t, Add(mgr, Options{Validator: admission.Validator{Source: (&admission.FileSet{}).SourceFor("")}}))
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() { stopped <- mgr.Start(ctx) }()

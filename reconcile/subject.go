@@ -45,7 +45,7 @@ func (e *engine) load(ctx context.Context, reader client.Reader, id resourceID) 
 			return nil, err
 		}
 	}
-	s.Resource = lifecycle.OfSessionJob(job, view, e.gatherer.Setup.Defaults)
+	s.Resource = lifecycle.OfSessionJob(job, view, e.gatherer.Installation.Defaults)
 	return s, nil
 }
 

@@ -60,7 +60,7 @@ func (e *engine) refusal(ctx context.Context, s *subject) string {
 		}
 	}
 	var texts []string
-	for _, finding := range rules.Errors(e.gatherer.Judge(ctx, request)) {
+	for _, finding := range rules.Errors(e.gatherer.Validate(ctx, request).Findings) {
 		if !slices.Contains(notRechecked, finding.Rule) {
 			texts = append(texts, finding.String())
 		}
@@ -73,7 +73,7 @@ func (e *engine) dependents(ctx context.Context, cluster *subject) (dependents [
 		if lifecycle.HostName(job) != cluster.Meta.Name || v1beta1.IsCanary(job) {
 			return
 		}
-		resource := lifecycle.OfSessionJob(job, nil, e.gatherer.Setup.Defaults)
+		resource := lifecycle.OfSessionJob(job, nil, e.gatherer.Installation.Defaults)
 		run := resource.Run()
 		mayRun := run != nil && (run.End == nil || !run.End.Collected) || resource.Foreign() && !job.Status.JobStatus.State.Terminal()
 		dependents = append(dependents, lifecycle.Dependent{

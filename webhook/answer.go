@@ -23,24 +23,24 @@ const maxWarningText = 3900
 // maxAudited bounds the findings that are spelt out in one event of the audit log.
 const maxAudited = 10
 
-func answer(ctx context.Context, kind, name string, verdict policy.Verdict) admission.Response {
-	findings := verdict.Findings
-	response, result := admission.Allowed(""), "admitted"
+func answer(ctx context.Context, kind, name string, result policy.Result) admission.Response {
+	findings := result.Findings
+	response, outcome := admission.Allowed(""), "admitted"
 	if response.Warnings = warnings(findings); len(findings) > 0 {
-		result = "warned"
+		outcome = "warned"
 	}
 	if errors := rules.Errors(findings); len(errors) > 0 {
-		response.Allowed, response.Result, result = false, refusal(kind, name, errors), "refused"
+		response.Allowed, response.Result, outcome = false, refusal(kind, name, errors), "refused"
 		log.FromContext(ctx).Info("refused", "rules", ruleNames(errors))
 	}
-	metrics.Admissions.WithLabelValues(kind, result).Inc()
+	metrics.Admissions.WithLabelValues(kind, outcome).Inc()
 	for _, finding := range findings {
 		metrics.Findings.WithLabelValues(finding.Rule, string(finding.Severity)).Inc()
 	}
-	for _, finding := range verdict.Audited {
+	for _, finding := range result.Audited {
 		metrics.Audited.WithLabelValues(finding.Rule, string(finding.Severity)).Inc()
 	}
-	response.AuditAnnotations = auditAnnotations(verdict.Audited)
+	response.AuditAnnotations = auditAnnotations(result.Audited)
 	return response
 }
 

@@ -72,7 +72,7 @@ func TestSecretsStayOutOfAnswersAndTheLog(t *testing.T) {
 		return jarAt(strings.Replace(w.jars.URL, "//", "//ann:"+secret+"@", 1) + "/" + name + "?signature=" + secret)
 	}
 	configured := func(key, value string) string { return fmt.Sprintf(`spec: {flinkConfiguration: {%q: %q}}`, key, value) }
-	for _, v := range []verdict{
+	for _, v := range []result{
 		w.create(job("gone", signed("gone.jar"))),
 		w.create(job("login", signed("login.jar"))),
 		w.create(job("malformed", signed("a b.jar"))),

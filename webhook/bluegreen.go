@@ -11,5 +11,5 @@ import (
 
 // warnOfBlueGreen is for a cluster that still has the Apache operator's CRD. No policy is asked, so it never refuses.
 func (h handlers) warnOfBlueGreen(ctx context.Context, request admission.Request) admission.Response {
-	return answer(ctx, rules.KindBlueGreen, request.Name, policy.Verdict{Findings: rules.BlueGreen(h.cached.Setup)})
+	return answer(ctx, rules.KindBlueGreen, request.Name, policy.Result{Findings: rules.BlueGreen(h.cached.Installation)})
 }

@@ -31,15 +31,15 @@ func TestSharedCases(t *testing.T) {
 	for _, file := range files {
 		w.run(filepath.Base(file), func(w world) {
 			text := remoteHost.ReplaceAllString(string(must(os.ReadFile(file))), w.jars.URL)
-			verdict, said := w.createAll(text)
+			result, said := w.createAll(text)
 			for _, header := range caseHeader.FindAllStringSubmatch(text, -1) {
 				switch {
 				case header[1] == "mentions":
 					assert.Contains(w, strings.ToLower(said), strings.ToLower(header[2]))
 				case filepath.Base(file) == "session-job-target-not-in-input.yaml":
-					assert.Equal(w, "refuse", verdict, "unlike `sluice check`, admission knows that the cluster is absent")
+					assert.Equal(w, "refuse", result, "unlike `sluice check`, admission knows that the cluster is absent")
 				default:
-					assert.Equal(w, header[2], verdict, said)
+					assert.Equal(w, header[2], result, said)
 				}
 			}
 		})
@@ -47,7 +47,7 @@ func TestSharedCases(t *testing.T) {
 }
 
 // createAll creates the claims of a file first, as Helm would.
-func (w world) createAll(file string) (verdict, said string) {
+func (w world) createAll(file string) (result, said string) {
 	var objects []*unstructured.Unstructured
 	for document := range strings.SplitSeq(file, "\n---\n") {
 		if object := must(runtimeObject(toJSON(document))); object.GetKind() == "PersistentVolumeClaim" {
@@ -56,7 +56,7 @@ func (w world) createAll(file string) (verdict, said string) {
 			objects = append(objects, object)
 		}
 	}
-	verdict = "accept"
+	result = "accept"
 	for _, object := range objects {
 		v := w.create(object)
 		said += v.text()
@@ -64,8 +64,8 @@ func (w world) createAll(file string) (verdict, said string) {
 			return "refuse", said
 		}
 		if len(v.warnings) > 0 {
-			verdict = "warn"
+			result = "warn"
 		}
 	}
-	return verdict, said
+	return result, said
 }

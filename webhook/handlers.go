@@ -18,17 +18,17 @@ import (
 const budget = 4 * time.Second
 
 type handlers struct {
-	cached admission.Gatherer
+	cached admission.Validator
 	// live reads a resource's target from the API server, since it may have been created, changed or deleted
 	// a moment ago in the same apply.
-	live    admission.Gatherer
+	live    admission.Validator
 	haOwner haOwnerFunc
 }
 
-// Handlers returns the admission handlers by path. The gatherer's Source is set from the cluster.
-func Handlers(gatherer admission.Gatherer, cluster *admission.Cluster) map[string]http.Handler {
-	gatherer.Views = admission.NewViews()
-	h := handlers{cached: gatherer, live: gatherer, haOwner: cluster.HAOwner}
+// Handlers returns the admission handlers by path. The validator's Source is set from the cluster.
+func Handlers(validator admission.Validator, cluster *admission.ClusterSource) map[string]http.Handler {
+	validator.Views = admission.NewViewCache()
+	h := handlers{cached: validator, live: validator, haOwner: cluster.HAOwner}
 	h.cached.Source, h.live.Source = cluster, cluster.Uncached()
 	return map[string]http.Handler{
 		"/validate":        withinBudget(h.validate),

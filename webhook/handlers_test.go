@@ -122,12 +122,12 @@ func TestNoBodyMakesAHandlerPanic(t *testing.T) {
 	policies := examplePolicies(t)
 	outcomes := map[string]bool{}
 	for range 4000 {
-		var files admission.Files
+		var files admission.FileSet
 		if target := (&v1beta1.FlinkDeployment{}); json.Unmarshal(damagedBody(t, random, seeds[random.IntN(2)].spec), target) == nil {
 			files.AddResource("", v1beta1.KindDeployment, target)
 		}
-		gatherer := admission.Gatherer{Source: files.SeenFrom(""), Setup: rules.Setup{GateOnly: random.IntN(3) == 0}, Policies: policies}
-		h := handlers{cached: gatherer, live: gatherer, haOwner: func(context.Context, types.NamespacedName, authenticationv1.UserInfo) rules.Owner {
+		validator := admission.Validator{Source: files.SourceFor(""), Installation: rules.Installation{GateOnly: random.IntN(3) == 0}, Policies: policies}
+		h := handlers{cached: validator, live: validator, haOwner: func(context.Context, types.NamespacedName, authenticationv1.UserInfo) rules.Owner {
 			return rules.Owner{State: rules.OwnerFound, Reference: metav1.OwnerReference{Name: "owner"}}
 		}}
 		seed := seeds[random.IntN(len(seeds))]

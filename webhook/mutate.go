@@ -22,12 +22,12 @@ func (h handlers) mutate(ctx context.Context, request admission.Request) admissi
 	if decoded.Old == nil && rules.TooLarge(decoded.New) {
 		return admission.Allowed("") // The validating webhook refuses it, and a patch would take much memory.
 	}
-	gatherer := h.cached
+	validator := h.cached
 	if decoded.Old == nil {
 		// A cached owner may have been replaced, and the garbage collector deletes what a stale UID owns.
-		gatherer = h.live
+		validator = h.live
 	}
-	mutated := gatherer.Default(ctx, decoded, trackedByArgoCD(request, decoded.New))
+	mutated := validator.Default(ctx, decoded, trackedByArgoCD(request, decoded.New))
 	return patched(request, decoded.New, mutated)
 }
 

@@ -85,7 +85,7 @@ func TestTheClusterOwnsItsJobs(t *testing.T) {
 	})
 	w.run("Argo CD's jobs get a mark instead", func(w world) {
 		session := w.create(cluster("shared")).admitted()
-		for _, v := range []verdict{
+		for _, v := range []result{
 			w.create(job("annotation", annotated("argocd.argoproj.io/tracking-id", "etl:flink.apache.org/FlinkSessionJob:etl/annotation"))),
 			w.create(job("manager"), client.FieldOwner("argocd-controller")),
 			w.as("system:serviceaccount:argocd:argocd-application-controller", "system:masters").create(job("user")),

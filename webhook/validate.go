@@ -28,7 +28,7 @@ func (h handlers) validate(ctx context.Context, request ctrladmission.Request) c
 	if decoded.Old != nil && !v1beta1.IsCanary(decoded.Old) {
 		switch editOf(request.OldObject.Raw, request.Object.Raw) {
 		case policy.OnlySuspends:
-			return answer(ctx, request.Kind.Kind, decoded.New.GetName(), h.cached.SuspensionVerdict(ctx, decoded))
+			return answer(ctx, request.Kind.Kind, decoded.New.GetName(), h.cached.ValidateSuspension(ctx, decoded))
 		case policy.ChangesSpec:
 			// No rule can see into a spec that does not decode, so an edit of it must make it decode.
 			if fault := decoded.New.Undecodable(); fault != nil && !strings.HasPrefix(fault.Field, "status") {
@@ -42,13 +42,13 @@ func (h handlers) validate(ctx context.Context, request ctrladmission.Request) c
 
 // judge lets the cache admit, and never find fault: a job's cluster may have been mended a moment ago in the same
 // apply. The probe's result is remembered, so judging again is quick; with no time left, it would only lose facts.
-func (h handlers) judge(ctx context.Context, request admission.Request) policy.Verdict {
+func (h handlers) judge(ctx context.Context, request admission.Request) policy.Result {
 	if _, isJob := request.New.(*v1beta1.FlinkSessionJob); isJob {
-		if verdict := h.cached.Verdict(ctx, request); len(verdict.Findings) == 0 || ctx.Err() != nil {
-			return verdict
+		if result := h.cached.Validate(ctx, request); len(result.Findings) == 0 || ctx.Err() != nil {
+			return result
 		}
 	}
-	return h.live.Verdict(ctx, request)
+	return h.live.Validate(ctx, request)
 }
 
 func editOf(before, after []byte) policy.Edit {
@@ -74,6 +74,6 @@ func (h handlers) validateScale(ctx context.Context, request ctrladmission.Reque
 		scaled.Spec.TaskManager = &v1beta1.RoleSpec{}
 	}
 	scaled.Spec.TaskManager.Replicas = &scale.Spec.Replicas
-	verdict := h.live.Verdict(ctx, admission.Request{New: scaled, Old: old, Requester: request.UserInfo})
-	return answer(ctx, v1beta1.KindDeployment, request.Name, verdict)
+	result := h.live.Validate(ctx, admission.Request{New: scaled, Old: old, Requester: request.UserInfo})
+	return answer(ctx, v1beta1.KindDeployment, request.Name, result)
 }

@@ -22,8 +22,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
-	"github.com/sluice-operator/sluice/cmd/sluice/server"
-	"github.com/sluice-operator/sluice/cmd/sluice/servertest"
+	"github.com/sluice-operator/sluice/cmd/sluice/serve"
+	"github.com/sluice-operator/sluice/cmd/sluice/serve/servetest"
 	"github.com/sluice-operator/sluice/internal/artifact"
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
@@ -71,11 +71,11 @@ func newWorld(t *testing.T) world { return startWorld(t, shared, false) }
 
 func startWorld(t *testing.T, env *testenv.Env, gateOnly bool) world {
 	w := world{T: t, env: env, jars: newJarServer(t)}
-	settings := server.Settings{WithoutReconciler: true}
-	settings.Setup.GateOnly = gateOnly
-	settings.Setup.OwnerKinds = []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}, {Kind: "ConfigMap"}}
+	settings := serve.Settings{WithoutReconciler: true}
+	settings.Installation.GateOnly = gateOnly
+	settings.Installation.OwnerKinds = []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}, {Kind: "ConfigMap"}}
 	settings.Artifacts.Settings.Allow = []artifact.Entry{{Prefix: w.jars.URL}}
-	w.stopSluice = servertest.Start(t, env, settings)
+	w.stopSluice = servetest.Start(t, env, settings)
 	return w.with(rest.CopyConfig(env.Config)).inNewNamespace()
 }
 
@@ -106,34 +106,34 @@ func (w world) with(config *rest.Config) world {
 type warningCollector struct{}
 
 func (warningCollector) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
-	if v, collecting := ctx.Value(warningCollector{}).(*verdict); collecting {
+	if v, collecting := ctx.Value(warningCollector{}).(*result); collecting {
 		v.warnings = append(v.warnings, text)
 	}
 }
 
 // A verdict is the API server's answer to one write.
-type verdict struct {
+type result struct {
 	t        *testing.T
 	object   *unstructured.Unstructured
 	err      error
 	warnings []string
 }
 
-func (w world) write(object *unstructured.Unstructured, send func(context.Context, *unstructured.Unstructured) error) verdict {
-	v := verdict{t: w.T, object: object.DeepCopy()}
+func (w world) write(object *unstructured.Unstructured, send func(context.Context, *unstructured.Unstructured) error) result {
+	v := result{t: w.T, object: object.DeepCopy()}
 	v.object.SetNamespace(w.namespace)
 	v.err = send(context.WithValue(w.Context(), warningCollector{}, &v), v.object)
 	return v
 }
 
-func (w world) create(object *unstructured.Unstructured, options ...client.CreateOption) verdict {
+func (w world) create(object *unstructured.Unstructured, options ...client.CreateOption) result {
 	return w.write(object, func(ctx context.Context, object *unstructured.Unstructured) error {
 		return w.api.Create(ctx, object, options...)
 	})
 }
 
 // edit sends YAML as a merge patch.
-func (w world) edit(object *unstructured.Unstructured, patch string) verdict {
+func (w world) edit(object *unstructured.Unstructured, patch string) result {
 	return w.write(object, func(ctx context.Context, object *unstructured.Unstructured) error {
 		return w.api.Patch(ctx, object, client.RawPatch(types.MergePatchType, toJSON(patch)))
 	})
@@ -149,7 +149,7 @@ func (w world) get(object *unstructured.Unstructured) *unstructured.Unstructured
 	return w.read(object).admitted()
 }
 
-func (w world) read(object *unstructured.Unstructured) verdict {
+func (w world) read(object *unstructured.Unstructured) result {
 	return w.write(object, func(ctx context.Context, object *unstructured.Unstructured) error {
 		return w.api.Get(ctx, client.ObjectKeyFromObject(object), object)
 	})
@@ -185,7 +185,7 @@ func (w world) mustKubectl(command string, objects ...*unstructured.Unstructured
 }
 
 // admitted requires exactly these warnings, and returns the object as it was stored.
-func (v verdict) admitted(warnings ...string) *unstructured.Unstructured {
+func (v result) admitted(warnings ...string) *unstructured.Unstructured {
 	v.t.Helper()
 	require.NoError(v.t, v.err)
 	assert.ElementsMatch(v.t, warnings, rulesIn(strings.Join(v.warnings, "\n")), "%q", v.warnings)
@@ -193,14 +193,14 @@ func (v verdict) admitted(warnings ...string) *unstructured.Unstructured {
 }
 
 // refused requires exactly these errors, and returns the message.
-func (v verdict) refused(rules ...string) string {
+func (v result) refused(rules ...string) string {
 	v.t.Helper()
 	require.True(v.t, apierrors.IsInvalid(v.err), "got %v, with the warnings %q", v.err, v.warnings)
 	assert.ElementsMatch(v.t, rules, rulesIn(v.err.Error()), v.err.Error())
 	return v.err.Error()
 }
 
-func (v verdict) text() string { return fmt.Sprint(v.err, v.warnings) }
+func (v result) text() string { return fmt.Sprint(v.err, v.warnings) }
 
 var ruleAtLineEnd = regexp.MustCompile(`(?m) \[([a-z/-]+)\]$`)
 

@@ -118,17 +118,17 @@ func TestServe(t *testing.T) {
 
 	job := &v1beta1.FlinkSessionJob{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "orders"}}
 	job.Spec.DeploymentName, job.Spec.Job = "absent", &v1beta1.JobSpec{JarURI: jars.URL + "/orders.jar"}
-	verdict := make(chan error, 1)
-	go func() { verdict <- env.Client.Create(t.Context(), job) }()
+	result := make(chan error, 1)
+	go func() { result <- env.Client.Create(t.Context(), job) }()
 	select {
 	case <-asked:
-	case err := <-verdict:
+	case err := <-result:
 		require.Fail(t, "the jar was not probed", "%v", err)
 	}
 	require.NoError(t, p.Process.Signal(syscall.SIGTERM))
 	require.Eventually(t, func() bool { return strings.Contains(get(webhook, "/"), "refused") }, testenv.Patience, testenv.Poll, "it stops listening")
 	close(answer)
-	require.ErrorContains(t, <-verdict, "[deployment-missing]", "the request in flight is answered, with all its facts")
+	require.ErrorContains(t, <-result, "[deployment-missing]", "the request in flight is answered, with all its facts")
 	require.NoError(t, p.Wait())
 
 	assert.Contains(t, p.log.String(), "TLS handshake error")

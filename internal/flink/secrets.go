@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/sluice-operator/sluice/internal/flink/mask"
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // minSecretLength spares values such as "true", whose removal would only garble a message.
@@ -11,12 +12,12 @@ const minSecretLength = 6
 
 // Scrub takes secrets out of a text that Flink or Kubernetes wrote: credentials and queries of URLs, and the
 // secrets that keys and job arguments hold.
-func Scrub(text string, config Config, args []string) string {
+func Scrub(message string, config Config, args []string) string {
 	var secrets []string
-	quoted := piecesOf(text)
+	quoted := piecesOf(message)
 	collect := func(name, value string) {
 		// Finding secrets is costly, and most values have nothing in common with the text.
-		if quoted.overlaps(value) || quoted.overlaps(onOneLine(value)) {
+		if quoted.overlaps(value) || quoted.overlaps(text.CollapseSpace(value)) {
 			secrets = append(secrets, mask.Secrets(name, value)...)
 		}
 	}
@@ -39,18 +40,16 @@ func Scrub(text string, config Config, args []string) string {
 			option = arg
 		}
 	}
-	spans := mask.URLs(text, "", "")
+	spans := mask.URLs(message, "", "")
 	for _, secret := range secrets {
-		spans = append(spans, occurrences(text, secret)...)
+		spans = append(spans, occurrences(message, secret)...)
 		// A cause has been put on one line by the time it gets here.
-		if joined := onOneLine(secret); joined != secret {
-			spans = append(spans, occurrences(text, joined)...)
+		if joined := text.CollapseSpace(secret); joined != secret {
+			spans = append(spans, occurrences(message, joined)...)
 		}
 	}
-	return mask.Apply(text, spans)
+	return mask.Apply(message, spans)
 }
-
-func onOneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // pieces holds each run of minSecretLength bytes in a text.
 type pieces map[string]bool

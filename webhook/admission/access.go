@@ -28,7 +28,7 @@ type grant struct {
 }
 
 // Account returns whether a service account exists, and which of the rights it lacks.
-func (c *Cluster) Account(ctx context.Context, key types.NamespacedName, needs []flink.Right) rules.Account {
+func (c *ClusterSource) Account(ctx context.Context, key types.NamespacedName, needs []flink.Right) rules.Account {
 	var account rules.Account
 	if _, account.Exists = c.metadata(ctx, corev1.SchemeGroupVersion.WithKind("ServiceAccount"), key); account.Exists != rules.Yes {
 		return account
@@ -37,7 +37,7 @@ func (c *Cluster) Account(ctx context.Context, key types.NamespacedName, needs [
 		Username: serviceAccountPrefix + key.Namespace + ":" + key.Name,
 		Groups:   []string{"system:serviceaccounts", "system:serviceaccounts:" + key.Namespace, "system:authenticated"},
 	}
-	answers := make([]rules.Truth, len(needs))
+	answers := make([]rules.Tristate, len(needs))
 	var reviews sync.WaitGroup
 	for i, right := range needs {
 		if _, known := c.granted.Get(grant{key, right}); known {
@@ -56,13 +56,13 @@ func (c *Cluster) Account(ctx context.Context, key types.NamespacedName, needs [
 	reviews.Wait()
 	for i, answer := range answers {
 		if answer == rules.No {
-			account.Lacks = append(account.Lacks, needs[i])
+			account.MissingRights = append(account.MissingRights, needs[i])
 		}
 	}
 	return account
 }
 
-func (c *Cluster) may(ctx context.Context, user authenticationv1.UserInfo, action authorizationv1.ResourceAttributes) rules.Truth {
+func (c *ClusterSource) may(ctx context.Context, user authenticationv1.UserInfo, action authorizationv1.ResourceAttributes) rules.Tristate {
 	review := &authorizationv1.LocalSubjectAccessReview{
 		ObjectMeta: metav1.ObjectMeta{Namespace: action.Namespace},
 		Spec: authorizationv1.SubjectAccessReviewSpec{

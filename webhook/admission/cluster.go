@@ -28,7 +28,7 @@ import (
 
 // Cluster reads facts from a Kubernetes cluster: Flink resources from a cache, and everything else live, so
 // that memory does not grow with the objects of other programs.
-type Cluster struct {
+type ClusterSource struct {
 	cached client.Reader
 	live   client.Reader
 	client client.Client
@@ -44,8 +44,8 @@ type Cluster struct {
 
 const deploymentNameIndex = "spec.deploymentName"
 
-// NewCluster registers the informers and the index that it needs with the manager's cache.
-func NewCluster(ctx context.Context, mgr manager.Manager) (*Cluster, error) {
+// NewClusterSource registers the informers and the index that it needs with the manager's cache.
+func NewClusterSource(ctx context.Context, mgr manager.Manager) (*ClusterSource, error) {
 	err := mgr.GetFieldIndexer().IndexField(ctx, &v1beta1.FlinkSessionJob{}, deploymentNameIndex, func(object client.Object) []string {
 		return []string{object.(*v1beta1.FlinkSessionJob).Spec.DeploymentName}
 	})
@@ -55,14 +55,14 @@ func NewCluster(ctx context.Context, mgr manager.Manager) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("watching the Flink resources (are their CRDs installed?): %w", err)
 	}
-	return &Cluster{
+	return &ClusterSource{
 		cached: mgr.GetCache(), live: mgr.GetAPIReader(), client: mgr.GetClient(),
 		granted: cache.NewLRUExpireCache(4096), versions: cache.NewExpiring(), claims: cache.NewExpiring(),
 	}, nil
 }
 
 // Uncached returns a source whose claims and single Flink resources are never stale.
-func (c *Cluster) Uncached() *Cluster {
+func (c *ClusterSource) Uncached() *ClusterSource {
 	uncached := *c
 	uncached.uncached = true
 	return &uncached
@@ -82,7 +82,7 @@ type resourceKey struct {
 }
 
 // Resource reads live what the cache lacks, or holds in another version than the last live read found.
-func (c *Cluster) Resource(ctx context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Truth) {
+func (c *ClusterSource) Resource(ctx context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Tristate) {
 	object := v1beta1.New(kind)
 	if !c.uncached && c.cached.Get(ctx, key, object, client.UnsafeDisableDeepCopy) == nil {
 		if version, read := c.versions.Get(resourceKey{kind, key}); !read || version == object.GetResourceVersion() {
@@ -97,7 +97,7 @@ func (c *Cluster) Resource(ctx context.Context, kind string, key types.Namespace
 	return object, exists
 }
 
-func (c *Cluster) get(ctx context.Context, key types.NamespacedName, object client.Object) rules.Truth {
+func (c *ClusterSource) get(ctx context.Context, key types.NamespacedName, object client.Object) rules.Tristate {
 	if rest.IsValidPathSegmentName(key.Name) != nil {
 		return rules.No
 	}
@@ -112,14 +112,14 @@ func (c *Cluster) get(ctx context.Context, key types.NamespacedName, object clie
 	}
 }
 
-func (c *Cluster) metadata(ctx context.Context, kind schema.GroupVersionKind, key types.NamespacedName) (*metav1.PartialObjectMetadata, rules.Truth) {
+func (c *ClusterSource) metadata(ctx context.Context, kind schema.GroupVersionKind, key types.NamespacedName) (*metav1.PartialObjectMetadata, rules.Tristate) {
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(kind)
 	return object, c.get(ctx, key, object)
 }
 
 // Names returns the names of the kind's resources in a namespace.
-func (c *Cluster) Names(ctx context.Context, kind, namespace string) (names []string) {
+func (c *ClusterSource) Names(ctx context.Context, kind, namespace string) (names []string) {
 	var list client.ObjectList = &v1beta1.FlinkDeploymentList{}
 	if kind == v1beta1.KindSessionJob {
 		list = &v1beta1.FlinkSessionJobList{}
@@ -135,7 +135,7 @@ func (c *Cluster) Names(ctx context.Context, kind, namespace string) (names []st
 }
 
 // JobsOn returns the session jobs that name a cluster.
-func (c *Cluster) JobsOn(ctx context.Context, cluster types.NamespacedName) (jobs []*v1beta1.FlinkSessionJob) {
+func (c *ClusterSource) JobsOn(ctx context.Context, cluster types.NamespacedName) (jobs []*v1beta1.FlinkSessionJob) {
 	var list v1beta1.FlinkSessionJobList
 	if err := c.cached.List(ctx, &list, OnCluster(cluster), client.UnsafeDisableDeepCopy); err != nil {
 		log.FromContext(ctx).Error(err, "a fact stays unknown")
@@ -150,7 +150,7 @@ func (c *Cluster) JobsOn(ctx context.Context, cluster types.NamespacedName) (job
 const claimLifetime = 5 * time.Second
 
 // Claim returns whether a claim exists, and how it can be mounted.
-func (c *Cluster) Claim(ctx context.Context, key types.NamespacedName) rules.Claim {
+func (c *ClusterSource) Claim(ctx context.Context, key types.NamespacedName) rules.Claim {
 	if known, found := c.claims.Get(key); found && !c.uncached {
 		return known.(rules.Claim)
 	}
@@ -163,7 +163,7 @@ func (c *Cluster) Claim(ctx context.Context, key types.NamespacedName) rules.Cla
 }
 
 // NamespaceLabels returns the labels of a namespace, or nil if they cannot be read.
-func (c *Cluster) NamespaceLabels(ctx context.Context, name string) map[string]string {
+func (c *ClusterSource) NamespaceLabels(ctx context.Context, name string) map[string]string {
 	namespace, exists := c.metadata(ctx, corev1.SchemeGroupVersion.WithKind("Namespace"), types.NamespacedName{Name: name})
 	if exists != rules.Yes {
 		return nil
@@ -177,7 +177,7 @@ func labelsOf(namespace metav1.Object) map[string]string {
 }
 
 // ConfigMap returns whether a ConfigMap exists.
-func (c *Cluster) ConfigMap(ctx context.Context, key types.NamespacedName) rules.Truth {
+func (c *ClusterSource) ConfigMap(ctx context.Context, key types.NamespacedName) rules.Tristate {
 	_, exists := c.metadata(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), key)
 	return exists
 }

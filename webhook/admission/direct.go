@@ -11,20 +11,20 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// Listed is a Source for a program that runs once: it has listed the Flink resources, and reads the rest as needed.
-type Listed struct {
-	*Cluster
+// ListedSource is a Source for a program that runs once: it has listed the Flink resources, and reads the rest as needed.
+type ListedSource struct {
+	*ClusterSource
 	resources Source
 	unlisted  map[string]bool
 }
 
-// NewListed takes the listed resources, and the kinds that could not be listed.
-func NewListed(api client.Client, resources *Files, unlisted map[string]bool) Listed {
-	return Listed{&Cluster{live: api, client: api, granted: cache.NewLRUExpireCache(4096), claims: cache.NewExpiring()}, resources.SeenFrom(""), unlisted}
+// NewListedSource takes the listed resources, and the kinds that could not be listed.
+func NewListedSource(api client.Client, resources *FileSet, unlisted map[string]bool) ListedSource {
+	return ListedSource{&ClusterSource{live: api, client: api, granted: cache.NewLRUExpireCache(4096), claims: cache.NewExpiring()}, resources.SourceFor(""), unlisted}
 }
 
 // Resource returns a listed resource.
-func (l Listed) Resource(ctx context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Truth) {
+func (l ListedSource) Resource(ctx context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Tristate) {
 	if l.unlisted[kind] {
 		return nil, rules.Unknown
 	}
@@ -32,9 +32,11 @@ func (l Listed) Resource(ctx context.Context, kind string, key types.NamespacedN
 }
 
 // Names returns those of the listed resources.
-func (l Listed) Names(ctx context.Context, kind, namespace string) []string {
+func (l ListedSource) Names(ctx context.Context, kind, namespace string) []string {
 	return l.resources.Names(ctx, kind, namespace)
 }
 
 // JobsOn returns none, since only an edit needs them.
-func (Listed) JobsOn(context.Context, types.NamespacedName) []*v1beta1.FlinkSessionJob { return nil }
+func (ListedSource) JobsOn(context.Context, types.NamespacedName) []*v1beta1.FlinkSessionJob {
+	return nil
+}

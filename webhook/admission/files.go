@@ -15,8 +15,8 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// Files is a set of manifests that serve as each other's facts. The zero value is empty.
-type Files struct {
+// FileSet is a set of manifests that serve as each other's facts. The zero value is empty.
+type FileSet struct {
 	resources map[scope]map[string]versions[v1beta1.Object]
 	claims    map[types.NamespacedName]versions[rules.Claim]
 	labels    map[string]versions[map[string]string]
@@ -28,7 +28,7 @@ type scope struct{ kind, namespace string }
 type versions[T any] map[string]T
 
 // pick prefers the version in the same file. Among several elsewhere, nothing says which is meant.
-func (v versions[T]) pick(file string) (T, rules.Truth) {
+func (v versions[T]) pick(file string) (T, rules.Tristate) {
 	version, found := v[file]
 	switch {
 	case found:
@@ -52,7 +52,7 @@ func put[K comparable, M ~map[string]V, V any](outer *map[K]M, key K, name strin
 }
 
 // AddResource records a Flink resource.
-func (f *Files) AddResource(file, kind string, object v1beta1.Object) {
+func (f *FileSet) AddResource(file, kind string, object v1beta1.Object) {
 	where := scope{kind, object.GetNamespace()}
 	if f.resources[where][object.GetName()] == nil {
 		put(&f.resources, where, object.GetName(), versions[v1beta1.Object]{})
@@ -61,26 +61,26 @@ func (f *Files) AddResource(file, kind string, object v1beta1.Object) {
 }
 
 // AddClaim records a claim.
-func (f *Files) AddClaim(file string, claim *corev1.PersistentVolumeClaim) {
+func (f *FileSet) AddClaim(file string, claim *corev1.PersistentVolumeClaim) {
 	key := types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}
 	put(&f.claims, key, file, rules.Claim{Exists: rules.Yes, AccessModes: claim.Spec.AccessModes})
 }
 
 // AddNamespace records the labels of a namespace.
-func (f *Files) AddNamespace(file string, namespace *corev1.Namespace) {
+func (f *FileSet) AddNamespace(file string, namespace *corev1.Namespace) {
 	put(&f.labels, namespace.Name, file, labelsOf(namespace))
 }
 
-// SeenFrom returns the facts for the objects of one file.
-func (f *Files) SeenFrom(file string) Source { return fileSource{f, file} }
+// SourceFor returns the facts for the objects of one file.
+func (f *FileSet) SourceFor(file string) Source { return fileSource{f, file} }
 
 // fileSource takes a Flink resource that the files lack for absent, and anything else for unknown.
 type fileSource struct {
-	*Files
+	*FileSet
 	file string
 }
 
-func (s fileSource) Resource(_ context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Truth) {
+func (s fileSource) Resource(_ context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Tristate) {
 	return s.resources[scope{kind, key.Namespace}][key.Name].pick(s.file)
 }
 
@@ -106,7 +106,9 @@ func (fileSource) JobsOn(context.Context, types.NamespacedName) []*v1beta1.Flink
 	return nil
 }
 
-func (fileSource) ConfigMap(context.Context, types.NamespacedName) rules.Truth { return rules.Unknown }
+func (fileSource) ConfigMap(context.Context, types.NamespacedName) rules.Tristate {
+	return rules.Unknown
+}
 
 func (fileSource) Account(context.Context, types.NamespacedName, []flink.Right) rules.Account {
 	return rules.Account{}

@@ -22,11 +22,11 @@ import (
 // Source answers questions about other objects. What it cannot find out is unknown, never an error.
 type Source interface {
 	// Resource returns a Flink resource, which the caller must not change.
-	Resource(ctx context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Truth)
+	Resource(ctx context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Tristate)
 	Names(ctx context.Context, kind, namespace string) []string
 	JobsOn(ctx context.Context, cluster types.NamespacedName) []*v1beta1.FlinkSessionJob
 	Claim(ctx context.Context, key types.NamespacedName) rules.Claim
-	ConfigMap(ctx context.Context, key types.NamespacedName) rules.Truth
+	ConfigMap(ctx context.Context, key types.NamespacedName) rules.Tristate
 	Account(ctx context.Context, key types.NamespacedName, needs []flink.Right) rules.Account
 	NamedOwner(ctx context.Context, kind schema.GroupKind, key types.NamespacedName, requester authenticationv1.UserInfo) rules.Owner
 	Launcher(ctx context.Context, namespace string, requester authenticationv1.UserInfo) rules.Owner
@@ -50,10 +50,10 @@ type Request struct {
 	UnknownFields []string
 }
 
-// Gatherer builds the rules' input.
-type Gatherer struct {
-	Setup  rules.Setup
-	Source Source
+// Validator builds the rules' input.
+type Validator struct {
+	Installation rules.Installation
+	Source       Source
 	// Partial means that the Source may lack resources that exist.
 	Partial bool
 	// Prober is nil to use no network.
@@ -61,41 +61,36 @@ type Gatherer struct {
 	// Policies is nil for the built-in rules alone.
 	Policies Policies
 	// Views is nil to work out a job's cluster each time.
-	Views *Views
+	Views *ViewCache
 }
 
 // maxLookups bounds the requests that one manifest can cause for each kind of fact. The rest stay unknown.
 const maxLookups = 16
 
-// Judge gathers the facts, and evaluates the rules and the policies.
-func (g Gatherer) Judge(ctx context.Context, request Request) []rules.Finding {
-	return g.Verdict(ctx, request).Findings
-}
-
-// Verdict is Judge with the findings of policies that only audit.
-func (g Gatherer) Verdict(ctx context.Context, request Request) policy.Verdict {
+// Validate gathers the facts, and evaluates the rules and the policies.
+func (g Validator) Validate(ctx context.Context, request Request) policy.Result {
 	policies, context := g.policiesFor(ctx, request.New) // Before a slow probe can use up the time.
-	var relabelled policy.Verdict
+	var relabelled policy.Result
 	if request.Old != nil && (v1beta1.IsCanary(request.Old) || v1beta1.IsCanary(request.New)) {
-		relabelled = policies.JudgeLabels(request.Old, request.New, context)
+		relabelled = policies.ValidateLabels(request.Old, request.New, context)
 		request.Old = nil
 	}
 	if v1beta1.IsCanary(request.New) {
 		return relabelled
 	}
-	in := g.Identify(ctx, request)
+	in := g.ResolveReferences(ctx, request)
 	g.surround(ctx, &in)
-	return policies.Judge(in, context).With(relabelled)
+	return policies.Validate(in, context).With(relabelled)
 }
 
-// Identify returns the input with the resource's target and owner, which is all that mutation needs.
-func (g Gatherer) Identify(ctx context.Context, request Request) rules.Input {
-	in := rules.Input{Setup: g.Setup, DryRun: request.DryRun, Partial: g.Partial}
+// ResolveReferences returns the input with the resource's target and owner, which is all that mutation needs.
+func (g Validator) ResolveReferences(ctx context.Context, request Request) rules.Input {
+	in := rules.Input{Installation: g.Installation, DryRun: request.DryRun, Partial: g.Partial}
 	in.Facts.Target, in.Facts.UnknownFields = g.targetOf(ctx, request.New), request.UnknownFields
 	cluster := in.Facts.Target.SessionCluster()
-	in.New = rules.NewSubject(request.New, cluster, g.Setup.Defaults)
+	in.New = rules.NewSubject(request.New, cluster, g.Installation.Defaults)
 	if request.Old != nil {
-		old := rules.NewSubject(request.Old, cluster, g.Setup.Defaults)
+		old := rules.NewSubject(request.Old, cluster, g.Installation.Defaults)
 		in.Old = &old
 	} else if owner := request.New.GetAnnotations()[v1beta1.AnnotationOwner]; owner != "" {
 		in.Facts.Owner = g.Owner(ctx, request.New.GetNamespace(), owner, request.Requester)
@@ -104,18 +99,18 @@ func (g Gatherer) Identify(ctx context.Context, request Request) rules.Input {
 }
 
 // Owner looks for the object that a value of the owner annotation asks for.
-func (g Gatherer) Owner(ctx context.Context, namespace, annotation string, requester authenticationv1.UserInfo) rules.Owner {
+func (g Validator) Owner(ctx context.Context, namespace, annotation string, requester authenticationv1.UserInfo) rules.Owner {
 	if annotation == v1beta1.OwnerLauncher {
 		return g.Source.Launcher(ctx, namespace, requester)
 	}
-	kind, name, valid := g.Setup.ParseOwner(annotation)
+	kind, name, valid := g.Installation.ParseOwner(annotation)
 	if !valid {
 		return rules.Owner{}
 	}
 	return g.Source.NamedOwner(ctx, kind, types.NamespacedName{Namespace: namespace, Name: name}, requester)
 }
 
-func (g Gatherer) targetOf(ctx context.Context, object v1beta1.Object) rules.Target {
+func (g Validator) targetOf(ctx context.Context, object v1beta1.Object) rules.Target {
 	var reference v1beta1.JobReference
 	switch object := object.(type) {
 	case *v1beta1.FlinkSessionJob:
@@ -132,22 +127,22 @@ func (g Gatherer) targetOf(ctx context.Context, object v1beta1.Object) rules.Tar
 	target := rules.Target{Exists: exists}
 	switch exists {
 	case rules.Yes:
-		target.Subject = g.Views.of(found, g.targetOf(ctx, found).SessionCluster(), g.Setup.Defaults)
+		target.Subject = g.Views.of(found, g.targetOf(ctx, found).SessionCluster(), g.Installation.Defaults)
 	case rules.No:
-		target.Siblings = g.Source.Names(ctx, reference.Kind, object.GetNamespace())
+		target.ExistingNames = g.Source.Names(ctx, reference.Kind, object.GetNamespace())
 	case rules.Unknown:
 	}
 	return target
 }
 
 // surround adds the remaining facts, all at once, so that the slowest of them sets the time.
-func (g Gatherer) surround(ctx context.Context, in *rules.Input) {
+func (g Validator) surround(ctx context.Context, in *rules.Input) {
 	needs, namespace := in.Needs(), in.New.Object.GetNamespace()
 	key := func(name string) types.NamespacedName { return types.NamespacedName{Namespace: namespace, Name: name} }
 	var lookups sync.WaitGroup
 	defer lookups.Wait()
 	in.Facts.Claims = lookUpEach(&lookups, needs.Claims, func(name string) rules.Claim { return g.Source.Claim(ctx, key(name)) })
-	in.Facts.ConfigMaps = lookUpEach(&lookups, needs.ConfigMaps, func(name string) rules.Truth { return g.Source.ConfigMap(ctx, key(name)) })
+	in.Facts.ConfigMaps = lookUpEach(&lookups, needs.ConfigMaps, func(name string) rules.Tristate { return g.Source.ConfigMap(ctx, key(name)) })
 	in.Facts.Accounts = lookUpEach(&lookups, slices.Collect(maps.Keys(needs.Accounts)), func(name string) rules.Account {
 		return g.Source.Account(ctx, key(name), needs.Accounts[name])
 	})
@@ -157,7 +152,7 @@ func (g Gatherer) surround(ctx context.Context, in *rules.Input) {
 	if g.Prober == nil {
 		return
 	}
-	in.Facts.Buckets = lookUpEach(&lookups, needs.Buckets, func(uri string) rules.Truth {
+	in.Facts.Buckets = lookUpEach(&lookups, needs.Buckets, func(uri string) rules.Tristate {
 		if g.Prober.ProbeBucket(ctx, namespace, uri).Outcome == artifact.NotFound {
 			return rules.No
 		}

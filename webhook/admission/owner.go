@@ -25,7 +25,7 @@ func found(apiVersion, kind, name string, uid types.UID) rules.Owner {
 }
 
 // NamedOwner asks for the requester's right first, so that the answer does not tell them what exists.
-func (c *Cluster) NamedOwner(ctx context.Context, kind schema.GroupKind, key types.NamespacedName, requester authenticationv1.UserInfo) rules.Owner {
+func (c *ClusterSource) NamedOwner(ctx context.Context, kind schema.GroupKind, key types.NamespacedName, requester authenticationv1.UserInfo) rules.Owner {
 	mapping, err := c.client.RESTMapper().RESTMapping(kind)
 	if err != nil {
 		log.FromContext(ctx).Error(err, "an owner kind is not served")
@@ -51,7 +51,7 @@ func (c *Cluster) NamedOwner(ctx context.Context, kind schema.GroupKind, key typ
 }
 
 // Launcher returns the Job of the requesting pod, else that pod.
-func (c *Cluster) Launcher(ctx context.Context, namespace string, requester authenticationv1.UserInfo) rules.Owner {
+func (c *ClusterSource) Launcher(ctx context.Context, namespace string, requester authenticationv1.UserInfo) rules.Owner {
 	pod, exists := c.requestingPod(ctx, namespace, requester)
 	switch exists {
 	case rules.No:
@@ -68,7 +68,7 @@ func (c *Cluster) Launcher(ctx context.Context, namespace string, requester auth
 
 // requestingPod finds the pod that the requester's token is bound to. An owner in another namespace would get the
 // object deleted at once, so a pod there is none.
-func (c *Cluster) requestingPod(ctx context.Context, namespace string, requester authenticationv1.UserInfo) (*metav1.PartialObjectMetadata, rules.Truth) {
+func (c *ClusterSource) requestingPod(ctx context.Context, namespace string, requester authenticationv1.UserInfo) (*metav1.PartialObjectMetadata, rules.Tristate) {
 	names, uids := requester.Extra["authentication.kubernetes.io/pod-name"], requester.Extra["authentication.kubernetes.io/pod-uid"]
 	if !strings.HasPrefix(requester.Username, serviceAccountPrefix+namespace+":") || len(names) != 1 || len(uids) != 1 {
 		return nil, rules.No
@@ -83,7 +83,7 @@ func (c *Cluster) requestingPod(ctx context.Context, namespace string, requester
 // HAOwner returns the owner for an HA ConfigMap of a cluster that Flink's own client launched with the owner
 // annotation: that of its Deployment, or, when a dying JobManager creates the ConfigMap again, that pod. Any other
 // cluster's HA data must outlive its Deployment, and gets none.
-func (c *Cluster) HAOwner(ctx context.Context, cluster types.NamespacedName, requester authenticationv1.UserInfo) rules.Owner {
+func (c *ClusterSource) HAOwner(ctx context.Context, cluster types.NamespacedName, requester authenticationv1.UserInfo) rules.Owner {
 	launched := func(object metav1.Object) bool {
 		_, managed := object.GetAnnotations()[v1beta1.AnnotationGeneration]
 		return object.GetAnnotations()[v1beta1.AnnotationOwner] != "" && !managed

@@ -11,12 +11,12 @@ import (
 
 func TestALookupThatPanicsLeavesItsFactUnknown(t *testing.T) {
 	var group sync.WaitGroup
-	found := lookUpEach(&group, []string{"good", "bad"}, func(name string) rules.Truth {
+	found := lookUpEach(&group, []string{"good", "bad"}, func(name string) rules.Tristate {
 		if name == "bad" {
 			panic("bug")
 		}
 		return rules.Yes
 	})
 	group.Wait()
-	assert.Equal(t, map[string]rules.Truth{"good": rules.Yes, "bad": rules.Unknown}, found)
+	assert.Equal(t, map[string]rules.Tristate{"good": rules.Yes, "bad": rules.Unknown}, found)
 }

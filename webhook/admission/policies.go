@@ -17,31 +17,31 @@ type Policies interface {
 }
 
 // Default returns a copy of the new object with what admission adds to it.
-func (g Gatherer) Default(ctx context.Context, request Request, trackedByArgoCD bool) v1beta1.Object {
-	in := g.Identify(ctx, request)
+func (g Validator) Default(ctx context.Context, request Request, trackedByArgoCD bool) v1beta1.Object {
+	in := g.ResolveReferences(ctx, request)
 	policies, context := g.policiesFor(ctx, request.New)
 	// Policies go first, since a setting of theirs may make a built-in default needless.
 	if defaulted := policies.Default(in, context); defaulted != request.New {
-		in.New = rules.NewSubject(defaulted, in.Facts.Target.SessionCluster(), g.Setup.Defaults)
+		in.New = rules.NewSubject(defaulted, in.Facts.Target.SessionCluster(), g.Installation.Defaults)
 	}
 	return mutate.Apply(in, trackedByArgoCD)
 }
 
-// SuspensionVerdict is Verdict for an update that only suspends. Stopping a job waits for no fact, and only a
+// ValidateSuspension is Result for an update that only suspends. Stopping a job waits for no fact, and only a
 // change of labels or annotations that comes with it can be refused.
-func (g Gatherer) SuspensionVerdict(ctx context.Context, request Request) policy.Verdict {
+func (g Validator) ValidateSuspension(ctx context.Context, request Request) policy.Result {
 	sameLabels := maps.Equal(request.Old.GetLabels(), request.New.GetLabels())
 	if sameLabels && maps.Equal(request.Old.GetAnnotations(), request.New.GetAnnotations()) {
-		return policy.Verdict{}
+		return policy.Result{}
 	}
 	policies, context := g.policiesFor(ctx, request.New)
 	if len(policies) == 0 {
-		return policy.Verdict{}
+		return policy.Result{}
 	}
-	return policies.JudgeSuspension(g.Identify(ctx, request), context)
+	return policies.ValidateSuspension(g.ResolveReferences(ctx, request), context)
 }
 
-func (g Gatherer) policiesFor(ctx context.Context, object v1beta1.Object) (policies policy.Set, context policy.Context) {
+func (g Validator) policiesFor(ctx context.Context, object v1beta1.Object) (policies policy.Set, context policy.Context) {
 	if g.Policies != nil {
 		policies = g.Policies.Current()
 	}

@@ -14,15 +14,15 @@ import (
 
 const viewLifetime = time.Minute
 
-// Views remembers the effective view of each cluster that jobs name, which costs more than all of a job's rules.
+// ViewCache remembers the effective view of each cluster that jobs name, which costs more than all of a job's rules.
 // It serves one set of defaults.
-type Views struct{ byName *cache.Expiring }
+type ViewCache struct{ byName *cache.Expiring }
 
-// NewViews returns an empty set.
-func NewViews() *Views { return &Views{cache.NewExpiring()} }
+// NewViewCache returns an empty set.
+func NewViewCache() *ViewCache { return &ViewCache{cache.NewExpiring()} }
 
 // of is rules.NewSubject. A nil Views remembers nothing.
-func (v *Views) of(object v1beta1.Object, cluster *flink.Cluster, defaults flink.Defaults) rules.Subject {
+func (v *ViewCache) of(object v1beta1.Object, cluster *flink.Cluster, defaults flink.Defaults) rules.Subject {
 	deployment, isDeployment := object.(*v1beta1.FlinkDeployment)
 	if v == nil || !isDeployment {
 		return rules.NewSubject(object, cluster, defaults)

@@ -43,7 +43,7 @@ func decode(t *testing.T, kind string, data []byte) v1beta1.Object {
 func (r request) input(t *testing.T, raw []byte) rules.Input {
 	defaults, err := flink.ParseDefaults(map[string]string{flink.ConfigFile: "{" + r.defaults + "}"})
 	require.NoError(t, err)
-	in := rules.Input{Setup: rules.Setup{Defaults: defaults}}
+	in := rules.Input{Installation: rules.Installation{Defaults: defaults}}
 	if r.clusterKnown {
 		cluster := decode(t, v1beta1.KindDeployment, toJSON(t, `metadata: {name: shared, uid: live}, spec: {`+r.cluster+`}`))
 		in.Facts.Target = rules.Target{Exists: rules.Yes, Subject: rules.NewSubject(cluster, nil, defaults)}

@@ -38,12 +38,12 @@ func TestNoEditTakesAResourceOutOfAPolicy(t *testing.T) {
 		"a suspension with a harmless label": {block + narrow, app(wide), app(wide, suspend, gold, annotated), nil},
 		"that a rule forbids":                {rule("job.state == 'running'"), app(), app(suspend, annotated), nil},
 	} {
-		var files admission.Files
-		gatherer := admission.Gatherer{Source: files.SeenFrom(""), Policies: set(t, row.policy)}
+		var files admission.FileSet
+		validator := admission.Validator{Source: files.SourceFor(""), Policies: set(t, row.policy)}
 		request := admission.Request{Old: row.old, New: row.new}
-		assert.Equal(t, row.want, names(gatherer.Judge(t.Context(), request)), name)
+		assert.Equal(t, row.want, names(validator.Validate(t.Context(), request).Findings), name)
 		if job := row.new.(*v1beta1.FlinkDeployment).Spec.Job; job != nil && job.State == v1beta1.JobSuspended {
-			assert.Equal(t, row.want, names(gatherer.SuspensionVerdict(t.Context(), request).Findings), name)
+			assert.Equal(t, row.want, names(validator.ValidateSuspension(t.Context(), request).Findings), name)
 		}
 	}
 }
@@ -66,7 +66,7 @@ func TestAnEditOfAClusterCannotBreakARuleForItsJobs(t *testing.T) {
 	} {
 		in, context := request{object: cluster(widened), old: cluster(), namespaceLabels: map[string]string{}}.input()
 		in.Facts.Jobs = []*v1beta1.FlinkSessionJob{row.job.(*v1beta1.FlinkSessionJob)}
-		findings := rules.Errors(set(t, row.policy).Judge(in, context).Findings)
+		findings := rules.Errors(set(t, row.policy).Validate(in, context).Findings)
 		assert.Equal(t, row.want, names(findings), name)
 		for _, finding := range findings {
 			assert.Contains(t, finding.Message, `FlinkSessionJob "orders"`)
@@ -80,7 +80,7 @@ func TestTheJobsOfAClusterShareOneBudget(t *testing.T) {
 		for range 100 {
 			in.Facts.Jobs = append(in.Facts.Jobs, sessionJob().(*v1beta1.FlinkSessionJob))
 		}
-		findings := set(t, rule(expression)).Judge(in, context).Findings
+		findings := set(t, rule(expression)).Validate(in, context).Findings
 		assert.Empty(t, rules.Errors(findings))
 		return fmt.Sprint(findings)
 	}

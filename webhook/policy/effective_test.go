@@ -31,7 +31,7 @@ func entrypointArgs(role, text string) string {
 // findingOf returns what a policy of one rule finds, as text, or "".
 func findingOf(t *testing.T, expression string, r request) string {
 	t.Helper()
-	for _, finding := range set(t, rule(expression)).Judge(r.input()).Findings {
+	for _, finding := range set(t, rule(expression)).Validate(r.input()).Findings {
 		if finding.Rule == "a/r" {
 			require.Equal(t, rules.Error, finding.Severity)
 			return finding.Message
@@ -216,7 +216,7 @@ func TestWhatCannotBeKnownDoesNotPass(t *testing.T) {
 func TestAMessageHidesTheSecretOfAnOverride(t *testing.T) {
 	spec := `rules: [{name: r, expression: "false", message: m, messageExpression: "'it is ' + config['db.password']", fix: f}]`
 	r := request{object: app(entrypointArgs("jobmanager", "-Ddb.password="+secret))}
-	findings := set(t, spec).Judge(r.input()).Findings
+	findings := set(t, spec).Validate(r.input()).Findings
 	assert.Contains(t, fmt.Sprint(findings), "it is ***.")
 	assert.NotContains(t, fmt.Sprint(findings), secret)
 }
@@ -267,7 +267,7 @@ func TestEnvFromOnlyWarnsAndExcusesNothing(t *testing.T) {
 		"beside a graver doubt": {request{object: app(imports, entrypointArgs("jobmanager", `-Da="$A"`))}, "'a' in config", []string{"error a/r"}},
 	} {
 		spec := fmt.Sprintf("rules: [{name: r, expression: %[1]q, message: m, fix: f}, {name: s, expression: %[1]q, message: m, fix: f}]", row.expression)
-		findings := slices.DeleteFunc(set(t, spec).Judge(row.request.input()).Findings, func(finding rules.Finding) bool {
+		findings := slices.DeleteFunc(set(t, spec).Validate(row.request.input()).Findings, func(finding rules.Finding) bool {
 			return !strings.HasPrefix(finding.Rule, "a/")
 		})
 		assert.Equal(t, row.want, names(findings), name)

@@ -87,12 +87,12 @@ type request struct {
 }
 
 func (r request) input() (rules.Input, policy.Context) {
-	var files admission.Files
+	var files admission.FileSet
 	if r.cluster != nil {
 		files.AddResource("", v1beta1.KindDeployment, r.cluster)
 	}
-	gatherer := admission.Gatherer{Setup: rules.Setup{GateOnly: r.gateOnly}, Source: files.SeenFrom(""), Partial: true}
-	return gatherer.Identify(context.Background(), admission.Request{New: r.object, Old: r.old}), policy.Context{Now: today, NamespaceLabels: r.namespaceLabels}
+	validator := admission.Validator{Installation: rules.Installation{GateOnly: r.gateOnly}, Source: files.SourceFor(""), Partial: true}
+	return validator.ResolveReferences(context.Background(), admission.Request{New: r.object, Old: r.old}), policy.Context{Now: today, NamespaceLabels: r.namespaceLabels}
 }
 
 func names(findings []rules.Finding) (names []string) {

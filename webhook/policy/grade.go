@@ -10,7 +10,7 @@ import (
 
 func (t *trial) builtInFindings(policies Set) []rules.Finding {
 	in := t.Input
-	in.Grade = func(rule rules.Rule, inherited bool) (rules.Severity, string) {
+	in.SeverityOverride = func(rule rules.Rule, inherited bool) (rules.Severity, string) {
 		severity, note := t.severityOf(rule, policies)
 		switch blocker := slices.IndexFunc(policies, t.blocks); {
 		case severity == v1alpha1.SeverityIgnore:

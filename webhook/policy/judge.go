@@ -11,8 +11,8 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// Verdict is what the built-in rules and the policies find in a resource.
-type Verdict struct {
+// Result is what the built-in rules and the policies find in a resource.
+type Result struct {
 	// Findings are for the resource's author, errors first.
 	Findings []rules.Finding
 	// Audited are the further findings that enforcing the audit policies would bring.
@@ -30,28 +30,28 @@ type trial struct {
 }
 
 // Judge evaluates the built-in rules as the policies grade them, and the policies' own rules.
-func (s Set) Judge(in rules.Input, context Context) Verdict {
+func (s Set) Validate(in rules.Input, context Context) Result {
 	if len(s) == 0 {
-		return Verdict{Findings: rules.Evaluate(in)}
+		return Result{Findings: rules.Evaluate(in)}
 	}
 	t := newTrial(in, context)
-	verdict, shown, audited := t.applyPolicies(s)
+	result, shown, audited := t.applyPolicies(s)
 	builtIn := t.builtInFindings(shown)
 	if len(audited) > 0 {
 		for _, finding := range t.builtInFindings(slices.Concat(shown, audited)) {
 			if !slices.ContainsFunc(builtIn, func(seen rules.Finding) bool { return atLeast(seen, finding) }) {
-				verdict.Audited = append(verdict.Audited, finding)
+				result.Audited = append(result.Audited, finding)
 			}
 		}
 	}
-	return Verdict{Findings: builtIn}.With(verdict)
+	return Result{Findings: builtIn}.With(result)
 }
 
-// JudgeSuspension judges what an update that only suspends does to the labels and annotations. It needs no fact
+// ValidateSuspension judges what an update that only suspends does to the labels and annotations. It needs no fact
 // but the resource's target.
-func (s Set) JudgeSuspension(in rules.Input, context Context) Verdict {
-	verdict, _, _ := newTrial(in, context).applyPolicies(s)
-	return verdict
+func (s Set) ValidateSuspension(in rules.Input, context Context) Result {
+	result, _, _ := newTrial(in, context).applyPolicies(s)
+	return result
 }
 
 func sortErrorsFirst(findings []rules.Finding) {
@@ -59,12 +59,12 @@ func sortErrorsFirst(findings []rules.Finding) {
 }
 
 // applyPolicies evaluates the policies' own rules, and returns the policies that grade the built-in ones.
-func (t *trial) applyPolicies(s Set) (verdict Verdict, shown, audited Set) {
+func (t *trial) applyPolicies(s Set) (result Result, shown, audited Set) {
 	in, context := t.Input, t.Context
 	for _, p := range s.inOrder() {
-		findings, graders := &verdict.Findings, &shown
+		findings, graders := &result.Findings, &shown
 		if p.action == v1alpha1.ActionAudit {
-			p, findings, graders = p.enforced(), &verdict.Audited, &audited
+			p, findings, graders = p.enforced(), &result.Audited, &audited
 		}
 		if len(p.Faults) == 0 && p.coversNamespace(in.New.Object.GetNamespace(), context.NamespaceLabels) == rules.Yes {
 			*findings = append(*findings, t.jobFindings(p)...) // The jobs have labels of their own.
@@ -82,7 +82,7 @@ func (t *trial) applyPolicies(s Set) (verdict Verdict, shown, audited Set) {
 			*findings, *graders = append(*findings, t.ownFindings(p)...), append(*graders, p)
 		}
 	}
-	return verdict, shown, audited
+	return result, shown, audited
 }
 
 // atLeast reports whether a is the same fault as b, and no milder.

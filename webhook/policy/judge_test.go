@@ -85,11 +85,11 @@ func TestVerdicts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			policies := set(t, row.policies...)
-			verdict := policies.Judge(row.request.input())
-			assert.Equal(t, row.shown, names(verdict.Findings), "%v", verdict.Findings)
-			assert.Equal(t, row.audited, names(verdict.Audited))
+			result := policies.Validate(row.request.input())
+			assert.Equal(t, row.shown, names(result.Findings), "%v", result.Findings)
+			assert.Equal(t, row.audited, names(result.Audited))
 			slices.Reverse(policies)
-			assert.Equal(t, verdict, policies.Judge(row.request.input()), "the order of the policies is of no account")
+			assert.Equal(t, result, policies.Validate(row.request.input()), "the order of the policies is of no account")
 		})
 	}
 }
@@ -105,7 +105,7 @@ func TestFindingsSayWhichPolicyDecided(t *testing.T) {
 		if spec == raise+block {
 			r.old = app(advised, restart)
 		}
-		findings := set(t, spec).Judge(r.input()).Findings
+		findings := set(t, spec).Validate(r.input()).Findings
 		require.Len(t, findings, 1)
 		assert.Contains(t, findings[0].Fix, want)
 	}
@@ -113,13 +113,13 @@ func TestFindingsSayWhichPolicyDecided(t *testing.T) {
 
 func TestAnInvalidPolicyOnlySaysSo(t *testing.T) {
 	policies := append(set(t, narrow), compile("bad", ignore+rule("nonsense(")))
-	findings := policies.Judge(request{object: app(wide, broken)}.input()).Findings
+	findings := policies.Validate(request{object: app(wide, broken)}.input()).Findings
 	assert.Equal(t, []string{"error replicas-invalid", "error a/narrow", "warning bad/invalid"}, names(findings))
 }
 
 func TestEnforcedLeavesTheSetAlone(t *testing.T) {
 	policies := set(t, audit+narrow)
-	judge := func(s policy.Set) []string { return names(s.Judge(request{object: app(wide)}.input()).Findings) }
+	judge := func(s policy.Set) []string { return names(s.Validate(request{object: app(wide)}.input()).Findings) }
 	assert.Equal(t, []string{"error a/narrow"}, judge(policies.Enforced()))
 	assert.Empty(t, judge(policies))
 }

@@ -9,28 +9,28 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// JudgeLabels finds the policies that an update takes a resource out of. It is for updates of canaries and to
+// ValidateLabels finds the policies that an update takes a resource out of. It is for updates of canaries and to
 // canaries, which are not judged as updates otherwise.
-func (s Set) JudgeLabels(old, updated v1beta1.Object, context Context) Verdict {
-	var verdict Verdict
+func (s Set) ValidateLabels(old, updated v1beta1.Object, context Context) Result {
+	var result Result
 	for _, p := range s.inOrder() {
 		if len(p.Faults) > 0 || p.coversNamespace(updated.GetNamespace(), context.NamespaceLabels) != rules.Yes {
 			continue
 		}
 		if p.action == v1alpha1.ActionAudit {
-			verdict.Audited = append(verdict.Audited, p.checkLabels(old, updated, context)...)
+			result.Audited = append(result.Audited, p.checkLabels(old, updated, context)...)
 		} else {
-			verdict.Findings = append(verdict.Findings, p.checkLabels(old, updated, context)...)
+			result.Findings = append(result.Findings, p.checkLabels(old, updated, context)...)
 		}
 	}
-	return verdict
+	return result
 }
 
 // With returns the findings of both verdicts, errors first.
-func (v Verdict) With(other Verdict) Verdict {
+func (v Result) With(other Result) Result {
 	findings := slices.Concat(v.Findings, other.Findings)
 	sortErrorsFirst(findings)
-	return Verdict{Findings: findings, Audited: slices.Concat(v.Audited, other.Audited)}
+	return Result{Findings: findings, Audited: slices.Concat(v.Audited, other.Audited)}
 }
 
 // checkLabels counts the canary label too. Under it a resource can be edited unjudged, and then come back as a new

@@ -31,8 +31,8 @@ spec:
 		`pods.taskManager.spec.containers.map(c, c.image) == ['registry.invalid/flink:1', 'logs'] && pods.jobManager.spec.containers.size() == 1`,
 		`quantity('1Gi').isGreaterThan(quantity('1G')) && url('https://a.invalid/b').getHost() == 'a.invalid'`,
 	} {
-		assert.Empty(t, set(t, rule(expression)).Judge(r.input()).Findings, expression)
-		findings := set(t, rule("!("+expression+")")).Judge(r.input()).Findings
+		assert.Empty(t, set(t, rule(expression)).Validate(r.input()).Findings, expression)
+		findings := set(t, rule("!("+expression+")")).Validate(r.input()).Findings
 		if assert.Len(t, findings, 1, expression) {
 			assert.Equal(t, "spec: m. f. [a/r]", findings[0].String())
 		}
@@ -51,7 +51,7 @@ func TestAFailedRuleRefusesAndQuotesNoValue(t *testing.T) {
 		`timestamp(config['db.pin']).getHours() > 1`: "type or form",
 		`object.metadata.name`:                       "neither true nor false",
 	} {
-		findings := set(t, rule(expression)).Judge(r.input()).Findings
+		findings := set(t, rule(expression)).Validate(r.input()).Findings
 		require.Equal(t, []string{"error a/r"}, names(findings), expression)
 		assert.Contains(t, findings[0].Message, cause)
 		assert.NotContains(t, findings[0].String(), secret)
@@ -67,24 +67,24 @@ func TestMessageExpressions(t *testing.T) {
 		`' '`:                              "plain.",
 	} {
 		spec := fmt.Sprintf(`rules: [{name: r, expression: "false", message: plain, messageExpression: %q, fix: f}]`, expression)
-		assert.Equal(t, want, set(t, spec).Judge(r.input()).Findings[0].Message)
+		assert.Equal(t, want, set(t, spec).Validate(r.input()).Findings[0].Message)
 	}
 }
 
 func TestCostLimits(t *testing.T) {
 	r := request{object: app(`spec: {flinkConfiguration: {text: ` + strings.Repeat("a", 100_000) + `}}`)}
 	costly := rule(`lists.range(1000).all(i, !config['text'].contains('b'))`)
-	verdict := set(t, audit+costly, costly, costly, costly, rule("true")).Judge(r.input())
-	require.Equal(t, []string{"error b/r", "error c/r", "error d/r", "error e/r"}, names(verdict.Findings))
-	assert.Contains(t, verdict.Findings[0].Message, "went over the cost limit")
-	assert.Contains(t, verdict.Findings[3].Message, "spent the cost limit")
+	result := set(t, audit+costly, costly, costly, costly, rule("true")).Validate(r.input())
+	require.Equal(t, []string{"error b/r", "error c/r", "error d/r", "error e/r"}, names(result.Findings))
+	assert.Contains(t, result.Findings[0].Message, "went over the cost limit")
+	assert.Contains(t, result.Findings[3].Message, "spent the cost limit")
 
-	verdict = set(t, audit+costly, audit+costly, audit+costly, rule("true")).Judge(r.input())
-	assert.Empty(t, verdict.Findings, "policies on trial cannot spend the budget of an enforced one")
+	result = set(t, audit+costly, audit+costly, audit+costly, rule("true")).Validate(r.input())
+	assert.Empty(t, result.Findings, "policies on trial cannot spend the budget of an enforced one")
 
 	r.old = app(`spec: {flinkConfiguration: {text: a}}`)
-	verdict = set(t, costly, costly, costly, rule("config['text'] == 'a'")).Judge(r.input())
-	assert.Contains(t, names(verdict.Findings), "error d/r", "spending the budget does not make a fault an old one")
+	result = set(t, costly, costly, costly, rule("config['text'] == 'a'")).Validate(r.input())
+	assert.Contains(t, names(result.Findings), "error d/r", "spending the budget does not make a fault an old one")
 }
 
 func TestALongLoopIsCutShortAndDoesNotPass(t *testing.T) {
@@ -92,7 +92,7 @@ func TestALongLoopIsCutShortAndDoesNotPass(t *testing.T) {
 		"%s.all(i, true)", "!%s.exists(i, false)", "%s.filter(i, false) == []", "%s.all(i, v, true)", "[1].all(i, %s.map(j, j).size() > 0)",
 	} {
 		judge := func(turns string) []rules.Finding {
-			return set(t, rule(fmt.Sprintf(loop, "lists.range("+turns+")"))).Judge(request{object: app()}.input()).Findings
+			return set(t, rule(fmt.Sprintf(loop, "lists.range("+turns+")"))).Validate(request{object: app()}.input()).Findings
 		}
 		assert.Empty(t, judge("100"), loop)
 		if findings := judge("5001"); assert.Len(t, findings, 1, loop) {

@@ -69,7 +69,7 @@ func (s selector) matches(object metav1.Object) bool {
 	return labels.NewSelector().Add(s...).Matches(labels.Set(object.GetLabels()))
 }
 
-func (p *Policy) coversNamespace(name string, known labels.Set) rules.Truth {
+func (p *Policy) coversNamespace(name string, known labels.Set) rules.Tristate {
 	covers := rules.Yes
 	for _, requirement := range p.namespaces {
 		have := known
@@ -86,7 +86,7 @@ func (p *Policy) coversNamespace(name string, known labels.Set) rules.Truth {
 }
 
 // covers goes by the old labels too, so that an edit cannot shed a policy and break it at once.
-func (p *Policy) covers(in rules.Input, context Context) rules.Truth {
+func (p *Policy) covers(in rules.Input, context Context) rules.Tristate {
 	if !p.objects.matches(in.New.Object) && (in.Old == nil || !p.objects.matches(in.Old.Object)) {
 		return rules.No
 	}

@@ -28,14 +28,14 @@ func checkAccounts(r *review) {
 		switch {
 		case account.Exists == No:
 			r.report(accountMissing, accountField, absence("service account", name, namespace), r.AccountFix(namespace, name, account))
-		case len(account.Lacks) > 0:
-			r.report(accountRights, accountField, flink.DescribeLack(name, account.Lacks)+".", r.AccountFix(namespace, name, account))
+		case len(account.MissingRights) > 0:
+			r.report(accountRights, accountField, flink.DescribeLack(name, account.MissingRights)+".", r.AccountFix(namespace, name, account))
 		}
 	}
 }
 
 // AccountFix says in a sentence what to do about a service account that is missing or lacks rights.
-func (s Setup) AccountFix(namespace, name string, account Account) string {
+func (s Installation) AccountFix(namespace, name string, account Account) string {
 	command := flink.PrepareCommand(s.JobClusterRole, namespace, name, account.Exists != No)
 	switch {
 	case command == "":
@@ -44,7 +44,7 @@ func (s Setup) AccountFix(namespace, name string, account Account) string {
 		return "Run the job in a namespace other than Sluice's own."
 	case account.Exists == No:
 		return "Prepare the namespace with `" + command + "`, unless the name is wrong or the account comes later in the same apply."
-	case slices.ContainsFunc(account.Lacks, func(right flink.Right) bool { return !right.InJobRules() }):
+	case slices.ContainsFunc(account.MissingRights, func(right flink.Right) bool { return !right.InJobRules() }):
 		return "Bind it to a Role with these rights."
 	default:
 		return "Grant them with `" + command + "`."

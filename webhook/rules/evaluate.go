@@ -43,7 +43,7 @@ func Evaluate(in Input) []Finding {
 
 // run applies the checks for the subject's kind. The inherited faults only warn.
 func run(in Input, inherited map[fault]bool) *review {
-	r := &review{Input: in, cluster: in.New.Cluster, job: in.New.Job, ledger: newLedger(inherited, in.Grade)}
+	r := &review{Input: in, cluster: in.New.Cluster, job: in.New.Job, ledger: newLedger(inherited, in.SeverityOverride)}
 	checks := snapshotChecks
 	switch object := in.New.Object.(type) {
 	case *v1beta1.FlinkDeployment:

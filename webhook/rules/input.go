@@ -12,8 +12,8 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// Setup is how Sluice is installed.
-type Setup struct {
+// Installation is how Sluice is installed.
+type Installation struct {
 	// GateOnly means that the Apache operator runs the resources.
 	GateOnly bool
 	Defaults flink.Defaults
@@ -27,7 +27,7 @@ type Setup struct {
 
 // Input is everything that the rules are told.
 type Input struct {
-	Setup
+	Installation
 	New Subject
 	// Old is nil on create.
 	Old *Subject
@@ -36,13 +36,13 @@ type Input struct {
 	// Partial means that the facts come from files, and a resource that they lack may exist elsewhere.
 	Partial bool
 	Facts   Facts
-	// Grade is nil to leave every rule its own severity.
-	Grade Grade
+	// SeverityOverride is nil to leave every rule its own severity.
+	SeverityOverride SeverityOverride
 }
 
-// Grade gives the severity of a fault, or "" to drop it, and a text to append to its fix. The rule has the severity
+// SeverityOverride gives the severity of a fault, or "" to drop it, and a text to append to its fix. The rule has the severity
 // that it would report on create; inherited says that the old object had the fault too.
-type Grade func(rule Rule, inherited bool) (severity Severity, note string)
+type SeverityOverride func(rule Rule, inherited bool) (severity Severity, note string)
 
 // Subject is one version of a resource, with its effective view.
 type Subject struct {
@@ -85,12 +85,12 @@ func specDecodes(object v1beta1.Object) bool {
 	return fault == nil || fault.Field == "status" || strings.HasPrefix(fault.Field, "status.")
 }
 
-// Truth is a fact that may be unknown. An unknown fact never refuses.
-type Truth int
+// Tristate is a fact that may be unknown. An unknown fact never refuses.
+type Tristate int
 
-// The values of Truth.
+// The values of Tristate.
 const (
-	Unknown Truth = iota
+	Unknown Tristate = iota
 	Yes
 	No
 )
@@ -102,11 +102,11 @@ type Facts struct {
 	// Jobs are the session jobs that name a cluster that is being edited.
 	Jobs       []*v1beta1.FlinkSessionJob
 	Claims     map[string]Claim
-	ConfigMaps map[string]Truth
+	ConfigMaps map[string]Tristate
 	Accounts   map[string]Account
 	Jar        artifact.Result
 	// Buckets says, by the address of a state directory, whether its bucket exists.
-	Buckets map[string]Truth
+	Buckets map[string]Tristate
 	Owner   Owner
 	// UnknownFields are the paths in a file that the API server would refuse or drop.
 	UnknownFields []string
@@ -114,22 +114,22 @@ type Facts struct {
 
 // Target is the resource that another one names.
 type Target struct {
-	Exists Truth
+	Exists Tristate
 	Subject
-	// Siblings are the names that exist, if the target does not.
-	Siblings []string
+	// ExistingNames are the names that exist, if the target does not.
+	ExistingNames []string
 }
 
 // Claim is a PersistentVolumeClaim.
 type Claim struct {
-	Exists      Truth
+	Exists      Tristate
 	AccessModes []corev1.PersistentVolumeAccessMode
 }
 
 // Account is a service account.
 type Account struct {
-	Exists Truth
-	Lacks  []flink.Right
+	Exists        Tristate
+	MissingRights []flink.Right
 }
 
 // OwnerState is what came of looking for the owner that the owner annotation asks for.

@@ -30,7 +30,7 @@ var jarRows = []row{
 	{"entry-class-missing", warn, job, `job: {entryClass: Order}`, `jar: {}`, ``, "classpath"},
 
 	{"jar-not-allowed", warnIfGated, job, ``, `probe: not_allowed`, ``, `add "https://jars.example.com/" to the chart value artifacts.allow`},
-	{"jar-not-allowed", verdict{}, app, remoteJar, `probe: not_allowed`, ``, ""},
+	{"jar-not-allowed", result{}, app, remoteJar, `probe: not_allowed`, ``, ""},
 	{"jar-unreachable", refuse, job, ``, `probe: not_found`, ``, "https://jars.example.com/orders.jar"},
 	{"jar-unreachable", refuse, job, ``, `probe: unreachable`, ``, "host and port"},
 	{"jar-unreachable", warnIfGated, job, ``, `probe: denied`, ``, "user.artifacts.http.header"},

@@ -14,7 +14,7 @@ var leakRows = []row{
 	{"jar-headers-withheld", warnFull, job, `defaults: {` + downloadHeader + `}`, ``, config(`kubernetes.operator.user.artifacts.http.header: ""`), "defaultConfiguration"},
 	{"jar-headers-withheld", warnFull, app, `defaults: {` + artifactHeader + `}`, remoteJar, ``, "user.artifacts.http-headers"},
 	{"jar-headers-exposed", refuseGate, job, cluster(config(downloadHeader + `, ` + headerHosts("jars.example.com"))), jarAt("https://other.example/a.jar"), ``, "other.example"},
-	{"jar-headers-exposed", verdict{gateOnly: "warning"}, job, cluster(config(downloadHeader)), ``, config(downloadHeader), "would be sent"},
+	{"jar-headers-exposed", result{gateOnly: "warning"}, job, cluster(config(downloadHeader)), ``, config(downloadHeader), "would be sent"},
 	{"jar-unreachable", warnIfGated, job, cluster(config(downloadHeader)), `probe: not_found`, ``, "were not sent"},
 	{"sluice-namespace", warn, app, ``, `metadata: {namespace: sluice}`, ``, "act as Sluice"},
 	{"service-account-missing", warn, app, ``, `absent: [flink]`, ``, "`kubectl -n etl create serviceaccount flink && kubectl -n etl create rolebinding"},

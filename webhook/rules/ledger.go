@@ -21,10 +21,10 @@ type ledger struct {
 	// faultyFields are those at which an error lies, even an inherited one.
 	faultyFields map[string]bool
 	counts       map[Rule]int
-	grade        Grade
+	grade        SeverityOverride
 }
 
-func newLedger(inherited map[fault]bool, grade Grade) ledger {
+func newLedger(inherited map[fault]bool, grade SeverityOverride) ledger {
 	return ledger{inherited: inherited, grade: grade, faults: map[fault]bool{}, faultyFields: map[string]bool{}, counts: map[Rule]int{}}
 }
 

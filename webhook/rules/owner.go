@@ -22,7 +22,7 @@ const (
 )
 
 // ParseOwner reads <kind>/<name>, with the kind in any letter case. It is valid if the kind is listed.
-func (s Setup) ParseOwner(annotation string) (kind schema.GroupKind, name string, valid bool) {
+func (s Installation) ParseOwner(annotation string) (kind schema.GroupKind, name string, valid bool) {
 	written, name, wellFormed := splitOwner(annotation)
 	for _, kind := range s.OwnerKinds {
 		if strings.EqualFold(written, kind.Kind) || strings.EqualFold(written, kind.String()) {

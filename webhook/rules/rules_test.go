@@ -14,19 +14,19 @@ import (
 )
 
 // verdict is what a row's fault gets in full mode and in gate-only mode. No severity means no finding.
-type verdict struct{ full, gateOnly rules.Severity }
+type result struct{ full, gateOnly rules.Severity }
 
 var (
-	refuse      = verdict{rules.Error, rules.Error}
-	warn        = verdict{rules.Warning, rules.Warning}
-	refuseFull  = verdict{full: rules.Error}
-	refuseGate  = verdict{gateOnly: rules.Error}
-	warnFull    = verdict{full: rules.Warning}
-	warnIfFull  = verdict{rules.Warning, rules.Error}
-	warnIfGated = verdict{rules.Error, rules.Warning}
+	refuse      = result{rules.Error, rules.Error}
+	warn        = result{rules.Warning, rules.Warning}
+	refuseFull  = result{full: rules.Error}
+	refuseGate  = result{gateOnly: rules.Error}
+	warnFull    = result{full: rules.Warning}
+	warnIfFull  = result{rules.Warning, rules.Error}
+	warnIfGated = result{rules.Error, rules.Warning}
 )
 
-func (v verdict) in(gateOnly bool) rules.Severity {
+func (v result) in(gateOnly bool) rules.Severity {
 	if gateOnly {
 		return v.gateOnly
 	}
@@ -37,7 +37,7 @@ func (v verdict) in(gateOnly bool) rules.Severity {
 // good are the near miss that passes. The finding holds the text in says.
 type row struct {
 	rule             string
-	verdict          verdict
+	result           result
 	on               base
 	given, bad, good string
 	says             string
@@ -81,7 +81,7 @@ func TestEveryRuleHasARow(t *testing.T) {
 		assert.Regexp(t, `^[a-z]+(-[a-z]+)+$`, rule.Name)
 		assert.Regexp(t, `\.$`, rule.Summary)
 		assert.True(t, slices.ContainsFunc(rows, func(r row) bool {
-			return r.rule == rule.Name && (r.verdict.full == rule.Severity || r.verdict.gateOnly == rule.Severity)
+			return r.rule == rule.Name && (r.result.full == rule.Severity || r.result.gateOnly == rule.Severity)
 		}), "no row gets the severity %s from %s", rule.Severity, rule.Name)
 	}
 }
@@ -89,7 +89,7 @@ func TestEveryRuleHasARow(t *testing.T) {
 func TestFaultsAreFound(t *testing.T) {
 	eachRow(t, func(t *testing.T, r row, gateOnly bool) {
 		findings := newScene(t, r.on, gateOnly, r.given, r.bad).judge()
-		own, severity := of(r.rule, findings), r.verdict.in(gateOnly)
+		own, severity := of(r.rule, findings), r.result.in(gateOnly)
 		if severity == rules.Error {
 			assert.Equal(t, []string{r.rule}, refusing(findings), findings)
 		} else {
@@ -121,7 +121,7 @@ func TestNearMissesPass(t *testing.T) {
 // eachRefusal runs a test on each row whose create is refused.
 func eachRefusal(t *testing.T, test func(t *testing.T, r row, s *scene)) {
 	eachRow(t, func(t *testing.T, r row, gateOnly bool) {
-		if s := newScene(t, r.on, gateOnly, r.given, r.bad); !s.update && r.verdict.in(gateOnly) == rules.Error {
+		if s := newScene(t, r.on, gateOnly, r.given, r.bad); !s.update && r.result.in(gateOnly) == rules.Error {
 			test(t, r, s)
 		}
 	})

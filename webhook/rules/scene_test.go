@@ -158,28 +158,28 @@ func (s *scene) judge() []rules.Finding {
 }
 
 func (s *scene) judgeRequest(request admission.Request) []rules.Finding {
-	files := &admission.Files{}
+	files := &admission.FileSet{}
 	files.AddResource("", session.kind, s.object(session, s.cluster...))
 	files.AddResource("", app.kind, s.object(app, s.anyApp...))
 	files.AddResource("", job.kind, s.object(job))
-	s.Source = files.SeenFrom("")
+	s.Source = files.SourceFor("")
 	defaults, err := flink.ParseDefaults(map[string]string{flink.ConfigFile: string(s.json(s.world.Defaults))})
 	require.NoError(s.t, err)
 	if request.DryRun = s.world.DryRun; s.world.Unknown {
 		request.UnknownFields = []string{"spec.job.upgradMode"}
 	}
-	setup := rules.Setup{Namespace: "sluice", JobClusterRole: "sluice-job", GateOnly: s.gateOnly, Defaults: defaults, OwnerKinds: []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}}}
-	return admission.Gatherer{Setup: setup, Source: s, Prober: s, Partial: s.world.Partial}.Judge(s.t.Context(), request)
+	installation := rules.Installation{Namespace: "sluice", JobClusterRole: "sluice-job", GateOnly: s.gateOnly, Defaults: defaults, OwnerKinds: []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}}}
+	return admission.Validator{Installation: installation, Source: s, Prober: s, Partial: s.world.Partial}.Validate(s.t.Context(), request).Findings
 }
 
-func (s *scene) exists(name string) rules.Truth {
+func (s *scene) exists(name string) rules.Tristate {
 	if slices.Contains(s.world.Absent, name) {
 		return rules.No
 	}
 	return rules.Yes
 }
 
-func (s *scene) Resource(ctx context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Truth) {
+func (s *scene) Resource(ctx context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Tristate) {
 	if s.world.Blind {
 		return nil, rules.Unknown
 	}
@@ -197,7 +197,7 @@ func (s *scene) Claim(_ context.Context, key types.NamespacedName) rules.Claim {
 	return rules.Claim{Exists: s.exists(key.Name), AccessModes: s.world.Modes}
 }
 
-func (s *scene) ConfigMap(_ context.Context, key types.NamespacedName) rules.Truth {
+func (s *scene) ConfigMap(_ context.Context, key types.NamespacedName) rules.Tristate {
 	return s.exists(key.Name)
 }
 
@@ -205,7 +205,7 @@ func (s *scene) Account(_ context.Context, key types.NamespacedName, needs []fli
 	if !s.world.NoRights {
 		needs = nil
 	}
-	return rules.Account{Exists: s.exists(key.Name), Lacks: needs}
+	return rules.Account{Exists: s.exists(key.Name), MissingRights: needs}
 }
 
 func (s *scene) NamedOwner(ctx context.Context, _ schema.GroupKind, key types.NamespacedName, user authenticationv1.UserInfo) rules.Owner {

@@ -26,7 +26,7 @@ func checkDeploymentName(r *review) {
 		r.report(deploymentNameInvalid, deploymentNameField, "the job names no cluster.", "Set deploymentName to the name of a session cluster.")
 	case !validClusterName(name):
 		r.report(deploymentNameInvalid, deploymentNameField, quote(name)+" cannot name a Flink cluster.",
-			didYouMean(name, target.Siblings)+"Give the name of a session cluster in the same namespace: "+clusterNameShape+".")
+			didYouMean(name, target.ExistingNames)+"Give the name of a session cluster in the same namespace: "+clusterNameShape+".")
 	case target.Exists == No:
 		r.reportAbsent(deploymentMissing, deploymentNameField, v1beta1.KindDeployment, name)
 	case target.Exists == Unknown:
@@ -43,7 +43,7 @@ func checkDeploymentName(r *review) {
 
 func (r *review) reportAbsent(rule Rule, field, kind, name string) {
 	fix := "Create it first, or correct the name. "
-	if suggestion := didYouMean(name, r.Facts.Target.Siblings); suggestion != "" {
+	if suggestion := didYouMean(name, r.Facts.Target.ExistingNames); suggestion != "" {
 		fix = suggestion
 	}
 	certain := !r.DryRun && !r.Partial
@@ -67,7 +67,7 @@ func checkJobsOnCluster(r *review) {
 	judge := func(job *v1beta1.FlinkSessionJob, cluster Subject, inherited map[fault]bool) *review {
 		subject := NewSubject(job, cluster.SessionCluster(), r.Defaults)
 		facts := Facts{Target: Target{Exists: Yes, Subject: cluster}, Claims: r.Facts.Claims}
-		return run(Input{Setup: r.Setup, New: subject, Old: &subject, Facts: facts}, inherited)
+		return run(Input{Installation: r.Installation, New: subject, Old: &subject, Facts: facts}, inherited)
 	}
 	for _, job := range r.Facts.Jobs {
 		if job.DeletionTimestamp != nil || v1beta1.IsCanary(job) || r.counts[clusterBreaksJob] == maxFindingsOfRule ||

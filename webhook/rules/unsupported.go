@@ -108,8 +108,8 @@ func checkSupported(r *review) {
 const KindBlueGreen = "FlinkBlueGreenDeployment"
 
 // BlueGreen returns the findings of any resource of that kind.
-func BlueGreen(setup Setup) []Finding {
-	if setup.GateOnly {
+func BlueGreen(installation Installation) []Finding {
+	if installation.GateOnly {
 		return nil
 	}
 	return []Finding{{

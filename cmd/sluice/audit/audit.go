@@ -34,7 +34,7 @@ const workers = 8
 
 // Options say what to judge, and how.
 type Options struct {
-	Setup rules.Setup
+	Installation rules.Installation
 	// Namespace is empty for all.
 	Namespace string
 	Selector  labels.Selector
@@ -70,7 +70,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) (result Resu
 	if err != nil {
 		return result, err
 	}
-	gatherer := admission.Gatherer{Setup: options.Setup, Source: admission.NewListed(api, &found.files, found.unlisted), Prober: options.Prober, Policies: policies}
+	validator := admission.Validator{Installation: options.Installation, Source: admission.NewListedSource(api, &found.files, found.unlisted), Prober: options.Prober, Policies: policies}
 	selected := slices.DeleteFunc(found.resources, func(r resource) bool { return !options.Selector.Matches(labels.Set(r.object.GetLabels())) })
 	result.Resources = make([]report.Resource, len(selected))
 	tick := check.Counter(options.Progress, len(selected))
@@ -78,13 +78,13 @@ func Run(ctx context.Context, config *rest.Config, options Options) (result Resu
 	group.SetLimit(workers)
 	foreign, blocked := 0, 0
 	for i, r := range selected {
-		obstacles, isForeign := takeover(ctx, gatherer, r.object)
+		obstacles, isForeign := takeover(ctx, validator, r.object)
 		if isForeign {
 			foreign, blocked = foreign+1, blocked+min(len(obstacles), 1)
 		}
 		group.Go(func() error {
-			verdict := gatherer.Verdict(ctx, admission.Request{New: r.object})
-			result.Resources[i] = check.Reported(r.kind, r.object, slices.Concat(verdict.Findings, asWarnings(verdict.Audited), obstacles))
+			validated := validator.Validate(ctx, admission.Request{New: r.object})
+			result.Resources[i] = check.Reported(r.kind, r.object, slices.Concat(validated.Findings, asWarnings(validated.Audited), obstacles))
 			tick()
 			return nil
 		})
@@ -128,16 +128,16 @@ func asWarnings(findings []rules.Finding) []rules.Finding {
 }
 
 // takeover returns what stands in the way of one, and whether one is in question.
-func takeover(ctx context.Context, gatherer admission.Gatherer, object v1beta1.Object) (obstacles []rules.Finding, foreign bool) {
+func takeover(ctx context.Context, validator admission.Validator, object v1beta1.Object) (obstacles []rules.Finding, foreign bool) {
 	var resource *lifecycle.Resource
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
-		resource = lifecycle.OfDeployment(object, gatherer.Setup.Defaults)
+		resource = lifecycle.OfDeployment(object, validator.Installation.Defaults)
 	case *v1beta1.FlinkSessionJob:
-		host := gatherer.Identify(ctx, admission.Request{New: object}).New.Cluster
-		resource = lifecycle.OfSessionJob(object, host, gatherer.Setup.Defaults)
+		host := validator.ResolveReferences(ctx, admission.Request{New: object}).New.Cluster
+		resource = lifecycle.OfSessionJob(object, host, validator.Installation.Defaults)
 	}
-	if resource == nil || gatherer.Setup.GateOnly || !resource.Foreign() || v1beta1.IsCanary(object) {
+	if resource == nil || validator.Installation.GateOnly || !resource.Foreign() || v1beta1.IsCanary(object) {
 		return nil, false
 	}
 	for _, obstacle := range resource.TakeoverObstacles() {

@@ -24,7 +24,7 @@ type resource struct {
 // inventory is what was listed. It is not narrowed by labels, since a job's cluster may have others.
 type inventory struct {
 	resources []resource
-	files     admission.Files
+	files     admission.FileSet
 	unlisted  map[string]bool
 }
 

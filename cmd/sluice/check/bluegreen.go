@@ -14,7 +14,7 @@ import (
 
 // withBlueGreen puts the FlinkBlueGreenDeployments among the reports of the resources, in the order of the input.
 func withBlueGreen(reports []report.Resource, resources []resource, documents []manifest.Document, options Options) []report.Resource {
-	findings := rules.BlueGreen(options.Setup)
+	findings := rules.BlueGreen(options.Installation)
 	if findings == nil {
 		return reports
 	}

@@ -24,7 +24,7 @@ import (
 
 // Options say how to judge.
 type Options struct {
-	Setup rules.Setup
+	Installation rules.Installation
 	// Namespace is that of objects that name none.
 	Namespace string
 	// Prober is nil to leave jars and buckets unknown.
@@ -60,16 +60,16 @@ func Run(ctx context.Context, documents []manifest.Document, options Options) (r
 	policyErr := addPolicyFacts(ctx, files, documents, resources, options)
 	found.Removed = pair(ctx, resources, previous, files, options)
 	jobs, tick := jobsByCluster(resources), Counter(options.Progress, len(resources))
-	views := admission.NewViews()
+	views := admission.NewViewCache()
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for i, resource := range resources {
 		group.Go(func() error {
-			gatherer := options.gatherer(runningJobs{files.SeenFrom(resource.document.File), files, jobs})
-			gatherer.Views = views
+			validator := options.validator(runningJobs{files.SourceFor(resource.document.File), files, jobs})
+			validator.Views = views
 			request := admission.Request{New: resource.object, Old: resource.old, UnknownFields: resource.unknownFields()}
-			request.New = gatherer.Default(ctx, request, false)
-			findings := resource.advise(ctx, gatherer.Source, gatherer.Judge(ctx, request))
+			request.New = validator.Default(ctx, request, false)
+			findings := resource.advise(ctx, validator.Source, validator.Validate(ctx, request).Findings)
 			found.Resources[i] = resource.report(resource.withMisreadings(findings))
 			tick()
 			return nil
@@ -80,8 +80,8 @@ func Run(ctx context.Context, documents []manifest.Document, options Options) (r
 	return found, err
 }
 
-func (o Options) gatherer(source admission.Source) admission.Gatherer {
-	return admission.Gatherer{Setup: o.Setup, Source: source, Partial: !o.Complete, Prober: o.Prober, Policies: o.Policies}
+func (o Options) validator(source admission.Source) admission.Validator {
+	return admission.Validator{Installation: o.Installation, Source: source, Partial: !o.Complete, Prober: o.Prober, Policies: o.Policies}
 }
 
 // Counter reports a start, and returns a function that reports each step.
@@ -100,10 +100,10 @@ func Counter(progress func(done, total int), total int) func() {
 	}
 }
 
-func collect(documents []manifest.Document, namespace string) ([]resource, *admission.Files, error) {
+func collect(documents []manifest.Document, namespace string) ([]resource, *admission.FileSet, error) {
 	var resources []resource
 	var faults []error
-	files := &admission.Files{}
+	files := &admission.FileSet{}
 	for position, document := range documents {
 		namespace := cmp.Or(document.Namespace, namespace)
 		if claim := claimIn(document); claim != nil {

@@ -68,7 +68,7 @@ func compilePolicy(document manifest.Document) *policy.Policy {
 // addPolicyFacts records the labels of namespaces, and each cluster as it would be stored, since its session jobs
 // inherit the defaults that it gets. A FlinkPolicy in the input is checked and not applied: whoever writes the
 // manifests does not choose the policies.
-func addPolicyFacts(ctx context.Context, files *admission.Files, documents []manifest.Document, resources []resource, options Options) error {
+func addPolicyFacts(ctx context.Context, files *admission.FileSet, documents []manifest.Document, resources []resource, options Options) error {
 	for _, document := range documents {
 		var namespace corev1.Namespace
 		if document.APIVersion == "v1" && document.Kind == "Namespace" && json.Unmarshal(document.JSON, &namespace) == nil {
@@ -77,8 +77,8 @@ func addPolicyFacts(ctx context.Context, files *admission.Files, documents []man
 	}
 	for _, resource := range resources {
 		if file := resource.document.File; len(options.Policies) > 0 && resource.document.Kind == v1beta1.KindDeployment {
-			gatherer := admission.Gatherer{Setup: options.Setup, Source: files.SeenFrom(file), Policies: options.Policies}
-			files.AddResource(file, v1beta1.KindDeployment, gatherer.Default(ctx, admission.Request{New: resource.object}, false))
+			validator := admission.Validator{Installation: options.Installation, Source: files.SourceFor(file), Policies: options.Policies}
+			files.AddResource(file, v1beta1.KindDeployment, validator.Default(ctx, admission.Request{New: resource.object}, false))
 		}
 	}
 	_, err := Policies(documents)

@@ -50,16 +50,16 @@ func Expectations(ctx context.Context, documents []manifest.Document, options Op
 func expectationsOfFile(ctx context.Context, documents []manifest.Document, options Options) (cases []Case, err error) {
 	resources, files, err := collect(documents, options.Namespace)
 	err = errors.Join(err, addPolicyFacts(ctx, files, documents, resources, options))
-	gatherer := admission.Gatherer{Setup: options.Setup, Source: files.SeenFrom(documents[0].File), Partial: true, Policies: options.Policies}
+	validator := admission.Validator{Installation: options.Installation, Source: files.SourceFor(documents[0].File), Partial: true, Policies: options.Policies}
 	stored := map[[3]string]v1beta1.Object{}
 	for _, r := range resources {
 		key := [3]string{r.document.Kind, r.object.GetNamespace(), r.object.GetName()}
 		request := admission.Request{New: r.object, Old: stored[key], UnknownFields: r.unknownFields()}
-		request.New = gatherer.Default(ctx, request, false)
+		request.New = validator.Default(ctx, request, false)
 		stored[key] = request.New
 		annotations := r.object.GetAnnotations()
-		findings, findingsErr := compareFindings(annotations[expectFindings], gatherer.Judge(ctx, request))
-		settings, configErr := compareConfig(annotations[expectConfig], gatherer.Identify(ctx, request).New)
+		findings, findingsErr := compareFindings(annotations[expectFindings], validator.Validate(ctx, request).Findings)
+		settings, configErr := compareConfig(annotations[expectConfig], validator.ResolveReferences(ctx, request).New)
 		if fault := errors.Join(findingsErr, configErr); fault != nil {
 			err = errors.Join(err, fmt.Errorf("%s:%d: %w", r.document.File, r.document.Line("metadata.annotations"), fault))
 		}

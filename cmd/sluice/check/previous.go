@@ -40,7 +40,7 @@ func (r resource) identity() identity {
 }
 
 // pair gives each resource its previous version as a cluster would hold it, and returns those that are gone.
-func pair(ctx context.Context, resources, previous []resource, files *admission.Files, options Options) (removed []report.Resource) {
+func pair(ctx context.Context, resources, previous []resource, files *admission.FileSet, options Options) (removed []report.Resource) {
 	versions, kept := map[identity][]resource{}, map[identity]bool{}
 	for _, old := range previous {
 		versions[old.identity()] = append(versions[old.identity()], old)
@@ -51,9 +51,9 @@ func pair(ctx context.Context, resources, previous []resource, files *admission.
 			old := slices.MaxFunc(candidates, func(a, b resource) int {
 				return sharedTail(a.document.File, r.document.File) - sharedTail(b.document.File, r.document.File)
 			})
-			resources[i].old = options.gatherer(files.SeenFrom(r.document.File)).Default(ctx, admission.Request{New: old.object}, false)
+			resources[i].old = options.validator(files.SourceFor(r.document.File)).Default(ctx, admission.Request{New: old.object}, false)
 			resources[i].oldDocument = old.document
-			deploy(resources[i].old, r.object, options.Setup)
+			deploy(resources[i].old, r.object, options.Installation)
 		}
 	}
 	for _, old := range previous {
@@ -79,7 +79,7 @@ func sharedTail(a, b string) (shared int) {
 
 // deploy gives the old object the status of a spec that works, unless it came from a cluster with its own. An
 // update keeps the status.
-func deploy(old, edited v1beta1.Object, setup rules.Setup) {
+func deploy(old, edited v1beta1.Object, installation rules.Installation) {
 	// A confirmation names a generation, which files do not know. One that this revision brings counts.
 	if confirmed := edited.GetAnnotations()[v1beta1.AnnotationConfirmStateLoss]; old.GetGeneration() == 0 {
 		old.SetGeneration(-1)
@@ -91,20 +91,20 @@ func deploy(old, edited v1beta1.Object, setup rules.Setup) {
 	case *v1beta1.FlinkDeployment:
 		if old.Status.ReconciliationStatus.LastReconciledSpec == "" {
 			recorded := *old.Spec.DeepCopy()
-			if job := recorded.Job; job != nil && job.UpgradeMode == v1beta1.UpgradeLastState && !setup.GateOnly {
+			if job := recorded.Job; job != nil && job.UpgradeMode == v1beta1.UpgradeLastState && !installation.GateOnly {
 				job.UpgradeMode = v1beta1.UpgradeSavepoint // Sluice stops a job that works at a point outside its HA data.
 			}
 			old.Status.CommonStatus, old.Status.JobManagerDeploymentStatus = deployed(recorded, recorded.Job), v1beta1.JobManagerReady
-			if !setup.GateOnly {
-				old.Status.Sluice = ledgerOf(lifecycle.OfDeployment(old.DeepCopy(), setup.Defaults))
+			if !installation.GateOnly {
+				old.Status.Sluice = ledgerOf(lifecycle.OfDeployment(old.DeepCopy(), installation.Defaults))
 			}
 		}
 		edited.(*v1beta1.FlinkDeployment).Status = old.Status
 	case *v1beta1.FlinkSessionJob:
 		if old.Status.ReconciliationStatus.LastReconciledSpec == "" {
 			old.Status = deployed(old.Spec, old.Spec.Job)
-			if !setup.GateOnly {
-				old.Status.Sluice = ledgerOf(lifecycle.OfSessionJob(old.DeepCopy(), nil, setup.Defaults))
+			if !installation.GateOnly {
+				old.Status.Sluice = ledgerOf(lifecycle.OfSessionJob(old.DeepCopy(), nil, installation.Defaults))
 			}
 		}
 		edited.(*v1beta1.FlinkSessionJob).Status = old.Status
@@ -141,7 +141,7 @@ func ledgerOf(resource *lifecycle.Resource) *v1beta1.Ledger {
 // runningJobs adds to the files' facts the session jobs that both revisions have, as the new one has them.
 type runningJobs struct {
 	admission.Source
-	files *admission.Files
+	files *admission.FileSet
 	jobs  map[types.NamespacedName][]resource
 }
 
@@ -160,7 +160,7 @@ func (s runningJobs) JobsOn(ctx context.Context, key types.NamespacedName) (jobs
 	cluster, _ := s.Resource(ctx, v1beta1.KindDeployment, key)
 	for _, job := range s.jobs[key] {
 		// Another overlay may have a cluster of the same name.
-		if host, _ := s.files.SeenFrom(job.document.File).Resource(ctx, v1beta1.KindDeployment, key); host == cluster {
+		if host, _ := s.files.SourceFor(job.document.File).Resource(ctx, v1beta1.KindDeployment, key); host == cluster {
 			jobs = append(jobs, job.object.(*v1beta1.FlinkSessionJob))
 		}
 	}

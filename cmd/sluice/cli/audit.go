@@ -70,7 +70,7 @@ func (f *auditFlags) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	result, err := audit.Run(command.Context(), config, audit.Options{
-		Setup: judge.Setup, Policies: judge.Policies, Prober: judge.Prober, Progress: progressOn(command.ErrOrStderr()),
+		Installation: judge.Installation, Policies: judge.Policies, Prober: judge.Prober, Progress: progressOn(command.ErrOrStderr()),
 		Namespace: namespace, Selector: selector, AccessReviews: f.accessReviews,
 	})
 	if err == nil && len(result.Resources) == 0 && !f.allNamespaces {

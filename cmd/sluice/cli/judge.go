@@ -25,8 +25,8 @@ func (f *judgeFlags) addTo(command *cobra.Command) {
 }
 
 func (f *judgeFlags) load(command *cobra.Command) (options check.Options, err error) {
-	options.Setup.GateOnly = f.gateOnly
-	if options.Setup.Defaults, err = loadDefaults(f.defaults); err != nil {
+	options.Installation.GateOnly = f.gateOnly
+	if options.Installation.Defaults, err = loadDefaults(f.defaults); err != nil {
 		return options, err
 	}
 	if options.Policies, err = loadPolicies(f.policies, command.InOrStdin()); err != nil {

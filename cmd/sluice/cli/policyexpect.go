@@ -45,13 +45,13 @@ Exit code: 0 if all is as expected, 1 for a mismatch, 2 for input that cannot be
 	}
 	flags := command.Flags()
 	flags.StringVarP(&f.options.Namespace, "namespace", "n", "default", "namespace of objects that name none")
-	flags.BoolVar(&f.options.Setup.GateOnly, "gate-only", false, "judge for a cluster where the Apache operator runs the resources")
+	flags.BoolVar(&f.options.Installation.GateOnly, "gate-only", false, "judge for a cluster where the Apache operator runs the resources")
 	flags.StringVar(&f.defaults, "defaults", "", defaultsUsage)
 	return command
 }
 
 func (f *testFlags) run(command *cobra.Command, paths []string) (err error) {
-	if f.options.Setup.Defaults, err = loadDefaults(f.defaults); err != nil {
+	if f.options.Installation.Defaults, err = loadDefaults(f.defaults); err != nil {
 		return err
 	}
 	documents, err := manifest.Read(paths, command.InOrStdin())

@@ -30,10 +30,10 @@ func TestCasesGetTheirVerdicts(t *testing.T) {
 	for _, file := range samples(t, "cases") {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			findings, code := findingsOf(t, "", file)
-			verdict, said := map[int]string{0: "accept", 1: "refuse"}[code], ""
+			result, said := map[int]string{0: "accept", 1: "refuse"}[code], ""
 			for _, finding := range findings {
 				if code == 0 {
-					verdict = "warn"
+					result = "warn"
 				}
 				if code == 0 || finding.Severity == "error" {
 					said += strings.ToLower(fmt.Sprintln(finding.Field, finding.Message, finding.Fix))
@@ -45,7 +45,7 @@ func TestCasesGetTheirVerdicts(t *testing.T) {
 			require.NotEmpty(t, expectations)
 			for _, expected := range expectations {
 				if expected[1] == "expect" {
-					assert.Equal(t, expected[2], verdict, findings)
+					assert.Equal(t, expected[2], result, findings)
 				} else {
 					assert.Contains(t, said, strings.ToLower(expected[2]))
 				}
@@ -69,10 +69,10 @@ func acceptedThirdParty(t *testing.T) (files []string) {
 	notes, err := os.ReadFile(filepath.Join(folder, "NOTES.tsv"))
 	require.NoError(t, err)
 	header, rows, _ := strings.Cut(string(notes), "\n")
-	verdict := slices.Index(strings.Split(header, "\t"), "verdict_by_reading")
-	require.Positive(t, verdict)
+	result := slices.Index(strings.Split(header, "\t"), "verdict_by_reading")
+	require.Positive(t, result)
 	for row := range strings.Lines(rows) {
-		if columns := strings.Split(row, "\t"); columns[verdict] == "accept" {
+		if columns := strings.Split(row, "\t"); columns[result] == "accept" {
 			files = append(files, filepath.Join(folder, columns[0]))
 		}
 	}

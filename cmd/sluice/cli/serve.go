@@ -18,14 +18,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-operator/sluice/certs"
-	"github.com/sluice-operator/sluice/cmd/sluice/server"
+	"github.com/sluice-operator/sluice/cmd/sluice/serve"
 )
 
 // logLevels end at debug. Below it, client-go logs the bodies of Secrets.
 var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
 
 type serveFlags struct {
-	settings            server.Settings
+	settings            serve.Settings
 	reconciler          bool
 	defaults, artifacts string
 	ownerKinds          []string
@@ -49,7 +49,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.defaults, "defaults", "", defaultsUsage)
 	flags.StringVar(&f.artifacts, "artifacts", "", artifactsUsage)
 	flags.StringSliceVar(&f.ownerKinds, "owner-kinds", []string{"Pod", "Job.batch", "CronJob.batch", "ConfigMap"}, "kinds that sluice.dev/owner may name, as Kind.group")
-	flags.StringVar(&s.Setup.JobClusterRole, "job-cluster-role", "", "a ClusterRole with Flink's rights, which findings tell users to bind")
+	flags.StringVar(&s.Installation.JobClusterRole, "job-cluster-role", "", "a ClusterRole with Flink's rights, which findings tell users to bind")
 	flags.StringVar(&s.Service, "service", "sluice", "name of the webhook's Service, and of the leader's lease")
 	flags.StringVar(&s.WebhookHost, "webhook-host", "", "IP address for the webhooks to listen on (default all)")
 	flags.IntVar(&s.WebhookPort, "webhook-port", 9443, "port for the webhooks")
@@ -80,12 +80,12 @@ func (f *serveFlags) run(command *cobra.Command) error {
 
 	settings := f.settings
 	settings.Certs.Namespace, settings.Certs.Service = settings.Namespace, settings.Service
-	settings.Setup.GateOnly, settings.Setup.OwnerKinds = !f.reconciler, []schema.GroupKind{}
+	settings.Installation.GateOnly, settings.Installation.OwnerKinds = !f.reconciler, []schema.GroupKind{}
 	for _, kind := range f.ownerKinds {
-		settings.Setup.OwnerKinds = append(settings.Setup.OwnerKinds, schema.ParseGroupKind(kind))
+		settings.Installation.OwnerKinds = append(settings.Installation.OwnerKinds, schema.ParseGroupKind(kind))
 	}
 	var defaultsErr, artifactsErr error
-	settings.Setup.Defaults, defaultsErr = loadDefaults(f.defaults)
+	settings.Installation.Defaults, defaultsErr = loadDefaults(f.defaults)
 	settings.Artifacts, artifactsErr = loadArtifacts(f.artifacts)
 	cluster, clusterErr := config.GetConfig()
 	if err := errors.Join(defaultsErr, artifactsErr, clusterErr); err != nil {
@@ -96,5 +96,5 @@ func (f *serveFlags) run(command *cobra.Command) error {
 	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	return server.Run(ctx, cluster, settings)
+	return serve.Run(ctx, cluster, settings)
 }

@@ -1,8 +1,10 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
+
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // misfit says which way a total is wrong.
@@ -152,14 +154,7 @@ func list(parts []part) string {
 			names = append(names, p.size.rounded()+" of "+p.name)
 		}
 	}
-	switch last := len(names) - 1; last {
-	case -1:
-		return "the other parts"
-	case 0:
-		return names[0]
-	default:
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
+	return cmp.Or(text.List(names, "and"), "the other parts")
 }
 
 // exactly checks a total whose parts are all fixed.

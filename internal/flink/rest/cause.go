@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/sluice-operator/sluice/internal/flink/mask"
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 const (
@@ -55,31 +56,22 @@ func rootCause(trace string) string {
 }
 
 // oneLine makes text short, printable, and free of the secrets that can be told by their shape.
-func oneLine(text string) string {
+func oneLine(line string) string {
 	isBlank := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
-	if len(text) > maxSearchedBytes {
-		text = strings.ToValidUTF8(text[:maxSearchedBytes], "")
+	if len(line) > maxSearchedBytes {
+		line = strings.ToValidUTF8(line[:maxSearchedBytes], "")
 		// An address that the cut runs through may have lost the "@" by which its password is known.
-		if at := strings.LastIndex(text, "://"); at >= 0 && !strings.ContainsFunc(text[at:], isBlank) {
-			text = text[:at]
+		if at := strings.LastIndex(line, "://"); at >= 0 && !strings.ContainsFunc(line[at:], isBlank) {
+			line = line[:at]
 		}
-		text += "..."
+		line += text.Ellipsis
 	}
-	text = strings.Join(strings.FieldsFunc(text, isBlank), " ")
-	spans := mask.URLs(text, mask.Mark+"@", "?"+mask.Mark)
-	for _, name := range secretName.FindAllStringIndex(text, -1) {
-		if value := secretValue.FindString(text[name[1]:]); value != "" {
+	line = text.OneLine(line)
+	spans := mask.URLs(line, mask.Mark+"@", "?"+mask.Mark)
+	for _, name := range secretName.FindAllStringIndex(line, -1) {
+		if value := secretValue.FindString(line[name[1]:]); value != "" {
 			spans = append(spans, mask.Span{Start: name[1], End: name[1] + len(value), With: mask.Mark})
 		}
 	}
-	return clip(mask.Apply(text, spans), maxCauseBytes)
-}
-
-// clip cuts text to at most limit bytes of valid UTF-8, and marks the cut.
-func clip(text string, limit int) string {
-	const mark = "..."
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+	return text.Fit(mask.Apply(line, spans), maxCauseBytes)
 }

@@ -17,6 +17,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // Deadlines of one call. The caller's context can only shorten them.
@@ -114,7 +116,7 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	address := c.baseURL
 	for _, segment := range r.path {
 		if !usableID(segment) {
-			return nil, fmt.Errorf("%q is not an ID", clip(segment, maxIDBytes))
+			return nil, fmt.Errorf("%q is not an ID", text.Fit(segment, maxIDBytes))
 		}
 		address += "/" + url.PathEscape(segment)
 	}

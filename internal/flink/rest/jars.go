@@ -11,6 +11,8 @@ import (
 	"path"
 	"regexp"
 	"time"
+
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // JarID names an uploaded jar until it is deleted or the JobManager restarts.
@@ -79,7 +81,7 @@ func (c *Client) Jars(ctx context.Context) ([]Jar, error) {
 		if !usableID(string(file.ID)) {
 			return nil, badReply(action, "a jar's ID is malformed")
 		}
-		jars[i] = Jar{ID: file.ID, Name: clip(file.Name, maxIDBytes), Uploaded: instant(file.Uploaded)}
+		jars[i] = Jar{ID: file.ID, Name: text.Fit(file.Name, maxIDBytes), Uploaded: instant(file.Uploaded)}
 	}
 	return jars, nil
 }

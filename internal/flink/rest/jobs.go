@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // JobID is 32 lower-case hexadecimal digits.
@@ -94,7 +95,7 @@ func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 			j.State = v1beta1.StateReconciling
 		}
 		jobs[i] = Job{
-			ID: j.ID, Name: clip(j.Name, maxCauseBytes), State: j.State,
+			ID: j.ID, Name: text.Fit(j.Name, maxCauseBytes), State: j.State,
 			StartTime: instant(j.StartTime), EndTime: instant(j.EndTime), Tasks: j.Tasks,
 			TasksChanged: instant(j.Modified), Now: instant(j.StartTime + j.Duration),
 		}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 const tracebackHeader = "Traceback (most recent call last):"
@@ -21,10 +23,10 @@ var (
 // PythonCause returns the last Python traceback in a text as one short line, or "". The exception comes first and
 // the innermost frame next, since a traceback that is only cut short would lose both. It passes over lines of
 // source code, which may hold secrets, and over the log lines that a JobManager prints in between.
-func PythonCause(text string) string {
+func PythonCause(trace string) string {
 	var frames, lastFrames []string
 	var exception, previous string
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(trace) {
 		line = strings.TrimRight(line, "\r\n")
 		frame := pythonFrame.FindStringSubmatch(line)
 		switch {
@@ -45,5 +47,5 @@ func PythonCause(text string) string {
 	}
 	slices.Reverse(lastFrames)
 	places := oneLine(strings.Join(lastFrames, ", called from "))
-	return clip(clip(oneLine(exception), maxPythonException)+" (Python, at "+places+")", maxCauseBytes)
+	return text.Fit(text.Fit(oneLine(exception), maxPythonException)+" (Python, at "+places+")", maxCauseBytes)
 }

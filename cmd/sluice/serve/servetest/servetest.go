@@ -1,6 +1,6 @@
-// Package servertest runs Sluice's server inside a test. It is apart from testenv so that the packages that the
+// Package servetest runs Sluice's server inside a test. It is apart from testenv so that the packages that the
 // server imports can use that in their own tests.
-package servertest
+package servetest
 
 import (
 	"context"
@@ -12,13 +12,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sluice-operator/sluice/certs"
-	"github.com/sluice-operator/sluice/cmd/sluice/server"
+	"github.com/sluice-operator/sluice/cmd/sluice/serve"
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
 // Start returns once an API server that has the webhooks calls the new server. It fills in the addresses and the
 // certificate of the settings. The server runs until stop is called or the test ends; an API server has one at a time.
-func Start(t testing.TB, env *testenv.Env, settings server.Settings) (stop func()) {
+func Start(t testing.TB, env *testenv.Env, settings serve.Settings) (stop func()) {
 	t.Helper()
 	settings.Service, settings.HealthAddress, settings.MetricsAddress = "sluice", "0", "0"
 	settings.WebhookHost, settings.WebhookPort = testenv.Loopback, env.WebhookPort
@@ -27,7 +27,7 @@ func Start(t testing.TB, env *testenv.Env, settings server.Settings) (stop func(
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(t.Context()))
 	ended := make(chan error, 1)
 	go func() {
-		ended <- server.Run(ctx, env.Config, settings)
+		ended <- serve.Run(ctx, env.Config, settings)
 		cancel(errors.New("the server ended"))
 	}()
 	stop = sync.OnceFunc(func() {

@@ -1,4 +1,4 @@
-package server
+package serve
 
 import (
 	"errors"
@@ -16,9 +16,9 @@ import (
 
 // Settings is everything that a server is told. The flag and want tags word its errors.
 type Settings struct {
-	Setup     rules.Setup      `validate:"-"`
-	Artifacts artifact.Options `validate:"-"`
-	Certs     certs.Options    `validate:"-"`
+	Installation rules.Installation `validate:"-"`
+	Artifacts    artifact.Options   `validate:"-"`
+	Certs        certs.Options      `validate:"-"`
 	// WithoutReconciler keeps full mode's admission but leaves resources as they were admitted. It is for tests.
 	WithoutReconciler bool
 

@@ -1,5 +1,5 @@
-// Package server puts the webhooks, the certificates and the controllers into one process.
-package server
+// Package serve puts the webhooks, the certificates and the controllers into one process.
+package serve
 
 import (
 	"context"
@@ -38,7 +38,7 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	if err := settings.validate(); err != nil {
 		return err
 	}
-	settings.Setup.Namespace = settings.Namespace
+	settings.Installation.Namespace = settings.Namespace
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // The API server's fairness paces requests; a queue here would run admission out of time.
 	watched, err := sortNamespaces(ctx, config, settings.WatchNamespaces)
@@ -69,7 +69,7 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 		return fmt.Errorf("connecting to the API server: %w", err)
 	}
 	reportJobsInOwnNamespace(ctx, mgr.GetClient(), settings.Namespace)
-	cluster, err := admission.NewCluster(ctx, mgr)
+	cluster, err := admission.NewClusterSource(ctx, mgr)
 	if err != nil {
 		return err
 	}
@@ -82,19 +82,19 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	if err != nil {
 		return err
 	}
-	for path, handler := range webhook.Handlers(admission.Gatherer{Setup: settings.Setup, Prober: artifacts, Policies: policies}, cluster) {
+	for path, handler := range webhook.Handlers(admission.Validator{Installation: settings.Installation, Prober: artifacts, Policies: policies}, cluster) {
 		mgr.GetWebhookServer().Register(path, closingAfter(ctx, handler))
 	}
 	var leads func() bool
 	if lease != nil {
 		leads = lease.held
 	}
-	if err := errors.Join(mgr.Add(certificates), mgr.Add(policies), reconcile.AddCascade(mgr, settings.Setup, leads), addChecks(mgr, certificates)); err != nil {
+	if err := errors.Join(mgr.Add(certificates), mgr.Add(policies), reconcile.AddCascade(mgr, settings.Installation, leads), addChecks(mgr, certificates)); err != nil {
 		return err
 	}
-	if !settings.Setup.GateOnly && !settings.WithoutReconciler {
-		gatherer := admission.Gatherer{Setup: settings.Setup, Source: cluster.Uncached(), Policies: policies, Views: admission.NewViews()}
-		options := reconcile.Options{Gatherer: gatherer, Artifacts: artifacts, TakeoverNamespaces: settings.TakeoverNamespaces, Leads: leads}
+	if !settings.Installation.GateOnly && !settings.WithoutReconciler {
+		validator := admission.Validator{Installation: settings.Installation, Source: cluster.Uncached(), Policies: policies, Views: admission.NewViewCache()}
+		options := reconcile.Options{Validator: validator, Artifacts: artifacts, TakeoverNamespaces: settings.TakeoverNamespaces, Leads: leads}
 		if err := reconcile.Add(mgr, options); err != nil {
 			return err
 		}
