@@ -39,7 +39,7 @@ func TestOnlySluiceGetsAnAccountByDefault(t *testing.T) {
 		require.Len(h, accounts, 1)
 		assert.Equal(h, "gate-sluice", accounts[0].Name)
 
-		assert.Equal(h, flink.JobRules(), clusterRoles(h)["gate-sluice-job"].Rules)
+		assert.Equal(h, flink.ServiceAccountRules(), clusterRoles(h)["gate-sluice-job"].Rules)
 		server := objects[appsv1.Deployment](h, manifest, "Deployment")[0].Spec.Template.Spec.Containers[0]
 		assert.Contains(h, server.Args, "--job-cluster-role=gate-sluice-job")
 	})

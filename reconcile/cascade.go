@@ -103,7 +103,7 @@ func (c cascade) jobsThatGoWith(ctx context.Context, id clusterID) (jobs []*v1be
 	}
 	for i := range all.Items {
 		job := &all.Items[i]
-		if job.DeletionTimestamp == nil && job.GoesWith(&metav1.ObjectMeta{UID: id.UID}) {
+		if job.DeletionTimestamp == nil && job.IsDeletedWith(&metav1.ObjectMeta{UID: id.UID}) {
 			jobs = append(jobs, job)
 		}
 	}

@@ -39,7 +39,7 @@ func (c cascade) awaitsMark(job *v1beta1.FlinkSessionJob, cluster *v1beta1.Flink
 		// In full mode, another operator's job is left as it is until it is taken over.
 		return optsOut(job) || isPaused(cluster) || isPaused(job) || c.setup.GateOnly && c.isStatefulUnderApache(job)
 	}
-	return job.GoesWith(cluster) && !hasWitness(job, cluster.UID)
+	return job.IsDeletedWith(cluster) && !hasWitness(job, cluster.UID)
 }
 
 // markJobs is for a cluster that is not being deleted.

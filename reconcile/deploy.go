@@ -31,7 +31,7 @@ func (n nameTaken) Error() string {
 
 // deploy creates the objects of a run that is being prepared, or repairs those of one that has started.
 func (e *engine) deploy(ctx context.Context, s *subject, seen *sight) error {
-	if excess := s.Deployed().Cluster.Excess(); excess != nil {
+	if excess := s.Deployed().Cluster.TemplateLimitError(); excess != nil {
 		return excess // Its pods would be rendered without their template.
 	}
 	if s.Run().Step != v1beta1.RunPreparing {

@@ -154,15 +154,15 @@ func podRefusalInLog(log string) string {
 // lackingRights asks the API server, since Flink writes a refusal only into its log. Only some clusters demand the
 // right on finalizers, so that is blamed only if nothing else explains the wait.
 func (e *engine) lackingRights(ctx context.Context, s *subject, finalizersToo bool) *lifecycle.Cause {
-	needs := s.cluster.Deployed().Cluster.Rights()
+	needs := s.cluster.Deployed().Cluster.RequiredPermissions()
 	for _, name := range slices.Sorted(maps.Keys(needs)) {
 		account := e.gatherer.Source.Account(ctx, types.NamespacedName{Namespace: s.id.Namespace, Name: name}, needs[name])
 		fix := e.gatherer.Installation.AccountFix(s.id.Namespace, name, account)
 		if account.Exists == rules.No {
 			return lifecycle.NewCause(lifecycle.ReasonPodBlocked, "There is no service account %q. %s", name, fix)
 		}
-		if slices.ContainsFunc(account.MissingRights, func(right flink.Right) bool { return finalizersToo || right.Subresource == "" }) {
-			return lifecycle.NewCause(lifecycle.ReasonRightsMissing, "Flink cannot work: %s. %s", flink.DescribeLack(name, account.MissingRights), fix)
+		if slices.ContainsFunc(account.MissingRights, func(right flink.Permission) bool { return finalizersToo || right.Subresource == "" }) {
+			return lifecycle.NewCause(lifecycle.ReasonRightsMissing, "Flink cannot work: %s. %s", flink.DescribeMissingPermissions(name, account.MissingRights), fix)
 		}
 	}
 	return nil

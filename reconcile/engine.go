@@ -110,10 +110,10 @@ func (e *engine) pass(ctx context.Context, id resourceID) (time.Duration, error)
 // it would answer the next one too. It is tried once, so as not to fight a tool that puts it back.
 func (e *engine) dropRecoverAnnotation(ctx context.Context, s *subject, decision lifecycle.Decision) {
 	_, annotated := s.Meta.Annotations[v1beta1.AnnotationRecover]
-	if !annotated || s.Run() == nil || s.Run().Worked || decision.Status == nil {
+	if !annotated || s.Run() == nil || s.Run().WasRunning || decision.Status == nil {
 		return
 	}
-	if run := decision.Status.Sluice.Run; run == nil || !run.Worked {
+	if run := decision.Status.Sluice.Run; run == nil || !run.WasRunning {
 		return
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:null}}}`, s.Meta.UID, v1beta1.AnnotationRecover)

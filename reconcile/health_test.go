@@ -23,7 +23,7 @@ func (s *snapshotSim) clusterInfo() map[string]string {
 
 func (s *snapshotSim) awaitRestartWithState(cause string) {
 	s.waitFor("the event", func() bool { return s.saw("RestartUnhealthyJob: Restarting the unhealthy job: " + cause) })
-	s.setFaults(flinktest.Faults{})
+	s.setFaults(flinktest.Failures{})
 	s.waitFor("the new run", func() bool { return len(s.flink.Runs()) == 2 && s.reason(simOrders) == "JobRunning" })
 	assert.Positive(s.t, s.lastRun().From.Count)
 	s.pass(200)
@@ -36,7 +36,7 @@ func TestAJobWithoutCheckpointsIsRestarted(t *testing.T) {
 		s.start(lastStateApplication, withHealthCheck)
 		s.pass(200)
 		require.Len(t, s.flink.Runs(), 1)
-		s.setFaults(flinktest.Faults{FailCheckpoints: true})
+		s.setFaults(flinktest.Failures{FailCheckpoints: true})
 		s.awaitRestartWithState("it has completed no checkpoint in 1m20s")
 	})
 }
@@ -44,7 +44,7 @@ func TestAJobWithoutCheckpointsIsRestarted(t *testing.T) {
 func TestTheProgressWindowCanBeLengthened(t *testing.T) {
 	withSnapshots(t, func(s *snapshotSim) {
 		s.start(lastStateApplication, withHealthCheck, inConfig("kubernetes.operator.cluster.health-check.checkpoint-progress.window: 4 min"))
-		s.setFaults(flinktest.Faults{FailCheckpoints: true})
+		s.setFaults(flinktest.Failures{FailCheckpoints: true})
 		s.pass(200)
 		require.Len(t, s.flink.Runs(), 1)
 		s.awaitRestartWithState("it has completed no checkpoint in 4m0s")
@@ -80,7 +80,7 @@ func TestAnUnhealthyJobIsLeftAloneUnlessAsked(t *testing.T) {
 			withSnapshots(t, func(s *snapshotSim) {
 				s.start(lastStateApplication, edits[0])
 				s.edit(simOrders, edits[1:]...)
-				s.setFaults(flinktest.Faults{FailCheckpoints: true})
+				s.setFaults(flinktest.Failures{FailCheckpoints: true})
 				s.pass(200)
 				assert.False(t, s.status(simOrders).Sluice.Run.Outdated)
 				assert.Len(t, s.flink.Runs(), 1)
@@ -94,7 +94,7 @@ func TestTheStateSizeIsWrittenOnlyWhenItChanges(t *testing.T) {
 	withSnapshots(t, func(s *snapshotSim) {
 		s.start(lastStateApplication)
 		s.pass(5)
-		s.setFaults(flinktest.Faults{FailCheckpoints: true})
+		s.setFaults(flinktest.Failures{FailCheckpoints: true})
 		s.pass(int(uncheckedPace/time.Second) + 5)
 		assert.Regexp(t, `^[1-9]\d*$`, s.clusterInfo()[infoStateSize])
 		assert.NotContains(t, s.clusterInfo(), infoHealth)

@@ -63,7 +63,7 @@ func watched(r *lifecycle.Resource) bool {
 		return false
 	}
 	leftToRun := run.Step == v1beta1.RunStarted && !run.Outdated && r.Status.Sluice.Stop == nil && r.Status.JobStatus.StartTime != ""
-	return leftToRun && (r.Kind == lifecycle.Application || r.Stateful()) && (run.Worked || checksHealth(r))
+	return leftToRun && (r.Kind == lifecycle.Application || r.Stateful()) && (run.WasRunning || checksHealth(r))
 }
 
 func checksHealth(r *lifecycle.Resource) bool {
@@ -116,7 +116,7 @@ func assess(r *lifecycle.Resource, now vitals) lifecycle.Decision {
 
 // mayRestart leaves a job to an edit that is pending, which may be a refused one, and to a rollback.
 func mayRestart(r *lifecycle.Resource) bool {
-	return r.Meta.Annotations[v1beta1.AnnotationPaused] != "true" && !r.Edited() && (r.Run().Worked || !r.Wanted.Config.Bool(flink.KeyRollback, false))
+	return r.Meta.Annotations[v1beta1.AnnotationPaused] != "true" && !r.Edited() && (r.Run().WasRunning || !r.Wanted.Config.Bool(flink.KeyRollback, false))
 }
 
 func (info *healthInfo) takeIn(now vitals, r *lifecycle.Resource) {

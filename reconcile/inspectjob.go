@@ -24,14 +24,14 @@ func (s *subject) jobIn(answer lifecycle.Flink) *rest.Job {
 // without the subject's job counts as an answer only if Flink also says that it does not know the job.
 func (e *engine) listJobs(ctx context.Context, s *subject, seen *sight) lifecycle.Flink {
 	answer, run := e.ask(ctx, s.clusterKey(), seen), s.Run()
-	mayExist := run != nil && run.JobID != "" && (run.End == nil || !run.End.Collected) &&
+	mayExist := run != nil && run.JobID != "" && (run.End == nil || !run.End.RestorePointResolved) &&
 		(s.Kind == lifecycle.Application || run.Step != v1beta1.RunPreparing)
 	if !answer.Answers || !mayExist || s.jobIn(answer) != nil {
 		return answer
 	}
 	lookup, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	known, err := e.flinkAt(seen).Knows(lookup, rest.JobID(run.JobID))
+	known, err := e.flinkAt(seen).HasJob(lookup, rest.JobID(run.JobID))
 	switch {
 	case err != nil:
 		return lifecycle.Flink{Asked: true, Error: seen.address + ": the job does not answer: " + rest.Cause(err)}

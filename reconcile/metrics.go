@@ -47,20 +47,20 @@ func (c *resourceCounter) Collect(samples chan<- prometheus.Metric) {
 	}
 	counts := map[[4]string]int{}
 	for _, item := range deployments.Items {
-		counts[labelsOf(v1beta1.KindDeployment, string(item.Status.LifecycleState), item.Status.Health)]++
+		counts[labelsOf(v1beta1.KindDeployment, string(item.Status.LifecycleState), item.Status.ConditionedStatus)]++
 	}
 	for _, item := range jobs.Items {
-		counts[labelsOf(v1beta1.KindSessionJob, string(item.Status.LifecycleState), item.Status.Health)]++
+		counts[labelsOf(v1beta1.KindSessionJob, string(item.Status.LifecycleState), item.Status.ConditionedStatus)]++
 	}
 	for _, item := range snapshots.Items {
-		counts[labelsOf(v1beta1.KindSnapshot, string(item.Status.State), item.Status.Health)]++
+		counts[labelsOf(v1beta1.KindSnapshot, string(item.Status.State), item.Status.ConditionedStatus)]++
 	}
 	for labels, count := range counts {
 		samples <- prometheus.MustNewConstMetric(resourcesMetric, prometheus.GaugeValue, float64(count), labels[:]...)
 	}
 }
 
-func labelsOf(kind, state string, health v1beta1.Health) [4]string {
+func labelsOf(kind, state string, health v1beta1.ConditionedStatus) [4]string {
 	for name, condition := range map[string]string{"ready": v1beta1.ConditionReady, "reconciling": v1beta1.ConditionReconciling, "stalled": v1beta1.ConditionStalled} {
 		if meta.IsStatusConditionTrue(health.Conditions, condition) {
 			return [4]string{kind, state, name, meta.FindStatusCondition(health.Conditions, condition).Reason}

@@ -70,15 +70,15 @@ func (e *engine) waitAfterPanic(ctx context.Context, object v1beta1.Object, work
 // reportPanic changes the conditions alone, and so needs none of the code that panicked.
 func (e *engine) reportPanic(ctx context.Context, object v1beta1.Object, action lifecycle.Action) error {
 	updated := object.DeepCopyObject().(v1beta1.Object)
-	var health *v1beta1.Health
+	var health *v1beta1.ConditionedStatus
 	var status *v1beta1.CommonStatus
 	switch updated := updated.(type) {
 	case *v1beta1.FlinkDeployment:
-		health, status = &updated.Status.Health, &updated.Status.CommonStatus
+		health, status = &updated.Status.ConditionedStatus, &updated.Status.CommonStatus
 	case *v1beta1.FlinkSessionJob:
-		health, status = &updated.Status.Health, &updated.Status
+		health, status = &updated.Status.ConditionedStatus, &updated.Status
 	case *v1beta1.FlinkStateSnapshot:
-		health = &updated.Status.Health
+		health = &updated.Status.ConditionedStatus
 	}
 	if status != nil {
 		lifecycle.FailIfUnstarted(status)

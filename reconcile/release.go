@@ -41,7 +41,7 @@ func (e *engine) leaveSnapshot(ctx context.Context, s *subject, survivor *lifecy
 	if err == nil {
 		return nil
 	}
-	setback := s.Status.Sluice.Setback
+	setback := s.Status.Sluice.LastFailure
 	if !apierrors.IsForbidden(err) && (setback == nil || setback.Count < snapshotTries) {
 		return err
 	}

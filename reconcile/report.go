@@ -43,14 +43,14 @@ func (e *engine) report(ctx context.Context, s *subject, work *errand, decision 
 		e.announce(ctx, updated, *notice, notice.Reason != lifecycle.ReasonTakenOver)
 	}
 	if decision.Notice == nil || decision.Notice.Reason != lifecycle.ReasonJobLost {
-		e.announceTransition(ctx, updated, s.Status.Health, decision.Status.Health)
+		e.announceTransition(ctx, updated, s.Status.ConditionedStatus, decision.Status.ConditionedStatus)
 	}
 	return nil
 }
 
 // announceTransition gives an event when the reason changes, or the resource stalls.
-func (e *engine) announceTransition(ctx context.Context, object client.Object, before, after v1beta1.Health) {
-	stalled := func(health v1beta1.Health) bool {
+func (e *engine) announceTransition(ctx context.Context, object client.Object, before, after v1beta1.ConditionedStatus) {
+	stalled := func(health v1beta1.ConditionedStatus) bool {
 		return meta.IsStatusConditionTrue(health.Conditions, v1beta1.ConditionStalled)
 	}
 	was, is := meta.FindStatusCondition(before.Conditions, v1beta1.ConditionReady), meta.FindStatusCondition(after.Conditions, v1beta1.ConditionReady)

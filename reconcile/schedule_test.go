@@ -81,7 +81,7 @@ func TestPeriodicSnapshotsAreTakenAndTrimmed(t *testing.T) {
 
 func TestPeriodicSnapshotsDoNotPileUp(t *testing.T) {
 	forBothKinds(t, func(s *snapshotSim) {
-		s.setFaults(flinktest.Faults{HoldOperations: true})
+		s.setFaults(flinktest.Failures{HoldOperations: true})
 		s.pass(120)
 		assert.Len(s.t, s.snapshots("periodic"), 1)
 	}, inConfig(`kubernetes.operator.periodic.savepoint.interval: 30 s`))

@@ -53,7 +53,7 @@ type simTroubles struct {
 	slowNode bool
 	// staleUntil holds back a kind's events from the cache.
 	staleUntil  map[string]time.Time
-	faults      flinktest.Faults
+	faults      flinktest.Failures
 	hung        string
 	missingJars map[string]bool
 }

@@ -32,7 +32,7 @@ func TestAJobThatWaitsForTaskManagersIsUpgradedWithItsState(t *testing.T) {
 		} else {
 			assert.Len(t, s.flink.Runs(), 2, "the high-availability data holds its state, so it need not wait")
 		}
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 2)
 		assert.Equal(t, s.flink.Runs()[0].Saved, s.lastRun().From)
 	}, lastStateAppHA.withAdaptiveScheduler(), savepointApp.withAdaptiveScheduler(),
@@ -41,16 +41,16 @@ func TestAJobThatWaitsForTaskManagersIsUpgradedWithItsState(t *testing.T) {
 
 func TestAJobThatRanUnseenAndNowWaitsKeepsItsState(t *testing.T) {
 	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
-		s.setFaults(flinktest.Faults{NoSlots: true})
+		s.setFaults(flinktest.Failures{NoSlots: true})
 		s.apply(setup)
 		s.await(simOrders, "WaitingForSlots")
 		s.stayDown(20 * time.Second)
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.run(10)
 		s.drain(setup.cluster())
 		s.edit(simOrders, withRelease(2))
 		s.run(30)
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 2)
 		assert.Positive(t, s.lastRun().From.Count)
 	}, savepointApp.withAdaptiveScheduler(), lastStateSessionHA.withAdaptiveScheduler())
@@ -58,12 +58,12 @@ func TestAJobThatRanUnseenAndNowWaitsKeepsItsState(t *testing.T) {
 
 func TestAJobThatHasWaitedFromTheStartCanBeEdited(t *testing.T) {
 	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
-		s.setFaults(flinktest.Faults{NoSlots: true})
+		s.setFaults(flinktest.Failures{NoSlots: true})
 		s.apply(setup, withOldSnapshot)
 		s.await(simOrders, "WaitingForSlots")
 		s.edit(simOrders, withRelease(2))
 		s.until("the next run", time.Minute, func() bool { return len(s.flink.Runs()) == 2 })
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 2)
 		assert.Equal(t, simOldSavepoint, s.lastRun().From.Path)
 	}, savepointApp.withAdaptiveScheduler(), lastStateAppHA.withAdaptiveScheduler(), savepointSession.withAdaptiveScheduler())
@@ -75,7 +75,7 @@ func TestAJobThatEndsWhileItWaitsDoesNotStartEmpty(t *testing.T) {
 		s.drain(setup.cluster())
 		s.run(10)
 		s.tamper("is cancelled from outside", cancelFromOutside)
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Stalled:RestorePointUnknown", 1)
 	}, lastStateAppHA.withAdaptiveScheduler(), savepointSession.withAdaptiveScheduler())
 }
@@ -88,7 +88,7 @@ func TestDeletingAJobThatWaitsLeavesItsHAData(t *testing.T) {
 		s.run(10)
 		s.delete(simOrders)
 		s.end("Deleted", 1)
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.apply(setup, withRecovery(v1beta1.RecoverResume))
 		s.end("Running", 2)
 		assert.Equal(t, s.flink.Runs()[0].Saved, s.lastRun().From)
@@ -98,10 +98,10 @@ func TestDeletingAJobThatWaitsLeavesItsHAData(t *testing.T) {
 func TestAJobThatTheListLeavesOutIsNotLost(t *testing.T) {
 	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
 		s.start(setup)
-		s.setFaults(flinktest.Faults{SilentJobMasters: true})
+		s.setFaults(flinktest.Failures{SilentJobMasters: true})
 		s.run(30)
 		assert.Contains(t, s.message(simOrders), "the job does not answer")
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 1)
 		assert.NotContains(t, s.story(), "JobLost")
 	}, statelessSession, savepointSession, savepointApp)
@@ -122,13 +122,13 @@ func TestAnEmptiedHAEntryDoesNotProveThatNoCheckpointWasTaken(t *testing.T) {
 
 func TestARecoveredJobShowsThatItHasTakenNoCheckpoint(t *testing.T) {
 	simulateEach(t, func(_ *testing.T, s *sim, setup simSetup) {
-		s.setFaults(flinktest.Faults{FailCheckpoints: true})
+		s.setFaults(flinktest.Failures{FailCheckpoints: true})
 		s.apply(setup)
 		s.await(simOrders, "JobRunning")
 		s.killJobManager(setup.cluster())
 		s.until("the recovery", time.Minute, func() bool { return s.lastRun().Recovered && s.lastRun().Started })
 		s.tamper("is cancelled from outside", cancelFromOutside)
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 3)
 	}, lastStateAppHA, lastStateSessionHA)
 }
@@ -186,10 +186,10 @@ func TestAClusterThatDoesNotAnswerIsNotRestartedAtOnceUnderItsJobs(t *testing.T)
 	simulate(t, func(s *sim) {
 		s.start(lastStateSessionHA)
 		s.tamper("is cancelled from outside", cancelFromOutside)
-		s.setFaults(flinktest.Faults{Unreachable: true})
+		s.setFaults(flinktest.Failures{Unreachable: true})
 		s.edit(simShared, inSpec("restartNonce: 1"))
 		s.run(20)
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 2)
 	})
 }
@@ -214,13 +214,13 @@ func TestARedeployDoesNotDeleteTheCheckpointThatItNames(t *testing.T) {
 
 func TestAJobThatCannotWriteItsStateCanBeMended(t *testing.T) {
 	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
-		s.setFaults(flinktest.Faults{FailCheckpoints: true, FailSavepoints: true})
+		s.setFaults(flinktest.Failures{FailCheckpoints: true, FailSavepoints: true})
 		s.apply(setup)
 		s.await(simOrders, "CheckpointsFailing")
 		s.edit(simOrders, withRelease(2))
 		s.until("the next run", time.Minute, func() bool { return len(s.flink.Runs()) == 2 })
 		assert.Contains(t, s.story(), "SavepointFailed", "a savepoint is tried first")
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 2)
 	}, lastStateAppHA, lastStateSessionHA)
 }
@@ -260,7 +260,7 @@ func TestTheCachedStatisticsOfAJobThatWaitedDoNotCount(t *testing.T) {
 		s.run(5)
 		s.edit(simOrders, withRelease(2))
 		s.await(simOrders, "CannotKeepState")
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 2)
 		assert.True(t, s.lastRun().From.Savepoint)
 	})

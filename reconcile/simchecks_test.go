@@ -57,7 +57,7 @@ func (s *sim) excuseLoss(cluster string) {
 		run := simLedger(status).Run
 		if run != nil && !slices.ContainsFunc(s.flink.HAJobs(cluster), func(job flinktest.HAJob) bool { return string(job.ID) == run.JobID }) {
 			s.excuse(object.GetName(), "RestorePointUnknown", "CannotKeepState")
-			if !run.Worked && object.GetName() == cluster {
+			if !run.WasRunning && object.GetName() == cluster {
 				// Nothing tells an application that ran unseen from one that never ran, or from a slow main().
 				s.job(cluster).mayDrop = true
 				s.excuse(cluster, "JobStarting")
@@ -93,7 +93,7 @@ func (s *sim) checkChange(change simChange) {
 	if simReady(old).Reason != "" || simReady(status).Reason != "" {
 		s.logf("    %s: %v", change.name, simSummary{status})
 	}
-	if run := status.Sluice.Run; run != nil && run.Worked && spec.Job != nil && spec.Job.UpgradeMode.Stateful() {
+	if run := status.Sluice.Run; run != nil && run.WasRunning && spec.Job != nil && spec.Job.UpgradeMode.Stateful() {
 		job.seen = run.JobID
 	}
 	switch s.reason(change.name) {
@@ -189,7 +189,7 @@ func (s *sim) onlyRetries() bool {
 	retries := false
 	for _, object := range s.resources() {
 		name := object.GetName()
-		setback := simLedger(s.status(name)).Setback
+		setback := simLedger(s.status(name)).LastFailure
 		switch {
 		case s.reason(name) == "":
 			return false

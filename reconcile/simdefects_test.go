@@ -83,7 +83,7 @@ func TestARunRequestHasNoKeysOfTheControllerAndClaimsNothing(t *testing.T) {
 
 // forgetIntent makes the status writes that record an intent as good as not made: they are acknowledged and read
 // back, and are gone when the controller dies at that request. It then runs meanwhile.
-func (s *sim) forgetIntent(forget bool, isIntent func(*v1beta1.Ledger) bool, request string, meanwhile func()) {
+func (s *sim) forgetIntent(forget bool, isIntent func(*v1beta1.ReconcilerState) bool, request string, meanwhile func()) {
 	var before client.Object
 	watch := s.api.watch
 	s.api.watch = func(change simChange) {
@@ -107,7 +107,7 @@ func TestTheSimulationNeedsTheWriteBeforeASubmission(t *testing.T) {
 	schedule := func(forget bool) error {
 		return runSchedule(1, func(s *sim) {
 			s.apply(savepointSession)
-			s.forgetIntent(forget, func(ledger *v1beta1.Ledger) bool { return ledger.Run != nil && ledger.Run.Request != nil },
+			s.forgetIntent(forget, func(ledger *v1beta1.ReconcilerState) bool { return ledger.Run != nil && ledger.Run.Request != nil },
 				"/run", func() { s.killJobManager(simShared) })
 		})
 	}
@@ -120,7 +120,7 @@ func TestTheSimulationNeedsTheWriteBeforeAStop(t *testing.T) {
 		return runSchedule(1, func(s *sim) {
 			s.start(savepointSession)
 			s.edit(simOrders, withSuspension)
-			s.forgetIntent(forget, func(ledger *v1beta1.Ledger) bool { return ledger.Stop != nil },
+			s.forgetIntent(forget, func(ledger *v1beta1.ReconcilerState) bool { return ledger.Stop != nil },
 				"/stop", func() { s.edit(simOrders, withResumption) })
 		})
 	}

@@ -112,7 +112,7 @@ func TestAJobWhoseCheckpointsKeepFailingStallsAndRunsOn(t *testing.T) {
 	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
 		s.start(setup)
 		s.settle()
-		s.setFaults(flinktest.Faults{FailCheckpoints: true})
+		s.setFaults(flinktest.Failures{FailCheckpoints: true})
 		s.run(45)
 		if !setup.mode.Stateful() {
 			assert.True(t, s.isReady())
@@ -122,7 +122,7 @@ func TestAJobWhoseCheckpointsKeepFailingStallsAndRunsOn(t *testing.T) {
 		assert.Contains(t, s.events, "orders CheckpointsFailing: "+cause)
 		s.excuse(simOrders, "CheckpointsFailing")
 		s.end("Stalled:CheckpointsFailing", 1)
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 1)
 	}, statelessApp, savepointApp, lastStateAppHA, savepointSession, lastStateSessionHA)
 }

@@ -39,7 +39,7 @@ func TestANamesakeStallsUntilToldWhatToDoWithSurvivingState(t *testing.T) {
 func TestForcingEndsTheWaitOfADeletion(t *testing.T) {
 	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
 		s.start(setup, inConfig(`kubernetes.operator.job.savepoint-on-deletion: "true"`))
-		s.setFaults(flinktest.Faults{HoldOperations: true})
+		s.setFaults(flinktest.Failures{HoldOperations: true})
 		s.delete(setup.cluster())
 		s.run(90)
 		assert.Contains(t, s.message(simOrders), "sluice.dev/force-delete=true")
@@ -51,13 +51,13 @@ func TestForcingEndsTheWaitOfADeletion(t *testing.T) {
 
 func TestAJobThatWasNeverSeenIsNotTakenForOneThatNeverRan(t *testing.T) {
 	simulate(t, func(s *sim) {
-		s.setFaults(flinktest.Faults{Unreachable: true})
+		s.setFaults(flinktest.Failures{Unreachable: true})
 		s.apply(savepointApp)
 		s.run(20)
 		s.excuse(simOrders, "CannotKeepState")
 		s.edit(simOrders, withRelease(2))
 		s.end("Stalled:CannotKeepState", 1)
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 2)
 	})
 }

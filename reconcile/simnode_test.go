@@ -83,7 +83,7 @@ func (s *sim) stepPod(pod *corev1.Pod) {
 		container := s.containers[at]
 		s.logf("the JobManager in %s starts", pod.Name)
 		container.flink = s.flink.Start(container.options)
-		container.flink.SetFaults(s.faults)
+		container.flink.SetFailures(s.faults)
 	case !s.containers[at].flink.Up():
 		s.endContainer(at)
 		simChangeObject(s.api, pod, func(pod *corev1.Pod) {

@@ -105,7 +105,7 @@ func (s *sim) playAtRandom() {
 	}
 
 	s.logf("the world heals")
-	s.setFaults(flinktest.Faults{})
+	s.setFaults(flinktest.Failures{})
 	s.simTroubles = simTroubles{}
 	if s.snapshots {
 		s.edit(simOrders, withPeriodicSavepoints("null"))
@@ -234,10 +234,10 @@ func (s *sim) harmAtRandom(setup simSetup) {
 		s.tamper("is cancelled from outside", cancelFromOutside)
 	default:
 		s.excuse(simOrders, "RolledBack")
-		s.setFaults(simPick(s, flinktest.Faults{}, flinktest.Faults{Unreachable: true}, flinktest.Faults{LeaderElection: true}, flinktest.Faults{NoSlots: true},
-			flinktest.Faults{FailSavepoints: true}, flinktest.Faults{FailAfterStopSavepoint: true}, flinktest.Faults{HoldOperations: true},
-			flinktest.Faults{FailCheckpoints: true}, flinktest.Faults{SilentJobMasters: true},
-			flinktest.Faults{MainDelay: simPick(s, 4*time.Second, 30*time.Second)}, flinktest.Faults{SubmitDelay: 4 * time.Second}))
+		s.setFaults(simPick(s, flinktest.Failures{}, flinktest.Failures{Unreachable: true}, flinktest.Failures{LeaderElection: true}, flinktest.Failures{NoSlots: true},
+			flinktest.Failures{FailSavepoints: true}, flinktest.Failures{FailAfterStopSavepoint: true}, flinktest.Failures{HoldOperations: true},
+			flinktest.Failures{FailCheckpoints: true}, flinktest.Failures{SilentJobMasters: true},
+			flinktest.Failures{MainDelay: simPick(s, 4*time.Second, 30*time.Second)}, flinktest.Failures{SubmitDelay: 4 * time.Second}))
 	}
 }
 

@@ -61,11 +61,11 @@ func TestAJobThatComesBeforeItsClusterIsClusterMissing(t *testing.T) {
 func TestAStopWhoseSavepointFailsLeavesTheJobRunning(t *testing.T) {
 	simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
 		s.start(setup)
-		s.setFaults(flinktest.Faults{FailSavepoints: true})
+		s.setFaults(flinktest.Failures{FailSavepoints: true})
 		s.edit(simOrders, withRelease(2))
 		s.awaitStall(t, "SavepointFailed", "Failed to create savepoint directory")
 		assert.True(t, s.flink.Runs()[0].Active())
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 2)
 		assert.True(t, s.lastRun().From.Savepoint)
 	}, savepointApp, savepointSession)

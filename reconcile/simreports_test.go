@@ -59,7 +59,7 @@ func (s *sim) dropResource() {
 
 func TestAJobManagerThatDoesNotAnswerIsNamedStallsAndRecovers(t *testing.T) { // FLINK-26561
 	simulate(t, func(s *sim) {
-		s.setFaults(flinktest.Faults{Unreachable: true})
+		s.setFaults(flinktest.Failures{Unreachable: true})
 		s.apply(statelessApp)
 		s.run(10)
 		assert.Equal(t, "JobManagerUnreachable", s.reason(simOrders))
@@ -67,7 +67,7 @@ func TestAJobManagerThatDoesNotAnswerIsNamedStallsAndRecovers(t *testing.T) { //
 		assert.False(t, s.stalled(simOrders))
 		s.tick(5 * time.Minute)
 		assert.True(t, s.stalled(simOrders))
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		s.end("Running", 1)
 	})
 }
@@ -95,12 +95,12 @@ func TestASuspensionByCancelSettles(t *testing.T) { // FLINK-40164
 }
 
 func TestASubmissionThatTimesOutAndSucceedsRunsOnce(t *testing.T) { // FLINK-38858
-	for _, faults := range []flinktest.Faults{{SubmitDelay: 8 * time.Second}, {SubmitDelay: 40 * time.Second}, {MainDelay: 8 * time.Second}} {
+	for _, faults := range []flinktest.Failures{{SubmitDelay: 8 * time.Second}, {SubmitDelay: 40 * time.Second}, {MainDelay: 8 * time.Second}} {
 		simulate(t, func(s *sim) {
 			s.setFaults(faults)
 			s.apply(savepointSession)
 			s.run(10)
-			s.setFaults(flinktest.Faults{})
+			s.setFaults(flinktest.Failures{})
 			s.run(60)
 			s.end("Running", 1)
 		})
@@ -310,7 +310,7 @@ func TestATerminatingNamespaceGoesAway(t *testing.T) { // FLINK-31860
 
 func TestDeletionDoesNotWaitForAJobThatNeverRan(t *testing.T) {
 	simulateEach(t, func(_ *testing.T, s *sim, setup simSetup) {
-		s.setFaults(flinktest.Faults{NoSlots: true})
+		s.setFaults(flinktest.Failures{NoSlots: true})
 		s.apply(setup, inConfig(`kubernetes.operator.job.savepoint-on-deletion: "true"`))
 		s.await(simOrders, "WaitingForSlots")
 		s.delete(simOrders)

@@ -70,13 +70,13 @@ func TestASavepointJobThatDoesNotRunFallsBackUnlessToldNotTo(t *testing.T) {
 	for _, fallsBack := range []bool{true, false} {
 		simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
 			s.start(setup, withSetting("job.upgrade.last-state-fallback.enabled", fallsBack))
-			s.setFaults(flinktest.Faults{NoSlots: true})
+			s.setFaults(flinktest.Failures{NoSlots: true})
 			s.tamper("has a task fail", (*flinktest.JobManager).FailTask)
 			s.edit(simOrders, withRelease(2))
 			s.run(40)
 			assert.Equal(t, fallsBack, len(s.flink.Runs()) == 2)
 			assert.Equal(t, !fallsBack, s.reason(simOrders) == "CannotKeepState")
-			s.setFaults(flinktest.Faults{})
+			s.setFaults(flinktest.Failures{})
 			s.end("Running", 2)
 			assert.Equal(t, s.flink.Runs()[0].Saved, s.lastRun().From)
 			assert.Equal(t, !fallsBack, s.lastRun().From.Savepoint)
@@ -88,11 +88,11 @@ func TestALastStateUpgradeTakesASavepointIfTheCheckpointIsTooOld(t *testing.T) {
 	for age, takesSavepoint := range map[string]bool{"30 s": true, "5 min": false} {
 		simulateEach(t, func(t *testing.T, s *sim, setup simSetup) {
 			s.start(setup, withSetting("job.upgrade.last-state.max.allowed.checkpoint.age", age))
-			s.setFaults(flinktest.Faults{FailCheckpoints: true})
+			s.setFaults(flinktest.Failures{FailCheckpoints: true})
 			s.run(40)
 			s.edit(simOrders, withRelease(2))
 			s.await(simOrders, "JobRunning")
-			s.setFaults(flinktest.Faults{})
+			s.setFaults(flinktest.Failures{})
 			s.end("Running", 2)
 			assert.Equal(t, takesSavepoint, s.lastRun().From.Savepoint, age)
 		}, lastStateAppHA, lastStateSessionHA)

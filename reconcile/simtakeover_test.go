@@ -128,7 +128,7 @@ func TestTheStatusKeepsTheShapesThatTheApacheOperatorReads(t *testing.T) {
 			assert.Equal(t, v1beta1.ReconciliationDeployed, status.State)
 			assert.Equal(t, status.LastReconciledSpec, status.LastStableSpec)
 			assert.Contains(t, status.LastReconciledSpec, `"resource_metadata":{"apiVersion":"flink.apache.org/v1beta1","firstDeployment":`)
-			return simMust(v1beta1.ParseRecord[v1beta1.FlinkSessionJobSpec](status.LastReconciledSpec)).Spec.Job
+			return simMust(v1beta1.ParseRecordedSpec[v1beta1.FlinkSessionJobSpec](status.LastReconciledSpec)).Spec.Job
 		}
 		s.start(setup)
 		s.settle()

@@ -200,7 +200,7 @@ func (s *sim) killJobManager(cluster string) {
 
 // drain takes the TaskManagers away until the faults are set again.
 func (s *sim) drain(cluster string) {
-	s.setFaults(flinktest.Faults{NoSlots: true})
+	s.setFaults(flinktest.Failures{NoSlots: true})
 	if jobManager := s.jobManager(cluster); jobManager != nil {
 		s.logf("FAULT: the TaskManagers of %s are lost", cluster)
 		jobManager.LoseTaskManagers()
@@ -229,12 +229,12 @@ func (s *sim) tamper(what string, act func(*flinktest.JobManager, rest.JobID)) {
 	s.afterFlink()
 }
 
-func (s *sim) setFaults(faults flinktest.Faults) {
+func (s *sim) setFaults(faults flinktest.Failures) {
 	s.logf("FAULT: Flink now has %+v", faults)
 	s.faults = faults
 	for _, container := range s.containers {
 		if container.flink != nil {
-			container.flink.SetFaults(faults)
+			container.flink.SetFailures(faults)
 		}
 	}
 }
@@ -265,8 +265,8 @@ func simReady(status *v1beta1.CommonStatus) *metav1.Condition {
 	return cmp.Or(meta.FindStatusCondition(status.Conditions, v1beta1.ConditionReady), &metav1.Condition{})
 }
 
-func simLedger(status *v1beta1.CommonStatus) *v1beta1.Ledger {
-	return cmp.Or(status.Sluice, &v1beta1.Ledger{})
+func simLedger(status *v1beta1.CommonStatus) *v1beta1.ReconcilerState {
+	return cmp.Or(status.Sluice, &v1beta1.ReconcilerState{})
 }
 
 // reason is empty while the status lags the spec.
@@ -304,7 +304,7 @@ func (s simSummary) String() string {
 	ledger, ready := simLedger(s.CommonStatus), simReady(s.CommonStatus)
 	text := fmt.Sprintf("%s %s %q", s.LifecycleState, ready.Reason, ready.Message)
 	if run := ledger.Run; run != nil {
-		text += fmt.Sprintf(" run %d %s worked=%t", ledger.Runs, run.Step, run.Worked)
+		text += fmt.Sprintf(" run %d %s worked=%t", ledger.Runs, run.Step, run.WasRunning)
 	}
 	if ledger.Stop != nil {
 		text += " stop=" + string(ledger.Stop.Method)

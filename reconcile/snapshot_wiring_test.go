@@ -50,7 +50,7 @@ func TestTheSnapshotControllersOnARealAPIServer(t *testing.T) {
 	stopAt := func(path string) {
 		patch := `{"status": {"sluice": {"restore": {"source": "Savepoint", "jobId": "0123", "path": "` + path + `"}}}}`
 		require.NoError(t, env.Client.Status().Patch(ctx, job, client.RawPatch(types.MergePatchType, []byte(patch))))
-		await("the savepoint is registered", func() bool { return job.Status.Sluice.Snapshots.Registered == path })
+		await("the savepoint is registered", func() bool { return job.Status.Sluice.Snapshots.LastStopSavepoint == path })
 	}
 
 	await("the job is suspended", func() bool { return job.Status.LifecycleState == v1beta1.LifecycleSuspended })

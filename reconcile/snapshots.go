@@ -200,6 +200,6 @@ func (e *engine) reportSnapshot(ctx context.Context, seen *snapshotSight, status
 		return err
 	}
 	seen.object = updated
-	e.announceTransition(ctx, updated, before.Status.Health, status.Health)
+	e.announceTransition(ctx, updated, before.Status.ConditionedStatus, status.ConditionedStatus)
 	return nil
 }

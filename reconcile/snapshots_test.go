@@ -61,20 +61,20 @@ func TestASnapshotSurvivesAFaultAtEveryRequest(t *testing.T) {
 
 func TestASnapshotWaitsForAJobThatIsStarting(t *testing.T) {
 	withSnapshots(t, func(s *snapshotSim) {
-		s.setFaults(flinktest.Faults{NoSlots: true})
+		s.setFaults(flinktest.Failures{NoSlots: true})
 		s.apply(savepointSessionJob)
 		s.ask("one", "savepoint: {}")
 		s.pass(30)
 		waiting := s.awaitSnapshot("one", "WaitingForJob").Status
 		assert.Contains(t, meta.FindStatusCondition(waiting.Conditions, v1beta1.ConditionReconciling).Message, "tasks run")
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		assert.True(t, s.stored(s.awaitSnapshot("one", "Completed").Status.Path))
 	})
 }
 
 func TestASnapshotIsRetriedUpToItsLimit(t *testing.T) {
 	forBothKinds(t, func(s *snapshotSim) {
-		s.setFaults(flinktest.Faults{FailSavepoints: true})
+		s.setFaults(flinktest.Failures{FailSavepoints: true})
 		began := s.flink.Now()
 		s.ask("limited", "savepoint: {}, backoffLimit: 2")
 		s.ask("patient", "savepoint: {}")
@@ -85,7 +85,7 @@ func TestASnapshotIsRetriedUpToItsLimit(t *testing.T) {
 		assert.True(s.t, meta.IsStatusConditionTrue(failed.Status.Conditions, v1beta1.ConditionStalled))
 		assert.Empty(s.t, failed.Finalizers)
 
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		assert.Empty(s.t, s.awaitSnapshot("patient", "Completed").Status.Error)
 		assert.Equal(s.t, failed.Status, s.snapshot("limited").Status)
 	})
@@ -93,11 +93,11 @@ func TestASnapshotIsRetriedUpToItsLimit(t *testing.T) {
 
 func TestASnapshotOutlastsARestartOfTheJobManager(t *testing.T) {
 	forBothKinds(t, func(s *snapshotSim) {
-		s.setFaults(flinktest.Faults{HoldOperations: true})
+		s.setFaults(flinktest.Failures{HoldOperations: true})
 		s.ask("one", "savepoint: {}, backoffLimit: 0")
 		s.pass(3)
 		s.killJobManager(s.lastRun().ClusterID)
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		assert.True(s.t, s.stored(s.awaitSnapshot("one", "Completed").Status.Path))
 	})
 }
@@ -170,12 +170,12 @@ func TestDeletingASnapshotDoesNotWaitForAJobThatIsGone(t *testing.T) {
 
 func TestASnapshotThatIsDeletedInProgressLeavesNoFiles(t *testing.T) {
 	forBothKinds(t, func(s *snapshotSim) {
-		s.setFaults(flinktest.Faults{HoldOperations: true})
+		s.setFaults(flinktest.Failures{HoldOperations: true})
 		s.ask("one", "savepoint: {}")
 		s.pass(3)
 		s.deleteSnapshot("one")
 		s.pass(3)
-		s.setFaults(flinktest.Faults{})
+		s.setFaults(flinktest.Failures{})
 		path := s.awaitSnapshot("one", "Disposing").Status.Path
 		require.True(s.t, s.stored(path))
 		s.awaitGone("one")

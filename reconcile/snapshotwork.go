@@ -96,7 +96,7 @@ func (e *engine) askAboutSnapshot(ctx context.Context, found *snapshotSight, dis
 	}
 	live.Job = found.target.jobIn(lifecycle.Flink{Jobs: jobs})
 	job, trigger := rest.JobID(found.target.Status.JobStatus.JobID), rest.TriggerID(status.TriggerID)
-	var result rest.Result
+	var result rest.OperationResult
 	switch {
 	case disposal != "":
 		result, err = jobManager.DisposalResult(ctx, disposal)

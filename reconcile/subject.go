@@ -62,8 +62,8 @@ func (s *subject) setHost(cluster *lifecycle.Resource) *flink.Cluster {
 		s.host.Message = "Another operator runs it."
 	} else if run != nil {
 		stop := cluster.Status.Sluice.Stop
-		s.host.Open, s.host.Draining = run.Step == v1beta1.RunStarted && stop == nil && !s.host.Deleting, stop != nil && stop.Drain
-		s.host.Restarting = stop != nil && !stop.Drain && !s.host.Deleting
+		s.host.Open, s.host.Draining = run.Step == v1beta1.RunStarted && stop == nil && !s.host.Deleting, stop != nil && stop.StopJobsFirst
+		s.host.Restarting = stop != nil && !stop.StopJobsFirst && !s.host.Deleting
 	}
 	return cmp.Or(cluster.Deployed(), cluster.Wanted).Cluster
 }

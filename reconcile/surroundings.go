@@ -21,7 +21,7 @@ import (
 
 // inspectSurroundings reads what Kubernetes holds about a resource besides its pods.
 func (e *engine) inspectSurroundings(ctx context.Context, s *subject, seen *sight, details *lifecycle.Details) (err error) {
-	ledger := cmp.Or(s.Status.Sluice, &v1beta1.Ledger{})
+	ledger := cmp.Or(s.Status.Sluice, &v1beta1.ReconcilerState{})
 	// An edit that changes nothing is recorded too, before a run and on suspension.
 	unrecordable := ledger.Run == nil && rules.TooLarge(s.object)
 	if (s.Edited() || s.Resumes() || unrecordable) && s.Meta.DeletionTimestamp == nil && s.Unreadable == "" {
@@ -75,9 +75,9 @@ func (e *engine) dependents(ctx context.Context, cluster *subject) (dependents [
 		}
 		resource := lifecycle.OfSessionJob(job, nil, e.gatherer.Installation.Defaults)
 		run := resource.Run()
-		mayRun := run != nil && (run.End == nil || !run.End.Collected) || resource.Foreign() && !job.Status.JobStatus.State.Terminal()
+		mayRun := run != nil && (run.End == nil || !run.End.RestorePointResolved) || resource.Foreign() && !job.Status.JobStatus.State.Terminal()
 		dependents = append(dependents, lifecycle.Dependent{
-			Name: job.Name, Leaving: job.DeletionTimestamp != nil || job.GoesWith(cluster.Meta), HoldsState: mayRun && resource.Stateful(),
+			Name: job.Name, Leaving: job.DeletionTimestamp != nil || job.IsDeletedWith(cluster.Meta), HoldsState: mayRun && resource.Stateful(),
 			JobID: job.Status.JobStatus.JobID, Changing: run != nil && (run.Step == v1beta1.RunSubmitting || job.Status.Sluice.Stop != nil),
 		})
 	})

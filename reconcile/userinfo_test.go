@@ -83,7 +83,7 @@ func TestAJobStoredWithAPasswordResumes(t *testing.T) {
 		stored := v1beta1.New(simKindOf(s.object(simOrders)))
 		require.NoError(s.t, json.Unmarshal([]byte(text), stored))
 		_, status := simParts(stored)
-		status.Sluice.Seal = fmt.Sprintf("%.16x", sha256.Sum256([]byte(status.ReconciliationStatus.LastReconciledSpec+status.JobStatus.JobID)))
+		status.Sluice.StatusChecksum = fmt.Sprintf("%.16x", sha256.Sum256([]byte(status.ReconciliationStatus.LastReconciledSpec+status.JobStatus.JobID)))
 		require.NoError(s.t, s.api.update(stored.DeepCopyObject().(v1beta1.Object), true))
 		stored.SetResourceVersion(s.object(simOrders).GetResourceVersion())
 		require.NoError(s.t, s.api.update(stored, false))

@@ -57,14 +57,14 @@ func (f *fleet) react(b *testing.B, prefix string, clusters int) (toSubmission, 
 		jm, submitted := f.node.jobManager(clusterName(i)), make(chan struct{})
 		note := sync.OnceFunc(func() { close(submitted) })
 		jm.onRun.Store(&note)
-		jm.SetFaults(flinktest.Faults{NoSlots: true})
+		jm.SetFailures(flinktest.Failures{NoSlots: true})
 		toSubmission[i] = timed(func() {
 			f.create(b, jobs[i])
 			<-submitted
 		})
 		f.awaitReason(b, "WaitingForSlots", jobs[i])
 		<-time.After(time.Duration(i%10) * 100 * time.Millisecond)
-		jm.SetFaults(flinktest.Faults{})
+		jm.SetFailures(flinktest.Failures{})
 		f.node.world.StepBy(0)
 		toStatus[i] = timed(func() { f.awaitReady(b, jobs[i]) })
 		return nil

@@ -83,12 +83,12 @@ func newFleet(t testing.TB, install testenv.Install) *fleet {
 
 func (f *fleet) see(t testing.TB, object v1beta1.Object) {
 	assert.NoError(t, statustest.Check(object), object.GetName()) //nolint:testifylint // An informer calls this, in a goroutine of its own.
-	var health v1beta1.Health
+	var health v1beta1.ConditionedStatus
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
-		health = object.Status.Health
+		health = object.Status.ConditionedStatus
 	case *v1beta1.FlinkSessionJob:
-		health = object.Status.Health
+		health = object.Status.ConditionedStatus
 	}
 	var now sighting
 	if ready := meta.FindStatusCondition(health.Conditions, v1beta1.ConditionReady); ready != nil {

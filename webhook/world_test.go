@@ -74,7 +74,7 @@ func startWorld(t *testing.T, env *testenv.Env, gateOnly bool) world {
 	settings := serve.Settings{WithoutReconciler: true}
 	settings.Installation.GateOnly = gateOnly
 	settings.Installation.OwnerKinds = []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}, {Kind: "ConfigMap"}}
-	settings.Artifacts.Settings.Allow = []artifact.Entry{{Prefix: w.jars.URL}}
+	settings.Artifacts.Settings.Allow = []artifact.AllowEntry{{Prefix: w.jars.URL}}
 	w.stopSluice = servetest.Start(t, env, settings)
 	return w.with(rest.CopyConfig(env.Config)).inNewNamespace()
 }

@@ -83,16 +83,16 @@ const (
 	SeverityIgnore  Severity = "ignore"
 )
 
-// Workload is a sort of Flink resource.
+// ResourceType is a sort of Flink resource.
 // +kubebuilder:validation:Enum=Application;SessionCluster;SessionJob;Snapshot
-type Workload string
+type ResourceType string
 
 // The workloads. The first two are a FlinkDeployment with and without a job.
 const (
-	Application    Workload = "Application"
-	SessionCluster Workload = "SessionCluster"
-	SessionJob     Workload = "SessionJob"
-	Snapshot       Workload = "Snapshot"
+	Application    ResourceType = "Application"
+	SessionCluster ResourceType = "SessionCluster"
+	SessionJob     ResourceType = "SessionJob"
+	Snapshot       ResourceType = "Snapshot"
 )
 
 // Rule is a condition in CEL that a resource must meet.
@@ -100,7 +100,7 @@ type Rule struct {
 	// The rule's name, a DNS label. Findings carry it as <policy>/<name>.
 	Name string `json:"name"`
 	// The sorts of resource to check. By default, all but Snapshot.
-	AppliesTo []Workload `json:"appliesTo,omitempty"`
+	AppliesTo []ResourceType `json:"appliesTo,omitempty"`
 	// CEL that is true of a good resource. It sees object, oldObject, config, ownConfig, flinkVersion, job, pods and
 	// cluster.
 	Expression string `json:"expression"`
@@ -119,7 +119,7 @@ type Rule struct {
 // Default is configuration for new resources.
 type Default struct {
 	// The sorts of resource to add it to. By default, all but Snapshot.
-	AppliesTo []Workload `json:"appliesTo,omitempty"`
+	AppliesTo []ResourceType `json:"appliesTo,omitempty"`
 	// Values by dotted key. In a value, $(namespace) and $(name) stand for those of the resource.
 	FlinkConfiguration map[string]string `json:"flinkConfiguration"`
 }
@@ -133,7 +133,7 @@ type Exception struct {
 	// The names of the resources. By default, all in the namespace.
 	Names []string `json:"names,omitempty"`
 	// The sorts of resource. By default, all.
-	AppliesTo []Workload `json:"appliesTo,omitempty"`
+	AppliesTo []ResourceType `json:"appliesTo,omitempty"`
 	// Why the exception was granted.
 	Reason string `json:"reason"`
 	// When it ends: a time such as 2030-01-31T12:00:00Z, or a date, which means the start of that day in UTC.

@@ -14,7 +14,7 @@ func (in *Default) DeepCopyInto(out *Default) {
 	*out = *in
 	if in.AppliesTo != nil {
 		in, out := &in.AppliesTo, &out.AppliesTo
-		*out = make([]Workload, len(*in))
+		*out = make([]ResourceType, len(*in))
 		copy(*out, *in)
 	}
 	if in.FlinkConfiguration != nil {
@@ -51,7 +51,7 @@ func (in *Exception) DeepCopyInto(out *Exception) {
 	}
 	if in.AppliesTo != nil {
 		in, out := &in.AppliesTo, &out.AppliesTo
-		*out = make([]Workload, len(*in))
+		*out = make([]ResourceType, len(*in))
 		copy(*out, *in)
 	}
 }
@@ -182,7 +182,7 @@ func (in *Rule) DeepCopyInto(out *Rule) {
 	*out = *in
 	if in.AppliesTo != nil {
 		in, out := &in.AppliesTo, &out.AppliesTo
-		*out = make([]Workload, len(*in))
+		*out = make([]ResourceType, len(*in))
 		copy(*out, *in)
 	}
 }

@@ -41,8 +41,8 @@ type FlinkSessionJobSpec struct {
 	DeploymentName string `json:"deploymentName,omitempty"`
 }
 
-// GoesWith reports whether deleting the cluster deletes the job: the cluster owns it, or it carries the mark.
-func (j *FlinkSessionJob) GoesWith(cluster metav1.Object) bool {
+// IsDeletedWith reports whether deleting the cluster deletes the job: the cluster owns it, or it carries the mark.
+func (j *FlinkSessionJob) IsDeletedWith(cluster metav1.Object) bool {
 	for _, owner := range j.OwnerReferences {
 		if owner.UID == cluster.GetUID() {
 			return true

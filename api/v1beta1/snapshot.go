@@ -102,7 +102,7 @@ const (
 
 // FlinkStateSnapshotStatus is the progress and result of a snapshot.
 type FlinkStateSnapshotStatus struct {
-	Health `json:",inline"`
+	ConditionedStatus `json:",inline"`
 
 	// Progress of the snapshot.
 	State SnapshotState `json:"state,omitempty"`

@@ -14,8 +14,8 @@ const (
 	ConditionRunning = "Running"
 )
 
-// Health is the part of status that every kind has.
-type Health struct {
+// ConditionedStatus is the part of status that every kind has.
+type ConditionedStatus struct {
 	// The generation that this status describes, or -1 before the first look.
 	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
@@ -47,7 +47,7 @@ const (
 
 // CommonStatus is the status of a FlinkSessionJob, and most of a FlinkDeployment's.
 type CommonStatus struct {
-	Health `json:",inline"`
+	ConditionedStatus `json:",inline"`
 
 	// Where the resource is in its life.
 	LifecycleState LifecycleState `json:"lifecycleState,omitempty"`
@@ -56,7 +56,7 @@ type CommonStatus struct {
 	// The spec that was acted on, and how far that got.
 	ReconciliationStatus ReconciliationStatus `json:"reconciliationStatus,omitzero"`
 	// What Sluice must remember to carry on after a restart. Read the conditions instead.
-	Sluice *Ledger `json:"sluice,omitempty"`
+	Sluice *ReconcilerState `json:"sluice,omitempty"`
 }
 
 // JobManagerStatus is the state of the JobManager Deployment.

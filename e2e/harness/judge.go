@@ -50,18 +50,18 @@ func judge(raw *unstructured.Unstructured) (Status, error) {
 		return status, err
 	}
 	var (
-		health  v1beta1.Health
+		health  v1beta1.ConditionedStatus
 		foreign bool
 	)
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
-		health, status.State = object.Status.Health, string(object.Status.LifecycleState)
+		health, status.State = object.Status.ConditionedStatus, string(object.Status.LifecycleState)
 		foreign = lifecycle.OfDeployment(object, flink.Defaults{}).Foreign()
 	case *v1beta1.FlinkSessionJob:
-		health, status.State = object.Status.Health, string(object.Status.LifecycleState)
+		health, status.State = object.Status.ConditionedStatus, string(object.Status.LifecycleState)
 		foreign = lifecycle.OfSessionJob(object, nil, flink.Defaults{}).Foreign()
 	case *v1beta1.FlinkStateSnapshot:
-		health, status.State = object.Status.Health, string(object.Status.State)
+		health, status.State = object.Status.ConditionedStatus, string(object.Status.State)
 	}
 	status.Current = health.ObservedGeneration == raw.GetGeneration()
 	for _, name := range []string{v1beta1.ConditionReady, v1beta1.ConditionReconciling, v1beta1.ConditionStalled} {

@@ -52,8 +52,8 @@ type Credentials struct {
 // Get returns a key's value without the line break that a file leaves at its end.
 func (c Credentials) Get(key string) string { return strings.TrimRight(string(c.data[key]), "\r\n") }
 
-// Lacks is the failure for a Secret without the keys that are needed.
-func (c Credentials) Lacks(keys string) error {
+// MissingKeysError is the failure for a Secret without the keys that are needed.
+func (c Credentials) MissingKeysError(keys string) error {
 	return fail(Inconclusive, "could not be tried, as Sluice's Secret %q has no valid %s", c.secretName, keys)
 }
 

@@ -41,7 +41,7 @@ func (c *contents) describe(entryClass string) *Jar {
 		}
 	}
 	if !c.hasLibraries {
-		jar.NearClass = c.nearest(entryClass)
+		jar.SimilarClass = c.nearest(entryClass)
 	}
 	return jar
 }

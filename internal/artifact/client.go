@@ -15,8 +15,8 @@ type Options struct {
 	Secret func(ctx context.Context, name string) (map[string][]byte, error)
 	// Buckets opens object stores. Without it, a listed bucket is Inconclusive.
 	Buckets BucketOpener
-	// Unlisted admits every address that could be listed, for a user who probes with their own rights.
-	Unlisted bool
+	// AllowUnlisted admits every address that could be listed, for a user who probes with their own rights.
+	AllowUnlisted bool
 	// OnProbe, if set, is called once for each probe that was not answered from the cache or shared with another.
 	OnProbe func(Outcome, time.Duration)
 }
@@ -41,7 +41,7 @@ const (
 type Client struct {
 	options Options
 	limits  limits
-	policy  *Policy
+	policy  *AllowList
 	network *network
 
 	cache          *cache
@@ -51,14 +51,14 @@ type Client struct {
 
 // NewClient checks the settings. It touches no network.
 func NewClient(options Options) (*Client, error) {
-	policy, err := NewPolicy(options.Settings.Allow)
+	policy, err := NewAllowList(options.Settings.Allow)
 	if err != nil {
 		return nil, err
 	}
 	if err := options.Settings.checkEndpoints(); err != nil {
 		return nil, err
 	}
-	policy.open = options.Unlisted
+	policy.open = options.AllowUnlisted
 	return &Client{
 		options: options,
 		limits: limits{
@@ -73,8 +73,8 @@ func NewClient(options Options) (*Client, error) {
 	}, nil
 }
 
-// Policy returns the allow-list that the client obeys.
-func (c *Client) Policy() *Policy { return c.policy }
+// AllowList returns the allow-list that the client obeys.
+func (c *Client) AllowList() *AllowList { return c.policy }
 
 func (c *Client) source(ctx context.Context, t target, headers map[string]string) (source, error) {
 	if t.store != "" {

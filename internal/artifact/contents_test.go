@@ -142,7 +142,7 @@ func TestEntryClass(t *testing.T) {
 		},
 	} {
 		for _, class := range missing {
-			assert.Equal(t, &Jar{NearClass: near}, jar.describe(class), class)
+			assert.Equal(t, &Jar{SimilarClass: near}, jar.describe(class), class)
 		}
 	}
 }
@@ -158,6 +158,6 @@ func TestNestedJarsRuleOutNearMatches(t *testing.T) {
 		require.NoError(t, archive.Close())
 		c, request, _ := listed(t, withRanges(jar.Bytes()))
 		request.EntryClass = "com.acme.Order"
-		assert.Equal(t, &Jar{NearClass: near}, c.Probe(t.Context(), request).Jar, other)
+		assert.Equal(t, &Jar{SimilarClass: near}, c.Probe(t.Context(), request).Jar, other)
 	}
 }

@@ -148,13 +148,13 @@ func FuzzAllowList(f *testing.F) {
 	f.Add("", "http://[::1%25lo]/a.jar")
 	f.Add("https://jars.invalid/team", "https://jars.invalid/team/..%2Fother/a.jar")
 	f.Fuzz(func(t *testing.T, prefix, uri string) {
-		if refusal := new(Policy).Check("etl", uri); refusal.AllowPrefix != "" {
-			advised, err := NewPolicy([]Entry{{Prefix: refusal.AllowPrefix}})
+		if refusal := new(AllowList).Check("etl", uri); refusal.AllowPrefix != "" {
+			advised, err := NewAllowList([]AllowEntry{{Prefix: refusal.AllowPrefix}})
 			require.NoError(t, err, "the entry that a refusal prints is valid")
 			require.Equal(t, NotTried, advised.Check("etl", uri).Outcome, "and it admits the address")
 		}
 
-		policy, err := NewPolicy([]Entry{{Prefix: prefix, Namespaces: []string{"etl"}}})
+		policy, err := NewAllowList([]AllowEntry{{Prefix: prefix, Namespaces: []string{"etl"}}})
 		if err != nil {
 			return
 		}
@@ -190,7 +190,7 @@ func FuzzRedact(f *testing.F) {
 			redacted := Redact(uri)
 			require.NotContains(t, redacted, secret, uri)
 			require.LessOrEqual(t, len(redacted), len(uri))
-			require.NotContains(t, new(Policy).Check("etl", uri).Cause, secret, uri)
+			require.NotContains(t, new(AllowList).Check("etl", uri).Cause, secret, uri)
 		}
 	})
 }

@@ -26,7 +26,7 @@ var ordersJar = artifacttest.Jar("com.acme.Orders", "com.acme.Refunds")
 
 // testClient uses no DNS and no proxy, and can reach loopback only.
 // Names that start with "public" resolve to standIn, and those that start with "internal" to loopback.
-func testClient(t *testing.T, allow ...Entry) *Client {
+func testClient(t *testing.T, allow ...AllowEntry) *Client {
 	t.Helper()
 	c, err := NewClient(Options{Settings: Settings{Allow: allow}})
 	require.NoError(t, err)
@@ -84,7 +84,7 @@ func (s *server) as(host string) string { return strings.Replace(s.URL, "127.0.0
 func listed(t *testing.T, handler http.HandlerFunc) (*Client, Request, *server) {
 	t.Helper()
 	s := serve(t, handler)
-	return testClient(t, Entry{Prefix: s.URL + "/"}), Request{Namespace: "etl", URI: s.URL + "/job.jar?signature=hunter2"}, s
+	return testClient(t, AllowEntry{Prefix: s.URL + "/"}), Request{Namespace: "etl", URI: s.URL + "/job.jar?signature=hunter2"}, s
 }
 
 func withRanges(content []byte) http.HandlerFunc {

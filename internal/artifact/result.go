@@ -50,6 +50,6 @@ type Jar struct {
 	MainClass string
 	// HasEntryClass reports whether Request.EntryClass is in the jar.
 	HasEntryClass bool
-	// NearClass is a class in the jar that a missing Request.EntryClass probably meant.
-	NearClass string
+	// SimilarClass is a class in the jar that a missing Request.EntryClass probably meant.
+	SimilarClass string
 }

@@ -9,7 +9,7 @@ import (
 
 // Settings is the chart's `artifacts` value.
 type Settings struct {
-	Allow []Entry       `json:"allow,omitempty"`
+	Allow []AllowEntry  `json:"allow,omitempty"`
 	S3    S3Settings    `json:"s3,omitzero"`
 	GCS   GCSSettings   `json:"gcs,omitzero"`
 	Azure AzureSettings `json:"azure,omitzero"`
@@ -46,8 +46,8 @@ func (s Settings) checkEndpoints() error {
 	return nil
 }
 
-// Entry admits the addresses under a URL prefix.
-type Entry struct {
+// AllowEntry admits the addresses under a URL prefix.
+type AllowEntry struct {
 	Prefix string `json:"prefix"`
 	// Namespaces, if any, are the only ones to which the entry applies.
 	Namespaces []string `json:"namespaces,omitempty"`
@@ -56,12 +56,12 @@ type Entry struct {
 }
 
 // UnmarshalJSON also takes a bare prefix. It refuses unknown fields: a misspelt `namespaces` would open the entry to all.
-func (e *Entry) UnmarshalJSON(data []byte) error {
-	*e = Entry{}
+func (e *AllowEntry) UnmarshalJSON(data []byte) error {
+	*e = AllowEntry{}
 	if bytes.HasPrefix(data, []byte(`"`)) {
 		return json.Unmarshal(data, &e.Prefix)
 	}
-	type fields Entry
+	type fields AllowEntry
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode((*fields)(e)); err != nil {

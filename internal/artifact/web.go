@@ -155,7 +155,7 @@ func (s *webSource) authorize(request *http.Request) error {
 	case credentials.Get("username") != "":
 		request.SetBasicAuth(credentials.Get("username"), credentials.Get("password"))
 	default:
-		return credentials.Lacks("token, or username and password")
+		return credentials.MissingKeysError("token, or username and password")
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func TestRedirectToAnotherHostCarriesNothing(t *testing.T) {
 		withRanges(ordersJar)(w, r)
 	})
 	repo := serve(t, needs("Authorization", "Bearer hunter2", redirectTo(mirror.as("public.test")+"/a.jar")))
-	c := testClient(t, Entry{Prefix: repo.URL, SecretName: "repo"})
+	c := testClient(t, AllowEntry{Prefix: repo.URL, SecretName: "repo"})
 	c.options.Secret = func(context.Context, string) (map[string][]byte, error) {
 		return map[string][]byte{"token": []byte("hunter2\n")}, nil
 	}
@@ -75,7 +75,7 @@ func TestRedirectToUnlistedAddress(t *testing.T) {
 func TestNamespacesShareNeitherConnectionsNorResults(t *testing.T) {
 	s := serve(t, withRanges(ordersJar))
 	root := s.as("internal.test")
-	c := testClient(t, Entry{Prefix: root + "/jars/", Namespaces: []string{"etl"}})
+	c := testClient(t, AllowEntry{Prefix: root + "/jars/", Namespaces: []string{"etl"}})
 	require.Equal(t, Found, c.Probe(t.Context(), Request{Namespace: "etl", URI: root + "/jars/a.jar"}).Outcome)
 	assert.Equal(t, NotAllowed, c.Probe(t.Context(), Request{Namespace: "hr", URI: root + "/jars/a.jar"}).Outcome)
 	assert.Equal(t, NotAllowed, c.Probe(t.Context(), Request{Namespace: "etl", URI: root + "/other/a.jar"}).Outcome)
@@ -94,7 +94,7 @@ func TestNameThatTurnsPrivate(t *testing.T) {
 
 func TestSecondAddressIsTried(t *testing.T) {
 	s := serve(t, withRanges(ordersJar))
-	c := testClient(t, Entry{Prefix: s.as("two.test")})
+	c := testClient(t, AllowEntry{Prefix: s.as("two.test")})
 	c.network.lookup = func(context.Context, string, string) ([]netip.Addr, error) { return ips("::1", "127.0.0.1"), nil }
 	assert.Equal(t, Found, c.Probe(t.Context(), Request{URI: s.as("two.test") + "/a.jar"}).Outcome)
 }
@@ -105,7 +105,7 @@ func TestProxy(t *testing.T) {
 		asked <- r.Method + " " + r.Host
 		withRanges(ordersJar)(w, r)
 	})
-	c := testClient(t, Entry{Prefix: "http://behind-proxy.test/"})
+	c := testClient(t, AllowEntry{Prefix: "http://behind-proxy.test/"})
 	c.network.proxy = func(*http.Request) (*url.URL, error) { return url.Parse(proxy.URL) }
 	for _, root := range []string{"https://internal.test/", "https://unknown.test/", "http://public.test/"} {
 		result := c.Probe(t.Context(), Request{URI: root + "a.jar"})
@@ -126,7 +126,7 @@ func TestBasicAuthentication(t *testing.T) {
 	assert.Equal(t, Found, testClient(t).Probe(t.Context(), inURL).Outcome)
 
 	for name, cause := range map[string]string{"good": "", "blank": "has no valid token", "absent": `cannot read its Secret "absent"`} {
-		c := testClient(t, Entry{Prefix: s.URL, SecretName: name})
+		c := testClient(t, AllowEntry{Prefix: s.URL, SecretName: name})
 		c.options.Secret = func(_ context.Context, name string) (map[string][]byte, error) {
 			if name == "absent" {
 				return nil, errors.New("not found")
@@ -150,11 +150,11 @@ func TestUnreachable(t *testing.T) {
 		secure.URL: "certificate", strings.Replace(plain.URL, "http", "https", 1): "TLS handshake",
 		closed.URL: "refused the connection", "http://unknown.test": "does not resolve",
 	} {
-		result := testClient(t, Entry{Prefix: root}).Probe(t.Context(), Request{URI: root + "/a.jar"})
+		result := testClient(t, AllowEntry{Prefix: root}).Probe(t.Context(), Request{URI: root + "/a.jar"})
 		assert.Equal(t, Unreachable, result.Outcome, root)
 		assert.Contains(t, result.Cause, cause)
 	}
-	trusting := testClient(t, Entry{Prefix: secure.URL})
+	trusting := testClient(t, AllowEntry{Prefix: secure.URL})
 	trusting.network.listed.TLSClientConfig = secure.Client().Transport.(*http.Transport).TLSClientConfig
 	assert.Equal(t, Found, trusting.Probe(t.Context(), Request{URI: secure.URL + "/a.jar"}).Outcome)
 }

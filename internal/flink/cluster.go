@@ -43,7 +43,7 @@ func NewCluster(namespace, name string, spec *v1beta1.FlinkDeploymentSpec, defau
 		c.LogConfig = defaults.logConfig
 	}
 	c.resolve(defaults)
-	if stock, _ := Stock(c.JobManager.Image); spec.FlinkVersion == "" && stock.Version.Known() {
+	if stock, _ := ParseStockImage(c.JobManager.Image); spec.FlinkVersion == "" && stock.Version.Known() {
 		c.Version = stock.Version
 		c.resolve(defaults) // Some defaults depend on the version.
 	}

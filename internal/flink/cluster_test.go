@@ -138,12 +138,12 @@ func TestIngressAddress(t *testing.T) {
 }
 
 func TestRights(t *testing.T) {
-	assert.Equal(t, map[string][]flink.Right{"flink": nil}, view(t, "mode: standalone").Rights())
+	assert.Equal(t, map[string][]flink.Permission{"flink": nil}, view(t, "mode: standalone").RequiredPermissions())
 	rights := view(t, `flinkConfiguration:
-  {high-availability: kubernetes, kubernetes.taskmanager.service-account: worker, kubernetes.hostnetwork.enabled: true}`).Rights()
-	assert.Subset(t, rights["flink"], []flink.Right{
+  {high-availability: kubernetes, kubernetes.taskmanager.service-account: worker, kubernetes.hostnetwork.enabled: true}`).RequiredPermissions()
+	assert.Subset(t, rights["flink"], []flink.Permission{
 		{Verb: "create", Resource: "pods"}, {Verb: "update", Resource: "configmaps"}, {Verb: "update", Resource: "services"},
 		{Verb: "update", Group: "apps", Resource: "deployments", Subresource: "finalizers"},
 	})
-	assert.Equal(t, []flink.Right{{Verb: "list", Resource: "configmaps"}, {Verb: "watch", Resource: "configmaps"}}, rights["worker"])
+	assert.Equal(t, []flink.Permission{{Verb: "list", Resource: "configmaps"}, {Verb: "watch", Resource: "configmaps"}}, rights["worker"])
 }

@@ -56,8 +56,8 @@ func (c Config) Text(key string) string { return strings.TrimSpace(c[key].Value)
 // Has reports whether the key is set to something.
 func (c Config) Has(key string) bool { return c.Text(key) != "" }
 
-// Given reports whether someone has set the key, if only to nothing.
-func (c Config) Given(key string) bool { return c[key].Origin != FromFallback }
+// IsExplicit reports whether someone has set the key, if only to nothing.
+func (c Config) IsExplicit(key string) bool { return c[key].Origin != FromFallback }
 
 // Keys returns the keys in order.
 func (c Config) Keys() []string { return slices.Sorted(maps.Keys(c)) }

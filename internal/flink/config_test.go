@@ -46,12 +46,12 @@ func TestTheNewestSpellingWins(t *testing.T) {
 }
 
 func TestKeyIn(t *testing.T) {
-	assert.Equal(t, "state.checkpoints.dir", flink.KeyIn(flink.V1_19, flink.KeyCheckpointDir))
-	assert.Equal(t, flink.KeyCheckpointDir, flink.KeyIn(flink.V1_20, flink.KeyCheckpointDir))
-	assert.Equal(t, "high-availability", flink.KeyIn(flink.V1_15, flink.KeyHAType))
-	assert.Equal(t, flink.KeyHAType, flink.KeyIn(flink.V1_17, flink.KeyHAType))
-	assert.Equal(t, flink.KeyHAStorageDir, flink.KeyIn(flink.V1_15, flink.KeyHAStorageDir))
-	assert.Equal(t, "mine", flink.KeyIn(flink.V1_15, "mine"))
+	assert.Equal(t, "state.checkpoints.dir", flink.KeyForVersion(flink.V1_19, flink.KeyCheckpointDir))
+	assert.Equal(t, flink.KeyCheckpointDir, flink.KeyForVersion(flink.V1_20, flink.KeyCheckpointDir))
+	assert.Equal(t, "high-availability", flink.KeyForVersion(flink.V1_15, flink.KeyHAType))
+	assert.Equal(t, flink.KeyHAType, flink.KeyForVersion(flink.V1_17, flink.KeyHAType))
+	assert.Equal(t, flink.KeyHAStorageDir, flink.KeyForVersion(flink.V1_15, flink.KeyHAStorageDir))
+	assert.Equal(t, "mine", flink.KeyForVersion(flink.V1_15, "mine"))
 }
 
 func TestMapsMayBeNested(t *testing.T) {

@@ -155,7 +155,7 @@ func FuzzParseLocation(f *testing.F) {
 func FuzzStock(f *testing.F) {
 	seed(f, "flink", "docker.io/library/flink:2.0.1-java17", "apache/flink:1.19@sha256:abc", "flink:5000/job:1.20")
 	f.Fuzz(func(t *testing.T, image string) {
-		stock, isStock := flink.Stock(image)
+		stock, isStock := flink.ParseStockImage(image)
 		if !isStock {
 			require.Zero(t, stock)
 			return
@@ -186,7 +186,7 @@ func FuzzScrubAddress(f *testing.F) {
 			strings.ContainsAny(place+query, ` "'`) || strings.Contains(before+user+place, secret) || strings.Contains(before, "://") {
 			return
 		}
-		require.NotContains(t, flink.Scrub(before+address, flink.Config{"password": {Value: other}}, nil), secret)
+		require.NotContains(t, flink.Redact(before+address, flink.Config{"password": {Value: other}}, nil), secret)
 	})
 }
 
@@ -202,7 +202,7 @@ func FuzzScrubValues(f *testing.F) {
 		text := value + second + secret + " " + other
 		config := flink.Config{"s3.secret-key": {Value: value}}
 		for _, args := range [][]string{{"--token", other}, {"--token=" + other}} {
-			require.NotContains(t, flink.Scrub(text, config, args), secret)
+			require.NotContains(t, flink.Redact(text, config, args), secret)
 		}
 	})
 }

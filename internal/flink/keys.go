@@ -157,8 +157,8 @@ func spellingOf(key string) spelling {
 // CurrentName returns the name under which a Config holds a key.
 func CurrentName(key string) string { return spellingOf(key).current }
 
-// KeyIn returns the name by which the release knows a key.
-func KeyIn(version Version, key string) string {
+// KeyForVersion returns the name by which the release knows a key.
+func KeyForVersion(version Version, key string) string {
 	if rename, found := renames[key]; found && version.Before(rename.since) {
 		return rename.older[0]
 	}

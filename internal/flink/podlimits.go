@@ -19,15 +19,15 @@ const (
 	maxEntries      = 20000
 )
 
-// Excess is a part of a pod template that is past a limit.
-type Excess struct {
+// LimitError is a part of a pod template that is past a limit.
+type LimitError struct {
 	// Field is the path in a manifest.
 	Field string
 	// Cause names the limit.
 	Cause string
 }
 
-func (e *Excess) Error() string { return e.Field + " " + e.Cause }
+func (e *LimitError) Error() string { return e.Field + " " + e.Cause }
 
 // templateScan reads a pod template beside the type of a Pod, and builds none of its values.
 type templateScan struct {
@@ -36,9 +36,9 @@ type templateScan struct {
 }
 
 // findExcess returns what makes a template too costly to decode, or nil.
-func findExcess(field string, raw []byte) *Excess {
+func findExcess(field string, raw []byte) *LimitError {
 	if len(raw) > maxTemplateSize {
-		return &Excess{field, fmt.Sprintf("is larger than the limit of %d MiB for a pod template", maxTemplateSize>>20)}
+		return &LimitError{field, fmt.Sprintf("is larger than the limit of %d MiB for a pod template", maxTemplateSize>>20)}
 	}
 	if !json.Valid(raw) {
 		return nil // The decoder reports that before it builds anything.
@@ -49,13 +49,13 @@ func findExcess(field string, raw []byte) *Excess {
 }
 
 // value reads the next value, which would be decoded into the given type. The JSON is valid, so no read fails.
-func (s *templateScan) value(field string, into reflect.Type) *Excess {
+func (s *templateScan) value(field string, into reflect.Type) *LimitError {
 	if into.Kind() == reflect.Pointer {
 		into = into.Elem()
 	}
 	if into == reflect.TypeFor[resource.Quantity]() {
 		if QuantityPastLimit(strings.Trim(s.text(), `"`)) {
-			return &Excess{field, "is not " + ErrQuantityPastLimit.Error()}
+			return &LimitError{field, "is not " + ErrQuantityPastLimit.Error()}
 		}
 		return nil
 	}
@@ -80,7 +80,7 @@ func (s *templateScan) text() string {
 	return string(raw)
 }
 
-func (s *templateScan) mapping(field string, into reflect.Type) *Excess {
+func (s *templateScan) mapping(field string, into reflect.Type) *LimitError {
 	for s.decoder.More() {
 		token, _ := s.decoder.Token()
 		key, _ := token.(string)
@@ -111,7 +111,7 @@ func memberType(of reflect.Type, key string) reflect.Type {
 	return member
 }
 
-func (s *templateScan) list(field string, into reflect.Type) *Excess {
+func (s *templateScan) list(field string, into reflect.Type) *LimitError {
 	element := reflect.TypeFor[any]()
 	if into.Kind() == reflect.Slice {
 		element = into.Elem()
@@ -128,27 +128,27 @@ func (s *templateScan) list(field string, into reflect.Type) *Excess {
 	return nil
 }
 
-func (s *templateScan) count(field string, entry reflect.Type) *Excess {
+func (s *templateScan) count(field string, entry reflect.Type) *LimitError {
 	s.entries++
 	if entry == reflect.TypeFor[corev1.Container]() || entry == reflect.TypeFor[corev1.EphemeralContainer]() {
 		s.containers++
 	}
 	switch {
 	case s.containers > maxContainers:
-		return &Excess{field, fmt.Sprintf("takes the pod template past the limit of %d containers", maxContainers)}
+		return &LimitError{field, fmt.Sprintf("takes the pod template past the limit of %d containers", maxContainers)}
 	case s.entries > maxEntries:
-		return &Excess{field, fmt.Sprintf("takes the pod template past the limit of %d entries in its lists and maps", maxEntries)}
+		return &LimitError{field, fmt.Sprintf("takes the pod template past the limit of %d entries in its lists and maps", maxEntries)}
 	default:
 		return nil
 	}
 }
 
-// Excess returns the first part of the cluster's pod templates that is past a limit, or nil.
-func (c *Cluster) Excess() *Excess {
+// TemplateLimitError returns the first part of the cluster's pod templates that is past a limit, or nil.
+func (c *Cluster) TemplateLimitError() *LimitError {
 	for _, role := range c.Roles() {
 		for _, template := range role.Templates {
-			if template.Excess != nil {
-				return template.Excess
+			if template.LimitError != nil {
+				return template.LimitError
 			}
 		}
 	}

@@ -46,9 +46,9 @@ func TestAQuantityPastTheLimitIsNotParsed(t *testing.T) {
 	for field, template := range quantityPlaces {
 		for _, quantity := range []string{`"1e-999999999"`, `" 1E+999999999 "`, `1e-999999999`, `"0.5e1000"`, long} {
 			cluster := withTemplates("{}", fmt.Sprintf(template, quantity))
-			require.NotNil(t, cluster.Excess(), "%s: %s", field, quantity)
-			assert.Equal(t, "spec.taskManager.podTemplate."+field, cluster.Excess().Field)
-			assert.Contains(t, cluster.Excess().Cause, "limit of 64 characters and an exponent of 3 digits")
+			require.NotNil(t, cluster.TemplateLimitError(), "%s: %s", field, quantity)
+			assert.Equal(t, "spec.taskManager.podTemplate."+field, cluster.TemplateLimitError().Field)
+			assert.Contains(t, cluster.TemplateLimitError().Cause, "limit of 64 characters and an exponent of 3 digits")
 			assert.True(t, cluster.TaskManager.Unreadable)
 		}
 		for _, quantity := range []string{`"10Gi"`, `"1e-999"`, `0.5`, `null`} {
@@ -62,7 +62,7 @@ func TestAQuantityPastTheLimitIsNotParsed(t *testing.T) {
 func TestTextThatLooksLikeAQuantityStaysText(t *testing.T) {
 	cluster := withTemplates(`{"metadata": {"annotations": {"sizeLimit": "1e-999999999"}}, "limits": {"a": "1e-999999999"},
 		"spec": {"containers": [{"name": "flink-main-container", "args": ["4e12345"]}]}}`, "{}")
-	require.Nil(t, cluster.Excess())
+	require.Nil(t, cluster.TemplateLimitError())
 	assert.Equal(t, "1e-999999999", cluster.TaskManager.Pod.Annotations["sizeLimit"])
 	assert.Equal(t, []string{"4e12345"}, cluster.TaskManager.Main().Args)
 }
@@ -78,7 +78,7 @@ func TestPodTemplateLimits(t *testing.T) {
 		spec("nodeSelector", "{"+strings.Repeat(`"a":"b",`, 20000)+`"a":"b"}`): "limit of 20000 entries",
 		spec("hostname", `"`+strings.Repeat("a", 1<<20)+`"`):                   "limit of 1 MiB",
 	} {
-		excess := withTemplates(template, "{}").Excess()
+		excess := withTemplates(template, "{}").TemplateLimitError()
 		require.NotNil(t, excess, limit)
 		assert.Contains(t, excess.Cause, limit)
 	}
@@ -110,7 +110,7 @@ func FuzzPodTemplate(f *testing.F) {
 		goruntime.ReadMemStats(&end)
 		require.Less(t, end.TotalAlloc-start.TotalAlloc, uint64(maxAllocated))
 		require.LessOrEqual(t, len(cluster.JobManager.Pod.Spec.Containers), 1000)
-		if cluster.Excess() != nil {
+		if cluster.TemplateLimitError() != nil {
 			require.True(t, cluster.JobManager.Unreadable)
 		}
 	})

@@ -20,8 +20,8 @@ type Template struct {
 	Pod   corev1.Pod
 	// Fault says why Pod is incomplete.
 	Fault *v1beta1.DecodeFault
-	// Excess says why Pod was not decoded at all.
-	Excess *Excess
+	// LimitError says why Pod was not decoded at all.
+	LimitError *LimitError
 	// Unknown are the paths, inside the template, of fields that a Pod does not have.
 	Unknown []string
 
@@ -32,8 +32,8 @@ func decodeTemplate(field string, raw *runtime.RawExtension) *Template {
 	if raw == nil || len(raw.Raw) == 0 {
 		return nil
 	}
-	template := &Template{Field: field, raw: raw.Raw, Excess: findExcess(field, raw.Raw)}
-	if template.Excess != nil {
+	template := &Template{Field: field, raw: raw.Raw, LimitError: findExcess(field, raw.Raw)}
+	if template.LimitError != nil {
 		return template
 	}
 	unknown, err := kjson.UnmarshalStrict(raw.Raw, &template.Pod, kjson.DisallowUnknownFields)

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// JobRules are the rights that a prepared namespace gives Flink's service account. The chart's role has the same.
-func JobRules() []rbacv1.PolicyRule {
+// ServiceAccountRules are the rights that a prepared namespace gives Flink's service account. The chart's role has the same.
+func ServiceAccountRules() []rbacv1.PolicyRule {
 	manage := []string{"get", "list", "watch", "create", "update", "patch", "delete"}
 	return []rbacv1.PolicyRule{
 		{APIGroups: []string{""}, Resources: []string{"pods", "configmaps"}, Verbs: manage},
@@ -20,10 +20,10 @@ func JobRules() []rbacv1.PolicyRule {
 	}
 }
 
-// InJobRules reports whether preparing a namespace grants the right.
-func (r Right) InJobRules() bool {
+// InServiceAccountRules reports whether preparing a namespace grants the right.
+func (r Permission) InServiceAccountRules() bool {
 	resource := strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/")
-	return slices.ContainsFunc(JobRules(), func(rule rbacv1.PolicyRule) bool {
+	return slices.ContainsFunc(ServiceAccountRules(), func(rule rbacv1.PolicyRule) bool {
 		return slices.Contains(rule.APIGroups, r.Group) && slices.Contains(rule.Resources, resource) && slices.Contains(rule.Verbs, r.Verb)
 	})
 }

@@ -73,7 +73,7 @@ func newRole(name RoleName, spec *v1beta1.RoleSpec, base *Template, byName bool)
 	for _, template := range []*Template{base, decodeTemplate(name.Field()+".podTemplate", role.Spec.PodTemplate)} {
 		if template != nil {
 			role.Templates = append(role.Templates, template)
-			role.Unreadable = role.Unreadable || template.Fault != nil || template.Excess != nil
+			role.Unreadable = role.Unreadable || template.Fault != nil || template.LimitError != nil
 		}
 	}
 	switch {
@@ -115,7 +115,7 @@ func (r *Role) MountOf(file string) *Mount {
 	var found *Mount
 	for _, mount := range r.Main().VolumeMounts {
 		mount.MountPath = path.Join("/", mount.MountPath)
-		if Within(file, mount.MountPath) && (found == nil || len(mount.MountPath) > len(found.MountPath)) {
+		if IsWithinDir(file, mount.MountPath) && (found == nil || len(mount.MountPath) > len(found.MountPath)) {
 			below := strings.TrimPrefix(path.Clean(file), mount.MountPath)
 			found = &Mount{VolumeMount: mount, Inside: path.Join("/", mount.SubPath, mount.SubPathExpr, below)}
 		}
@@ -128,8 +128,8 @@ func (r *Role) MountOf(file string) *Mount {
 	return found
 }
 
-// Within reports whether a path is the directory or lies below it.
-func Within(file, dir string) bool {
+// IsWithinDir reports whether a path is the directory or lies below it.
+func IsWithinDir(file, dir string) bool {
 	below, inside := strings.CutPrefix(path.Clean(file), strings.TrimSuffix(path.Clean(dir), "/"))
 	return inside && (below == "" || below[0] == '/')
 }

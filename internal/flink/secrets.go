@@ -10,9 +10,9 @@ import (
 // minSecretLength spares values such as "true", whose removal would only garble a message.
 const minSecretLength = 6
 
-// Scrub takes secrets out of a text that Flink or Kubernetes wrote: credentials and queries of URLs, and the
+// Redact takes secrets out of a text that Flink or Kubernetes wrote: credentials and queries of URLs, and the
 // secrets that keys and job arguments hold.
-func Scrub(message string, config Config, args []string) string {
+func Redact(message string, config Config, args []string) string {
 	var secrets []string
 	quoted := piecesOf(message)
 	collect := func(name, value string) {

@@ -22,7 +22,7 @@ func TestScrub(t *testing.T) {
 		"pekko.tcp://flink@host:6123/user/rpc":       "pekko.tcp://flink@host:6123/user/rpc",
 		"http://host:8081/a@1.jar":                   "http://host:8081/a@1.jar",
 	} {
-		assert.Equal(t, want, flink.Scrub(text, config, nil))
+		assert.Equal(t, want, flink.Redact(text, config, nil))
 	}
 }
 
@@ -31,11 +31,11 @@ func TestScrubHidesWhatTheDetectorFinds(t *testing.T) {
 		{"--db-pwd", "hunter22"}, {"--db-pass=hunter22"}, {"-v", "--passphrase", "hunter22"},
 		{"--url", "jdbc:sqlserver://db;user=ann;password=hunter22;"},
 	} {
-		assert.Equal(t, "cannot log in with ***", flink.Scrub("cannot log in with hunter22", nil, args), args)
+		assert.Equal(t, "cannot log in with ***", flink.Redact("cannot log in with hunter22", nil, args), args)
 	}
 	config := flink.Config{
 		"env.java.opts.all": {Value: "-Xss1m -Ddb.password=hunter22"}, "db.pwd": {Value: "/looks/like/a/path"},
 		"db.password-file": {Value: "/etc/db/password"},
 	}
-	assert.Equal(t, "*** *** /etc/db/password", flink.Scrub("hunter22 /looks/like/a/path /etc/db/password", config, nil))
+	assert.Equal(t, "*** *** /etc/db/password", flink.Redact("hunter22 /looks/like/a/path /etc/db/password", config, nil))
 }

@@ -83,12 +83,12 @@ func TestStock(t *testing.T) {
 		"docker.io/library/flink:2.0.1-java17": {Version: flink.V2_0, Release: "2.0.1"},
 		"apache/flink:1.19@sha256:abc":         {Version: flink.V1_19},
 	} {
-		got, stock := flink.Stock(image)
+		got, stock := flink.ParseStockImage(image)
 		assert.True(t, stock, image)
 		assert.Equal(t, want, got, image)
 	}
 	for _, image := range []string{"", "example.com/flink:1.20", "my-flink:1.20", "flink:5000/job:1.20"} {
-		_, stock := flink.Stock(image)
+		_, stock := flink.ParseStockImage(image)
 		assert.False(t, stock, image)
 	}
 }
@@ -105,6 +105,6 @@ func TestLocations(t *testing.T) {
 	config := flink.Config{flink.KeyDefaultScheme: {Value: "hdfs://names:8020/"}}
 	assert.Equal(t, flink.Location{Scheme: "hdfs", Authority: "names:8020", Path: "/a"}, config.Directory("/a"))
 	assert.True(t, config.Directory("file:///a").OnDisk())
-	assert.True(t, flink.Within("/a/b/../c", "/a/"))
-	assert.False(t, flink.Within("/ab", "/a"))
+	assert.True(t, flink.IsWithinDir("/a/b/../c", "/a/"))
+	assert.False(t, flink.IsWithinDir("/ab", "/a"))
 }

@@ -68,8 +68,8 @@ var (
 	stockTag  = regexp.MustCompile(`^((\d{1,2})\.(\d{1,2})(\.\d+)?)(?:-|$)`)
 )
 
-// Stock describes the image if it is a stock one.
-func Stock(image string) (StockImage, bool) {
+// ParseStockImage describes the image if it is a stock one.
+func ParseStockImage(image string) (StockImage, bool) {
 	name := stockName.FindStringSubmatch(image)
 	if name == nil {
 		return StockImage{}, false

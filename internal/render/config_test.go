@@ -46,7 +46,7 @@ func TestASQLRunnerGetsItsScript(t *testing.T) {
 	container := flinkContainer(rendered(t, append(spec, standalone)...).JobManager)
 	assert.Equal(t, []string{"standalone-job", "--jars", jar, "--", script}, container.Args)
 	for _, mount := range container.VolumeMounts {
-		assert.False(t, flink.Within(script, mount.MountPath), "%s hides the script", mount.MountPath)
+		assert.False(t, flink.IsWithinDir(script, mount.MountPath), "%s hides the script", mount.MountPath)
 	}
 }
 

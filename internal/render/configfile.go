@@ -93,7 +93,7 @@ func (r *renderer) legacyLine(key, value string) string {
 	case value != javaTrim(value):
 		r.fault(r.fieldOf(key), "it starts or ends with a blank, which is lost in "+file, fix)
 	default:
-		return flink.KeyIn(r.Version, key) + ": " + value + "\n"
+		return flink.KeyForVersion(r.Version, key) + ": " + value + "\n"
 	}
 	return ""
 }
@@ -111,7 +111,7 @@ var (
 )
 
 func (r *renderer) yamlLine(key, value string) string {
-	name := yamlString(flink.KeyIn(r.Version, key))
+	name := yamlString(flink.KeyForVersion(r.Version, key))
 	if len(name) >= maxKey {
 		r.fault(r.fieldOf(key), "the key is too long for YAML", "Keep it under 1,000 characters.")
 		return ""

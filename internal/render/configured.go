@@ -11,10 +11,10 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// Configured returns a role's pod template with all that the spec and the configuration do to it. It lacks what
+// ConfiguredPod returns a role's pod template with all that the spec and the configuration do to it. It lacks what
 // every cluster gets, such as the volume of the configuration and Flink's own labels, ports and command line. The
 // faults name what had to be left out.
-func Configured(cluster *flink.Cluster, role *flink.Role) (corev1.Pod, []Fault) {
+func ConfiguredPod(cluster *flink.Cluster, role *flink.Role) (corev1.Pod, []Fault) {
 	r := newRenderer(cluster, Deploy{})
 	r.faults = nil // Those of the ports.
 	p := &pod{role: role, spec: *role.Pod.Spec.DeepCopy(), main: *role.Main().DeepCopy()}

@@ -86,6 +86,6 @@ func TestIgnored(t *testing.T) {
 		keytab + ": /keys/a, kubernetes.secrets: 'keys:/keys'":                   nil,
 		keytab + ": /keys/a, kubernetes.decorator.kerberos-mount.enabled: false": nil,
 	} {
-		assert.Equal(t, want, render.Ignored(view(t, "flinkConfiguration: {"+config+"}")), config)
+		assert.Equal(t, want, render.IgnoredKeys(view(t, "flinkConfiguration: {"+config+"}")), config)
 	}
 }

@@ -34,8 +34,8 @@ var clientFiles = []string{
 // kerberosFiles are the keys whose files Flink's client would upload. They reach Flink as paths inside the pods.
 var kerberosFiles = []string{"security.kerberos.krb5-conf.path", "security.kerberos.login.keytab"}
 
-// Ignored returns, in order, the keys that are set for Flink's client to read a file, which Sluice never does.
-func Ignored(cluster *flink.Cluster) []string {
+// IgnoredKeys returns, in order, the keys that are set for Flink's client to read a file, which Sluice never does.
+func IgnoredKeys(cluster *flink.Cluster) []string {
 	config := cluster.Config
 	var ignored []string
 	for _, key := range clientFiles {
@@ -57,7 +57,7 @@ func Ignored(cluster *flink.Cluster) []string {
 
 func mounted(cluster *flink.Cluster, file string) bool {
 	for _, dir := range cluster.Config.Map(flink.KeySecrets) {
-		if flink.Within(file, dir) {
+		if flink.IsWithinDir(file, dir) {
 			return true
 		}
 	}

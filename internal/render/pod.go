@@ -34,7 +34,7 @@ func (r *renderer) newPod(role *flink.Role) *pod {
 	p.spec.RestartPolicy = "" // A Deployment allows only the default, and Flink sets its own.
 	p.main.Name, p.main.Image = flink.MainContainer, role.Image
 	p.main.TerminationMessagePolicy = cmp.Or(p.main.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
-	_, stock := flink.Stock(role.Image)
+	_, stock := flink.ParseStockImage(role.Image)
 	if dir := r.ConfDir(); dir != flink.DefaultConfDir {
 		p.setVariable("FLINK_CONF_DIR", dir)
 	} else if stock && len(p.main.EnvFrom) > 0 {

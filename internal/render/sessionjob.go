@@ -21,7 +21,7 @@ func JobConfig(job *flink.Job, version flink.Version, changelog bool) map[string
 			continue
 		}
 		if value := valueFor(key, setting.Value); value != "" || !isTrimmed(key) {
-			config[flink.KeyIn(version, key)] = value
+			config[flink.KeyForVersion(version, key)] = value
 		}
 	}
 	// A job that claimed its savepoint would delete it, and with it what a snapshot or a retry rests on.
@@ -29,7 +29,7 @@ func JobConfig(job *flink.Job, version flink.Version, changelog bool) map[string
 	if changelog {
 		claimMode = flink.LegacyClaim
 	}
-	config[flink.KeyIn(version, flink.KeyClaimMode)] = claimMode
+	config[flink.KeyForVersion(version, flink.KeyClaimMode)] = claimMode
 	if jar := job.Jar(); jar.InImage() {
 		config[flink.KeyClasspaths] = withClasspath(job.Config, jar)
 	}

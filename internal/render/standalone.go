@@ -83,13 +83,13 @@ func (r *renderer) namesJar() bool {
 func (r *renderer) jarOnClasspath() bool {
 	jar := r.Job.Jar()
 	return !r.native && r.Version.Before(flink.V1_19) && r.namesJar() && (jar.InImage() || jar.OnDisk()) &&
-		!flink.Within(jarPath(jar), userLibDir)
+		!flink.IsWithinDir(jarPath(jar), userLibDir)
 }
 
 // addUserLib makes sure that usrlib exists, without which Flink does not search pipeline.classpaths for the job.
 func (r *renderer) addUserLib(p *pod) {
 	inUse := slices.ContainsFunc(p.main.VolumeMounts, func(mount corev1.VolumeMount) bool {
-		return flink.Within(mount.MountPath, userLibDir)
+		return flink.IsWithinDir(mount.MountPath, userLibDir)
 	})
 	if r.jarOnClasspath() && !inUse {
 		r.mount(p, "user-lib-dir", userLibDir, emptyDir())

@@ -75,7 +75,7 @@ func (r *renderer) addArtifactsDir(p *pod) {
 		return
 	}
 	dir := cmp.Or(r.Config.Text(keyArtifactsDir), "/opt/flink/artifacts")
-	if p.mounts(dir) || r.Job != nil && r.Job.Jar().InImage() && flink.Within(jarPath(r.Job.Jar()), dir) {
+	if p.mounts(dir) || r.Job != nil && r.Job.Jar().InImage() && flink.IsWithinDir(jarPath(r.Job.Jar()), dir) {
 		return
 	}
 	r.mount(p, "user-artifacts-volume", dir, emptyDir())

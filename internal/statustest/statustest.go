@@ -18,16 +18,16 @@ func Check(object v1beta1.Object) error {
 	c := &checker{object: object}
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
-		if !inherited(&object.Status.CommonStatus) && c.conditions(&object.Status.Health) {
+		if !inherited(&object.Status.CommonStatus) && c.conditions(&object.Status.ConditionedStatus) {
 			c.lifecycle(&object.Status.CommonStatus, object.Spec.Job)
 			c.jobManager(&object.Status)
 		}
 	case *v1beta1.FlinkSessionJob:
-		if !inherited(&object.Status) && c.conditions(&object.Status.Health) {
+		if !inherited(&object.Status) && c.conditions(&object.Status.ConditionedStatus) {
 			c.lifecycle(&object.Status, object.Spec.Job)
 		}
 	case *v1beta1.FlinkStateSnapshot:
-		if c.conditions(&object.Status.Health) {
+		if c.conditions(&object.Status.ConditionedStatus) {
 			c.snapshot(object)
 		}
 	}
@@ -57,7 +57,7 @@ func inherited(status *v1beta1.CommonStatus) bool {
 }
 
 // conditions checks what all kinds share, and reports whether the rest can be judged.
-func (c *checker) conditions(health *v1beta1.Health) bool {
+func (c *checker) conditions(health *v1beta1.ConditionedStatus) bool {
 	if health.ObservedGeneration <= 0 && len(health.Conditions) == 0 {
 		return false
 	}

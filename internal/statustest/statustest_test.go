@@ -9,9 +9,9 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
-func health(holds, reason string) v1beta1.Health {
+func health(holds, reason string) v1beta1.ConditionedStatus {
 	condition := metav1.Condition{Type: holds, Status: metav1.ConditionTrue, Reason: reason, Message: "Why.", ObservedGeneration: 2}
-	h := v1beta1.Health{ObservedGeneration: 2, Conditions: []metav1.Condition{condition}}
+	h := v1beta1.ConditionedStatus{ObservedGeneration: 2, Conditions: []metav1.Condition{condition}}
 	if holds != v1beta1.ConditionReady {
 		condition.Type, condition.Status = v1beta1.ConditionReady, metav1.ConditionFalse
 		h.Conditions = append(h.Conditions, condition)
@@ -34,7 +34,7 @@ func expect(t *testing.T, broken string, object v1beta1.Object) {
 func TestDeployments(t *testing.T) {
 	type app = v1beta1.FlinkDeployment
 	in := func(holds, reason string, state v1beta1.LifecycleState) func(*app) {
-		return func(d *app) { d.Status.Health, d.Status.LifecycleState = health(holds, reason), state }
+		return func(d *app) { d.Status.ConditionedStatus, d.Status.LifecycleState = health(holds, reason), state }
 	}
 	for name, row := range map[string]struct {
 		change func(*app)
@@ -49,12 +49,15 @@ func TestDeployments(t *testing.T) {
 		"restarting":           {in("Reconciling", "JobRestarting", "STABLE"), ""},
 		"failed":               {in("Stalled", "JobFailed", "FAILED"), ""},
 
-		"no conditions":           {func(d *app) { d.Status.Conditions = nil }, "no Ready"},
-		"nothing holds":           {func(d *app) { d.Status.Conditions[0].Status = "False" }, "exactly one"},
-		"two hold":                {func(d *app) { d.Status.Health = health("Stalled", "X"); d.Status.Conditions[1].Status = "True" }, "exactly one"},
+		"no conditions": {func(d *app) { d.Status.Conditions = nil }, "no Ready"},
+		"nothing holds": {func(d *app) { d.Status.Conditions[0].Status = "False" }, "exactly one"},
+		"two hold": {func(d *app) {
+			d.Status.ConditionedStatus = health("Stalled", "X")
+			d.Status.Conditions[1].Status = "True"
+		}, "exactly one"},
 		"a stale condition":       {func(d *app) { d.Status.Conditions[0].ObservedGeneration = 1 }, "describes generation 1"},
 		"ready with an error":     {func(d *app) { d.Status.Error = "x" }, "Ready with the error"},
-		"stalled without one":     {func(d *app) { d.Status.Health = health("Stalled", "X"); d.Status.Error = "" }, "no error"},
+		"stalled without one":     {func(d *app) { d.Status.ConditionedStatus = health("Stalled", "X"); d.Status.Error = "" }, "no error"},
 		"ready while upgrading":   {in("Ready", "JobRunning", "UPGRADING"), "not one of"},
 		"suspended too early":     {in("Reconciling", "Stopping", "SUSPENDED"), "not one of"},
 		"failed but stable":       {in("Stalled", "JobFailed", "STABLE"), "not one of"},
@@ -87,7 +90,7 @@ func TestSnapshots(t *testing.T) {
 		{"Reconciling", v1beta1.SnapshotCompleted, "Reconciling with"},
 		{"Reconciling", v1beta1.SnapshotFailed, "Reconciling with"},
 	} {
-		snapshot := &v1beta1.FlinkStateSnapshot{Status: v1beta1.FlinkStateSnapshotStatus{Health: health(row.holds, "X"), State: row.state}}
+		snapshot := &v1beta1.FlinkStateSnapshot{Status: v1beta1.FlinkStateSnapshotStatus{ConditionedStatus: health(row.holds, "X"), State: row.state}}
 		snapshot.Generation = 2
 		expect(t, row.broken, snapshot)
 	}

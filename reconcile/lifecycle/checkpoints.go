@@ -60,7 +60,7 @@ func (p *pass) tookNoCheckpoint(job *rest.Job) bool {
 		return p.knowsWholeRun() || p.Deployed().Config.HighAvailability()
 	default:
 		// Flink hides the checkpoints of a job without tasks, so the job must never have had any.
-		return !run.Worked && p.knowsWholeRun() && p.Details.ExceptionsRead && !p.failedEarlier(job)
+		return !run.WasRunning && p.knowsWholeRun() && p.Details.ExceptionsRead && !p.failedEarlier(job)
 	}
 }
 
@@ -78,10 +78,10 @@ func (p *pass) failedEarlier(job *rest.Job) bool {
 // knowsWholeRun reports whether the JobManager has seen every checkpoint that the run may have taken.
 func (p *pass) knowsWholeRun() bool {
 	run := p.ledger.Run
-	if p.Kind == Application && !run.Worked {
+	if p.Kind == Application && !run.WasRunning {
 		return p.Cluster.Original || !p.Deployed().Config.HighAvailability()
 	}
-	return run.JobManager == p.Cluster.Incarnation
+	return run.JobManagerInstanceID == p.Cluster.Incarnation
 }
 
 // retainedOnCancel goes by the job's own answer, since its code has the last word.
@@ -112,7 +112,7 @@ func (p *pass) cancelKeepsState(job *rest.Job) bool {
 func (p *pass) justStoppedWaiting(job *rest.Job) bool {
 	config := p.Deployed().Config
 	adaptive := strings.EqualFold(config.Text(flink.KeyScheduler), "adaptive") || config.Has(flink.KeySchedulerMode)
-	return adaptive && p.ledger.Run.Worked && job.Now.Sub(job.TasksChanged) < cacheLag
+	return adaptive && p.ledger.Run.WasRunning && job.Now.Sub(job.TasksChanged) < cacheLag
 }
 
 // mayCheckpointInVain reports whether the job could complete a checkpoint just before a cancel, which would delete it.

@@ -78,7 +78,7 @@ type pass struct {
 	nonce  string
 	memory Memory
 
-	ledger v1beta1.Ledger
+	ledger v1beta1.ReconcilerState
 	// recorded is the spec that the status will record, and markStable says that it is known to work.
 	recorded   *Plan
 	markStable bool
@@ -102,7 +102,7 @@ func (s situation) wait() step              { return step{situation: s} }
 func Decide(o Observation) Decision {
 	p := &pass{
 		Resource: o.Resource, World: o.World, now: metav1.NewTime(o.Now.Truncate(time.Second)), nonce: o.Nonce, memory: o.Memory,
-		ledger: v1beta1.Ledger{Restore: v1beta1.Restore{Source: v1beta1.RestoreInitial}}, recorded: o.Resource.Recorded,
+		ledger: v1beta1.ReconcilerState{Restore: v1beta1.Restore{Source: v1beta1.RestoreInitial}}, recorded: o.Resource.Recorded,
 	}
 	if p.Foreign() {
 		return p.takeOver(o.MayTakeOver)
@@ -112,14 +112,14 @@ func Decide(o Observation) Decision {
 		mapPaths(&p.ledger, p.PathForFlink)
 	}
 	if p.Status.ObservedGeneration != p.Meta.Generation {
-		p.ledger.Setback, p.ledger.WaitingSince = nil, nil // An edit gets a fresh start.
+		p.ledger.LastFailure, p.ledger.WaitingSince = nil, nil // An edit gets a fresh start.
 	}
 	p.recordStatefulGeneration()
 	before := *p.ledger.DeepCopy()
 	next := p.next()
 	remembers := p.recorded != p.Recorded || p.markStable || !equality.Semantic.DeepEqual(before, p.ledger)
 	if !remembers && p.outgrewSetback(next.action) {
-		p.ledger.Setback, remembers = nil, true
+		p.ledger.LastFailure, remembers = nil, true
 	}
 	acts := remembers || next.action != NoAction
 	switch {

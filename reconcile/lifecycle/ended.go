@@ -17,11 +17,11 @@ const restartFailed Action = "RestartFailed"
 // recordEnd writes the result down at once, since a JobManager forgets an ended job when it restarts.
 func (p *pass) recordEnd(job *rest.Job) step {
 	run := p.ledger.Run
-	if job.State == v1beta1.StateFinished && !run.Worked {
+	if job.State == v1beta1.StateFinished && !run.WasRunning {
 		p.markWorked()
-		run.JobManager = cmp.Or(run.JobManager, p.Cluster.Incarnation)
+		run.JobManagerInstanceID = cmp.Or(run.JobManagerInstanceID, p.Cluster.Incarnation)
 	}
-	if job.State == v1beta1.StateFinished && p.ledger.Stop == nil && run.Unproven {
+	if job.State == v1beta1.StateFinished && p.ledger.Stop == nil && run.NotYetStable {
 		p.markProven()
 	}
 	run.Step, run.End, p.ledger.Restore = v1beta1.RunEnded, &v1beta1.RunEnd{State: job.State, Time: p.now}, p.unknownRestore()
@@ -34,7 +34,7 @@ func (p *pass) ended() step {
 	end := run.End
 	again := job != nil && !job.State.Terminal()
 	switch {
-	case !end.Collected:
+	case !end.RestorePointResolved:
 		return p.collect()
 	case again && p.Kind == Application && end.State == v1beta1.StateFailed && !p.stateful() && !p.superseded():
 		run.Step, run.End, p.ledger.Restore = v1beta1.RunStarted, nil, run.From // Its JobManager restarted, and ran main() again.
@@ -64,7 +64,7 @@ func (p *pass) ended() step {
 // restarts runs the job again, so it is kept only where that does no harm.
 func (p *pass) outstayed() bool {
 	run := p.ledger.Run
-	wouldRepeat := !p.Deployed().Config.HighAvailability() && run.Worked && (run.End.State == v1beta1.StateFinished || p.stateful())
+	wouldRepeat := !p.Deployed().Config.HighAvailability() && run.WasRunning && (run.End.State == v1beta1.StateFinished || p.stateful())
 	return wouldRepeat || p.since(run.End.Time) > p.Wanted.Config.Duration(flink.KeyShutdownTTL, defaultShutdownTTL)
 }
 
@@ -74,7 +74,7 @@ func (p *pass) endSituation() situation {
 		return progressing(reasonStopping, "The job has ended; reading its last restore point.")
 	case end.State == v1beta1.StateFinished:
 		return ready(reasonJobFinished, "The job has finished.")
-	case end.Failure == "" && !end.Collected:
+	case end.Failure == "" && !end.RestorePointResolved:
 		// Flink serves a job's exceptions from a cache, and the one event of the failure should name its cause.
 		return progressing(reasonStopping, "The job has failed; reading the cause.")
 	default:
@@ -105,7 +105,7 @@ func (p *pass) collect() step {
 		restore.JobID = "" // Flink has deleted its checkpoints.
 	}
 	if finished || stop == nil && run.End.State == v1beta1.StateFailed {
-		run.End.Collected, p.ledger.Stop, p.ledger.Restore = true, nil, restore
+		run.End.RestorePointResolved, p.ledger.Stop, p.ledger.Restore = true, nil, restore
 		return p.endSituation().wait()
 	}
 	if stop == nil {
@@ -118,7 +118,7 @@ func (p *pass) collect() step {
 // restoreAfterEnd returns what the next run would start from, and whether that is settled.
 func (p *pass) restoreAfterEnd() (restore v1beta1.Restore, settled bool) {
 	stop := p.ledger.Stop
-	if stop != nil && !stop.Discard || stop == nil && (!p.discards() || !p.mustStop()) {
+	if stop != nil && !stop.DiscardState || stop == nil && (!p.discards() || !p.mustStop()) {
 		return p.lastRestorePoint()
 	}
 	if !p.suspended() || p.deleting() || p.redeploys() || p.ledger.Run.Checkpoints != v1beta1.CheckpointsCompleted {

@@ -48,7 +48,7 @@ func (p *pass) staySuspended() step {
 			p.ledger.Restore = v1beta1.Restore{Source: v1beta1.RestoreInitial}
 		}
 		p.recordWanted()
-		p.markStable, p.ledger.Setback = true, nil
+		p.markStable, p.ledger.LastFailure = true, nil
 	}
 	if p.stateful() {
 		return ready(reasonSuspended, "Suspended. It would resume from %s.", describe(p.ledger.Restore)).wait()
@@ -116,5 +116,5 @@ func (p *pass) preparing() step {
 
 // endRun records that nothing runs any more, and where the state is.
 func (p *pass) endRun(restore v1beta1.Restore) {
-	p.ledger.Run, p.ledger.Stop, p.ledger.Restore, p.ledger.Setback = nil, nil, restore, nil
+	p.ledger.Run, p.ledger.Stop, p.ledger.Restore, p.ledger.LastFailure = nil, nil, restore, nil
 }

@@ -14,6 +14,6 @@ func (r *Resource) WithServedNonces(savepoint, checkpoint *int64) *v1beta1.Flink
 		recorded.LastStableSpec = text
 	}
 	recorded.LastReconciledSpec = text
-	status.Sluice.Seal = sealOf(&status.CommonStatus)
+	status.Sluice.StatusChecksum = sealOf(&status.CommonStatus)
 	return status
 }

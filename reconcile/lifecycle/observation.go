@@ -93,7 +93,7 @@ type Details struct {
 	// CheckpointConfig is nil if it could not be read. A stateless job is asked only once it has ended.
 	CheckpointConfig *rest.CheckpointConfig
 	// Stop is the state of the stop's savepoint. It is nil if Flink does not know the trigger, or with Error.
-	Stop *rest.Result
+	Stop *rest.OperationResult
 	// Error says why one of the above could not be read.
 	Error string
 	// Exceptions are the job's last failures, newest first. ExceptionsRead tells none from a failed request.

@@ -19,7 +19,7 @@ func (p *pass) report(s situation) *v1beta1.FlinkDeploymentStatus {
 	s.Message = p.Scrub(s.Message)
 	mapPaths(&p.ledger, p.pathForStatus)
 	status := p.Status.DeepCopy()
-	SetHealth(&status.Health, p.Meta.Generation, p.now, s.health == healthy, s.health == stuck, s.Cause)
+	SetHealth(&status.ConditionedStatus, p.Meta.Generation, p.now, s.health == healthy, s.health == stuck, s.Cause)
 	if !p.memory.Busy && (p.Unreadable == "" || p.deleting()) {
 		p.reportRecord(&status.ReconciliationStatus)
 		if p.Kind != SessionCluster {
@@ -30,13 +30,13 @@ func (p *pass) report(s situation) *v1beta1.FlinkDeploymentStatus {
 		}
 	}
 	status.LifecycleState = p.lifecycleState(s, status.ReconciliationStatus.State)
-	p.ledger.Seal = sealOf(&status.CommonStatus)
+	p.ledger.StatusChecksum = sealOf(&status.CommonStatus)
 	status.Sluice = &p.ledger
 	return status
 }
 
 // SetHealth sets the conditions that every kind has: Ready always, and at most one of Reconciling and Stalled.
-func SetHealth(health *v1beta1.Health, generation int64, now metav1.Time, isReady, isStalled bool, cause Cause) {
+func SetHealth(health *v1beta1.ConditionedStatus, generation int64, now metav1.Time, isReady, isStalled bool, cause Cause) {
 	health.ObservedGeneration, health.Error = generation, ""
 	for _, condition := range []struct {
 		name  string
@@ -65,7 +65,7 @@ func (r Reason) IsFault() bool {
 	}
 }
 
-func setCondition(health *v1beta1.Health, now metav1.Time, name string, holds bool, cause Cause) {
+func setCondition(health *v1beta1.ConditionedStatus, now metav1.Time, name string, holds bool, cause Cause) {
 	status := metav1.ConditionFalse
 	if holds {
 		status = metav1.ConditionTrue
@@ -193,7 +193,7 @@ func (p *pass) lifecycleState(s situation, state v1beta1.ReconciliationState) v1
 		return v1beta1.LifecycleRolledBack
 	case p.ledger.Run == nil:
 		return v1beta1.LifecycleSuspended
-	case proven(p.ledger.Run), p.ledger.Run.Worked && s.health == healthy:
+	case proven(p.ledger.Run), p.ledger.Run.WasRunning && s.health == healthy:
 		return v1beta1.LifecycleStable
 	default:
 		return v1beta1.LifecycleDeployed

@@ -30,7 +30,7 @@ func (p *pass) reportCluster(status *v1beta1.FlinkDeploymentStatus) {
 		running = status.JobStatus.State == v1beta1.StateRunning
 		cause = Cause{Reason(state[:1] + strings.ToLower(state[1:])), "The job is " + state + "."}
 	}
-	setCondition(&status.Health, p.now, v1beta1.ConditionRunning, running && p.Cluster.Exists, cause)
+	setCondition(&status.ConditionedStatus, p.now, v1beta1.ConditionRunning, running && p.Cluster.Exists, cause)
 
 	plan := p.recorded
 	if plan == p.Recorded {

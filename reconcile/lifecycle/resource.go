@@ -19,7 +19,7 @@ type Plan struct {
 	Config flink.Config
 }
 
-type record = v1beta1.Record[v1beta1.FlinkDeploymentSpec]
+type record = v1beta1.RecordedSpec[v1beta1.FlinkDeploymentSpec]
 
 // OfDeployment resolves a FlinkDeployment.
 func OfDeployment(object *v1beta1.FlinkDeployment, defaults flink.Defaults) *Resource {
@@ -44,7 +44,7 @@ func OfSessionJob(object *v1beta1.FlinkSessionJob, host *flink.Cluster, defaults
 
 // HostName names the cluster that a session job runs on, even if its spec was changed to name another.
 func HostName(job *v1beta1.FlinkSessionJob) string {
-	if record, _ := v1beta1.ParseRecord[v1beta1.FlinkSessionJobSpec](job.Status.ReconciliationStatus.LastReconciledSpec); record != nil {
+	if record, _ := v1beta1.ParseRecordedSpec[v1beta1.FlinkSessionJobSpec](job.Status.ReconciliationStatus.LastReconciledSpec); record != nil {
 		return record.Spec.DeploymentName
 	}
 	return job.Spec.DeploymentName
@@ -53,7 +53,7 @@ func HostName(job *v1beta1.FlinkSessionJob) string {
 func (r *Resource) resolve(spec *v1beta1.FlinkDeploymentSpec, fault *v1beta1.DecodeFault) {
 	r.Wanted = r.plan(spec)
 	var err error
-	if r.record, err = v1beta1.ParseRecord[v1beta1.FlinkDeploymentSpec](r.Status.ReconciliationStatus.LastReconciledSpec); err != nil {
+	if r.record, err = v1beta1.ParseRecordedSpec[v1beta1.FlinkDeploymentSpec](r.Status.ReconciliationStatus.LastReconciledSpec); err != nil {
 		r.Unreadable = err.Error()
 	}
 	r.Recorded = r.planOf(r.record)
@@ -87,7 +87,7 @@ func (r *Resource) planOf(record *record) *Plan {
 
 // stable returns the last spec that was seen to work, or nil.
 func (r *Resource) stable() *Plan {
-	record, _ := v1beta1.ParseRecord[v1beta1.FlinkDeploymentSpec](r.Status.ReconciliationStatus.LastStableSpec)
+	record, _ := v1beta1.ParseRecordedSpec[v1beta1.FlinkDeploymentSpec](r.Status.ReconciliationStatus.LastStableSpec)
 	return r.planOf(record)
 }
 
@@ -152,7 +152,7 @@ func (r *Resource) encode(record record) string {
 	var text []byte // A spec that was decoded from JSON encodes.
 	if r.Kind == SessionJob {
 		spec := v1beta1.FlinkSessionJobSpec{CommonSpec: record.Spec.CommonSpec, DeploymentName: r.deploymentName}
-		text, _ = json.Marshal(v1beta1.Record[v1beta1.FlinkSessionJobSpec]{Spec: spec, Metadata: record.Metadata})
+		text, _ = json.Marshal(v1beta1.RecordedSpec[v1beta1.FlinkSessionJobSpec]{Spec: spec, Metadata: record.Metadata})
 	} else {
 		text, _ = json.Marshal(record)
 	}

@@ -28,7 +28,7 @@ const (
 )
 
 // proven reports whether the run has shown that its spec works.
-func proven(run *v1beta1.Run) bool { return run.Worked && !run.Unproven }
+func proven(run *v1beta1.Run) bool { return run.WasRunning && !run.NotYetStable }
 
 // tasksRun reports whether the job's tasks run, as far as they should: a batch job schedules one stage at a time.
 func (p *pass) tasksRun(job *rest.Job) bool {
@@ -36,7 +36,7 @@ func (p *pass) tasksRun(job *rest.Job) bool {
 	if !run.Batch {
 		return job.AllTasksRun()
 	}
-	betweenStages := run.Worked && job.Tasks.Deploying+job.Tasks.Initializing > 0
+	betweenStages := run.WasRunning && job.Tasks.Deploying+job.Tasks.Initializing > 0
 	return job.State == v1beta1.StateRunning && (job.Tasks.Running > 0 || betweenStages)
 }
 
@@ -72,7 +72,7 @@ func (p *pass) noticeRestarts(job *rest.Job) {
 	if !p.tasksRun(job) {
 		return
 	}
-	lags := run.Worked && !run.Batch && job.Now.Sub(job.TasksChanged) < cacheLag
+	lags := run.WasRunning && !run.Batch && job.Now.Sub(job.TasksChanged) < cacheLag
 	if p.Details.ExceptionsRead && p.mayHaveRestarted(job) && !lags {
 		run.TasksChanged = job.TasksChanged.UnixMilli()
 	}
@@ -135,7 +135,7 @@ func (p *pass) restarting() situation {
 // noticeProof makes the spec of a run the stable one once the run has worked for a quiet period.
 func (p *pass) noticeProof(job *rest.Job) {
 	run := p.ledger.Run
-	if !run.Unproven || run.Restarts != nil || run.CheckpointFailure != "" || !p.tasksRun(job) {
+	if !run.NotYetStable || run.Restarts != nil || run.CheckpointFailure != "" || !p.tasksRun(job) {
 		return
 	}
 	switch wait := quietPeriod - p.quiet(job); {
@@ -151,13 +151,13 @@ func (p *pass) noticeProof(job *rest.Job) {
 func (p *pass) proveBeforeStop(job *rest.Job) {
 	run := p.ledger.Run
 	faultless := job != nil && p.tasksRun(job) && run.Restarts == nil && run.CheckpointFailure == ""
-	if run.Unproven && faultless && run.Checkpoints == v1beta1.CheckpointsCompleted {
+	if run.NotYetStable && faultless && run.Checkpoints == v1beta1.CheckpointsCompleted {
 		p.markProven()
 	}
 }
 
 func (p *pass) markProven() {
 	run := p.ledger.Run
-	run.Unproven = false
+	run.NotYetStable = false
 	p.markStable = !run.Rollback
 }

@@ -150,7 +150,7 @@ func (p *pass) restoreWithoutJobManager() v1beta1.Restore {
 		return inHA
 	case p.Kind == SessionCluster:
 		return emptyState
-	case p.ledger.Stop != nil && p.ledger.Stop.Discard:
+	case p.ledger.Stop != nil && p.ledger.Stop.DiscardState:
 		return p.droppedRestore()
 	case p.Kind == Application && checkpointed:
 		return inHA
@@ -158,7 +158,7 @@ func (p *pass) restoreWithoutJobManager() v1beta1.Restore {
 		return p.droppedRestore()
 	case run.Checkpoints == v1beta1.CheckpointsCompleted:
 		return p.unknownRestore() // Flink empties a job's entry when the job ends, and so does the loss of a ConfigMap.
-	case p.Kind == Application && (entered || !run.Worked && (removed || deployed.Config.KubernetesHA())):
+	case p.Kind == Application && (entered || !run.WasRunning && (removed || deployed.Config.KubernetesHA())):
 		return run.From // It has completed no checkpoint.
 	default:
 		return p.unknownRestore()

@@ -20,7 +20,7 @@ func (p *pass) rollBackIfDue() bool {
 		stable.Cluster.Version != p.Recorded.Cluster.Version || Compare(stable, p.Recorded) != Restart {
 		return false
 	}
-	p.ledger.Rollback, p.ledger.Setback, p.ledger.WaitingSince = true, nil, nil
+	p.ledger.Rollback, p.ledger.LastFailure, p.ledger.WaitingSince = true, nil, nil
 	p.notice = NewCause(reasonRolledBack, "Rolling back to the last stable spec. %s", p.asBefore().Message)
 	return true
 }
@@ -32,7 +32,7 @@ func (p *pass) failedToProve() bool {
 	switch {
 	case proven(run) || p.since(run.Time) <= p.deadline():
 		return false
-	case !run.Worked, run.End != nil, run.CheckpointFailure != "":
+	case !run.WasRunning, run.End != nil, run.CheckpointFailure != "":
 		return true
 	default:
 		return run.Restarts != nil && (run.Restarts.Count >= restartsToStall || p.waited() > p.deadline())

@@ -76,7 +76,7 @@ func (p *pass) tidySession() (step, bool) {
 func (p *pass) adopt(job rest.Job, newer int32) {
 	id := string(job.ID)
 	run := &v1beta1.Run{
-		ID: p.nonce, JobID: id, Generation: p.Meta.Generation, Time: p.now, Step: v1beta1.RunStarted, JobManager: p.Cluster.Incarnation,
+		ID: p.nonce, JobID: id, Generation: p.Meta.Generation, Time: p.now, Step: v1beta1.RunStarted, JobManagerInstanceID: p.Cluster.Incarnation,
 		From: v1beta1.Restore{Source: v1beta1.RestoreUnknown, JobID: id},
 	}
 	if newer == 0 && p.ledger.Runs > 0 {
@@ -98,7 +98,7 @@ func (p *pass) prepareJar() step {
 		return p.starting().then(UploadJar)
 	}
 	run := p.ledger.Run
-	run.Step, run.JobManager = v1beta1.RunSubmitting, p.Cluster.Incarnation
+	run.Step, run.JobManagerInstanceID = v1beta1.RunSubmitting, p.Cluster.Incarnation
 	run.Request = &v1beta1.RunRequest{JarID: string(upload.ID), Time: p.now}
 	return p.starting().wait()
 }
@@ -109,15 +109,15 @@ func (p *pass) submitting() step {
 	run, upload := p.ledger.Run, p.upload()
 	request := run.Request
 	unsent := p.memory.Upload != nil && string(p.memory.Upload.ID) == request.JarID
-	sameJobManager := run.JobManager == p.Cluster.Incarnation
+	sameJobManager := run.JobManagerInstanceID == p.Cluster.Incarnation
 	if outcome := p.outcomeOf(Submit); outcome != nil && outcome.Rejected && sameJobManager {
 		request.Rejected = true
 	}
 	switch {
 	case p.job() != nil:
 		run.Step, run.Request = v1beta1.RunStarted, nil
-		if setback := p.ledger.Setback; setback != nil && setback.Step == string(UploadJar) {
-			p.ledger.Setback = nil
+		if setback := p.ledger.LastFailure; setback != nil && setback.Step == string(UploadJar) {
+			p.ledger.LastFailure = nil
 		}
 	case unsent && upload != nil && p.hostOpen() && !p.mustStop():
 		return p.starting().then(Submit)
@@ -127,9 +127,9 @@ func (p *pass) submitting() step {
 		return p.waitForHost()
 	case !sameJobManager || !p.Flink.Answers || p.since(request.Time) > jobListSpan:
 		return p.lose("The JobManager changed while the job was being submitted, and may have run it.")
-	case request.Revoked == nil:
-		request.Revoked = &p.now
-	case p.since(*request.Revoked) > submissionGrace:
+	case request.JarDeletedAt == nil:
+		request.JarDeletedAt = &p.now
+	case p.since(*request.JarDeletedAt) > submissionGrace:
 		run.Step, run.Request = v1beta1.RunPreparing, nil
 	default:
 		return progressing(reasonSubmitting, "Waiting to see whether a run request that got no answer starts the job.").wait()
@@ -147,7 +147,7 @@ func (p *pass) sessionJobGone() bool {
 		return p.Cluster.Incarnation == "" && !p.jobManagerMayRecoverJob() || p.waited() > patience
 	default:
 		forgets := p.host != nil && !p.host.Config.HighAvailability()
-		return forgets && !p.Cluster.Foreign && (p.Cluster.Incarnation == "" || run.JobManager != "" && run.JobManager != p.Cluster.Incarnation)
+		return forgets && !p.Cluster.Foreign && (p.Cluster.Incarnation == "" || run.JobManagerInstanceID != "" && run.JobManagerInstanceID != p.Cluster.Incarnation)
 	}
 }
 

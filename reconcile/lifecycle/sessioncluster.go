@@ -54,7 +54,7 @@ func (p *pass) beginClusterStop() step {
 	if waiting, held := p.heldByJobs(); held {
 		return waiting
 	}
-	p.ledger.Stop = &v1beta1.Stop{Method: v1beta1.StopRemove, Time: p.now, Drain: !p.deleting() && !p.keepsJobs()}
+	p.ledger.Stop = &v1beta1.Stop{Method: v1beta1.StopRemove, Time: p.now, StopJobsFirst: !p.deleting() && !p.keepsJobs()}
 	return progressing(reasonStopping, "Stopping the cluster.").wait()
 }
 
@@ -68,12 +68,12 @@ func (p *pass) stoppingCluster() step {
 	}
 	switch {
 	case p.deleting():
-	case !stop.Drain && !p.keepsJobs() && p.Flink.Answers:
-		stop.Drain = true
+	case !stop.StopJobsFirst && !p.keepsJobs() && p.Flink.Answers:
+		stop.StopJobsFirst = true
 		return progressing(reasonStopping, "Stopping the cluster.").wait()
-	case !stop.Drain && unrecorded != "" && (p.Flink.Answers || p.Cluster.Incarnation != "" && p.since(stop.Time) < patience):
+	case !stop.StopJobsFirst && unrecorded != "" && (p.Flink.Answers || p.Cluster.Incarnation != "" && p.since(stop.Time) < patience):
 		return progressing(reasonWaitingForJobs, "Waiting for these jobs to finish starting or stopping: %s.", unrecorded).wait()
-	case !stop.Drain || holders == "" || forgotten:
+	case !stop.StopJobsFirst || holders == "" || forgotten:
 	case !p.mustStop():
 		p.ledger.Stop = nil
 		return progressing(reasonDeploying, "The edit was taken back.").wait()

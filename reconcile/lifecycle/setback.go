@@ -22,8 +22,8 @@ func (p *pass) takeInOutcome() {
 	switch outcome := p.outcomeOf(p.memory.Outcome.Action); {
 	case outcome == nil:
 	case outcome.Failure == nil:
-		if setback := p.ledger.Setback; setback != nil && setback.Step == string(outcome.Action) && !liesInJob(setback) {
-			p.ledger.Setback = nil
+		if setback := p.ledger.LastFailure; setback != nil && setback.Step == string(outcome.Action) && !liesInJob(setback) {
+			p.ledger.LastFailure = nil
 		}
 	case outcome.Action == Submit:
 		p.setBack(UploadJar, outcome.Failure) // Each try needs an upload of its own.
@@ -34,7 +34,7 @@ func (p *pass) takeInOutcome() {
 
 // liesInJob reports whether the job's code or state is at fault. A jar that uploads, or a stop that is accepted, then
 // says nothing of how the run or the savepoint will go.
-func liesInJob(setback *v1beta1.Setback) bool {
+func liesInJob(setback *v1beta1.LastFailure) bool {
 	reason := Reason(setback.Reason)
 	return reason == ReasonProgramFailed || reason == reasonJobFailed || reason == ReasonSavepointFailed
 }
@@ -42,21 +42,21 @@ func liesInJob(setback *v1beta1.Setback) bool {
 // outgrewSetback reports whether the action that failed is no longer the next, as when only its reply was lost.
 // Its failure would hide the cause of whatever is waited for now.
 func (p *pass) outgrewSetback(next Action) bool {
-	setback := p.ledger.Setback
+	setback := p.ledger.LastFailure
 	return setback != nil && p.Confirmed && !liesInJob(setback) && setback.Step != string(next)
 }
 
 func (p *pass) setBack(step Action, cause *Cause) {
-	setback := &v1beta1.Setback{Step: string(step), Reason: string(cause.Reason), Message: p.Scrub(cause.Message), Count: 1, Time: p.now}
-	if last := p.ledger.Setback; last != nil && last.Step == setback.Step {
+	setback := &v1beta1.LastFailure{Step: string(step), Reason: string(cause.Reason), Message: p.Scrub(cause.Message), Count: 1, Time: p.now}
+	if last := p.ledger.LastFailure; last != nil && last.Step == setback.Step {
 		setback.Count = min(last.Count+1, 1000)
 	}
-	p.ledger.Setback = setback
+	p.ledger.LastFailure = setback
 }
 
 // backingOff reports whether the step failed too recently to be tried again.
 func (p *pass) backingOff(step Action) bool {
-	setback := p.ledger.Setback
+	setback := p.ledger.LastFailure
 	if setback == nil || setback.Step != string(step) {
 		return false
 	}

@@ -141,7 +141,7 @@ func (p *pass) asBefore() situation {
 
 // overruled puts first what matters more than the state of the present run.
 func (p *pass) overruled(s situation) situation {
-	run, setback := p.ledger.Run, p.ledger.Setback
+	run, setback := p.ledger.Run, p.ledger.LastFailure
 	switch {
 	case p.memory.Busy || s.Reason == ReasonPaused:
 	case p.refused() && !p.deleting():
@@ -206,7 +206,7 @@ func (p *pass) waited() time.Duration {
 func (r *Resource) Scrub(text string) string {
 	for _, plan := range []*Plan{r.Wanted, r.Recorded} {
 		if plan != nil {
-			text = flink.Scrub(text, plan.Config, cmp.Or(plan.Spec.Job, &v1beta1.JobSpec{}).Args)
+			text = flink.Redact(text, plan.Config, cmp.Or(plan.Spec.Job, &v1beta1.JobSpec{}).Args)
 		}
 	}
 	if text = strings.Join(strings.Fields(text), " "); len(text) > maxMessage {

@@ -38,14 +38,14 @@ func (p *pass) started() step {
 		return rollingBack()
 	case p.Kind != SessionJob && p.Cluster.Drifted:
 		return progressing(reasonDeploying, "Bringing the cluster's objects in line with the recorded spec.").then(Deploy)
-	case p.ledger.Run.Rescale && job != nil && job.State == v1beta1.StateRunning:
+	case p.ledger.Run.RescalePending && job != nil && job.State == v1beta1.StateRunning:
 		return p.rescale()
 	}
 	standing := p.standing(job)
 	// That a JobManager has gone silent is told at once, since an inspection would wait for it a second time.
 	wasReady := meta.IsStatusConditionTrue(p.Status.Conditions, v1beta1.ConditionReady)
 	if standing.health == healthy {
-		p.ledger.Setback = nil
+		p.ledger.LastFailure = nil
 	} else if !p.Confirmed && (p.Flink.Answers || p.Kind != SessionJob && !wasReady) {
 		return step{action: Inspect} // For the cause.
 	}
@@ -64,12 +64,12 @@ func (p *pass) noticeLoss(job *rest.Job) (step, bool) {
 	case !p.Cluster.Exists || p.Cluster.RunID != run.ID:
 		return p.loseCluster(), true
 	case p.Kind == SessionCluster || stop != nil && stop.Method == v1beta1.StopRemove:
-	case !ha && p.stateful() && run.JobManager != "" && run.JobManager != p.Cluster.Incarnation:
+	case !ha && p.stateful() && run.JobManagerInstanceID != "" && run.JobManagerInstanceID != p.Cluster.Incarnation:
 		// Left alone, the next JobManager would start the job again from where this run began.
 		return p.lose("The JobManager restarted without high availability."), true
 	case p.Details.HA.Checkpointed[run.JobID]:
 		// The job has not ended. Some releases list a recovered one only once main() has run again.
-	case job == nil && p.Flink.Answers && run.Worked && ha && !p.Cluster.Original && p.waited() > patience:
+	case job == nil && p.Flink.Answers && run.WasRunning && ha && !p.Cluster.Original && p.waited() > patience:
 		return p.lose("The job ended, and its JobManager restarted before that was seen."), true
 	}
 	return step{}, false
@@ -102,7 +102,7 @@ func (p *pass) lose(how string) step {
 // noticeProgress records what the run has been seen to achieve, and to suffer.
 func (p *pass) noticeProgress(job *rest.Job) {
 	run := p.ledger.Run
-	if p.Kind == SessionCluster && p.Flink.Answers && !run.Worked {
+	if p.Kind == SessionCluster && p.Flink.Answers && !run.WasRunning {
 		p.markWorked()
 		p.markProven()
 	}
@@ -113,7 +113,7 @@ func (p *pass) noticeProgress(job *rest.Job) {
 	p.noticeRestarts(job)
 	p.noticeCheckpoints(job)
 	if p.tasksRun(job) {
-		run.JobManager = cmp.Or(run.JobManager, p.Cluster.Incarnation)
+		run.JobManagerInstanceID = cmp.Or(run.JobManagerInstanceID, p.Cluster.Incarnation)
 		p.markWorked()
 	}
 	p.noticeProof(job)
@@ -121,10 +121,10 @@ func (p *pass) noticeProgress(job *rest.Job) {
 
 func (p *pass) markWorked() {
 	run := p.ledger.Run
-	if run.Worked {
+	if run.WasRunning {
 		return
 	}
-	run.Worked, run.Unproven = true, true
+	run.WasRunning, run.NotYetStable = true, true
 	if run.From.Source == v1beta1.RestoreInitial {
 		if run.From.Source = v1beta1.RestoreSavepoint; run.From.Path == "" {
 			run.From = emptyState
@@ -135,7 +135,7 @@ func (p *pass) markWorked() {
 
 func (p *pass) changeInPlace() step {
 	run, before := p.ledger.Run, p.Deployed().Config.Map(flink.KeyVertexParallelism)
-	run.Rescale = run.Rescale || !maps.Equal(before, p.Wanted.Config.Map(flink.KeyVertexParallelism))
+	run.RescalePending = run.RescalePending || !maps.Equal(before, p.Wanted.Config.Map(flink.KeyVertexParallelism))
 	run.Rollback, p.markStable = false, proven(run)
 	p.recordWanted()
 	return progressing(reasonScaling, "Applying an edit that needs no restart.").wait()
@@ -145,9 +145,9 @@ func (p *pass) rescale() step {
 	scaling := progressing(reasonScaling, "Giving the running job its new parallelism.")
 	switch outcome, run := p.outcomeOf(Rescale), p.ledger.Run; {
 	case outcome != nil && outcome.Failure == nil:
-		run.Rescale = false
+		run.RescalePending = false
 	case outcome != nil && outcome.Rejected:
-		run.Rescale, run.Outdated, p.ledger.Setback = false, true, nil
+		run.RescalePending, run.Outdated, p.ledger.LastFailure = false, true, nil
 		p.notice = outcome.Failure
 	default:
 		return scaling.then(Rescale)

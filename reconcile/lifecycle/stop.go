@@ -36,7 +36,7 @@ func (p *pass) beginStop(job *rest.Job) step {
 	}
 	p.proveBeforeStop(job)
 	p.notice = p.droppedState()
-	p.ledger.Stop = &v1beta1.Stop{Method: method, Time: p.now, Discard: p.discards()}
+	p.ledger.Stop = &v1beta1.Stop{Method: method, Time: p.now, DiscardState: p.discards()}
 	if method == v1beta1.StopSavepoint {
 		p.ledger.Stop.TriggerID = p.nonce
 	}
@@ -98,7 +98,7 @@ func (p *pass) stopMethodWithoutJob() (v1beta1.StopMethod, situation) {
 	case !idle && !down:
 		return "", p.standing(nil)
 	case p.deleting():
-	case p.ledger.Run.Worked && p.upgradeMode() == v1beta1.UpgradeSavepoint && !p.fallsBack():
+	case p.ledger.Run.WasRunning && p.upgradeMode() == v1beta1.UpgradeSavepoint && !p.fallsBack():
 		return "", progressing(reasonCannotKeepState, "A savepoint needs a running job, and %s is off. %s", flink.KeyLastStateFallback, p.standing(nil).Message)
 	case !p.removalKeepsState():
 		return "", progressing(reasonCannotKeepState, "The job cannot be reached, and its state cannot be carried over without it. %s %s", p.standing(nil).Message, waysOut)
@@ -108,7 +108,7 @@ func (p *pass) stopMethodWithoutJob() (v1beta1.StopMethod, situation) {
 
 // isBeingRecovered reports whether a new JobManager will show the job's checkpoint in a moment.
 func (p *pass) isBeingRecovered(job *rest.Job) bool {
-	return job.State == v1beta1.StateInitializing && p.ledger.Run.Worked && p.waited() <= patience
+	return job.State == v1beta1.StateInitializing && p.ledger.Run.WasRunning && p.waited() <= patience
 }
 
 // cancelDeletesRedeployPoint reports whether a redeploy names a checkpoint that would not outlive the present job.
@@ -122,7 +122,7 @@ func (p *pass) wantsSavepoint(job *rest.Job) bool {
 	if !p.cancelKeepsState(job) || p.evicted() {
 		return true // Nothing else would hold its state.
 	}
-	latest, config, setback := p.Details.Checkpoints.Latest, p.Details.CheckpointConfig, p.ledger.Setback
+	latest, config, setback := p.Details.Checkpoints.Latest, p.Details.CheckpointConfig, p.ledger.LastFailure
 	checkpointing := config != nil && config.Interval > 0
 	// A job that cannot write its state can only be mended by a stop that does without a savepoint.
 	cannotWrite := checkpointing && setback != nil && Reason(setback.Reason) == ReasonSavepointFailed
@@ -172,7 +172,7 @@ func (p *pass) removalKeepsState() bool {
 // enough: a JobManager that cannot be reached runs its job all the same.
 func (p *pass) neverRan() bool {
 	switch {
-	case p.ledger.Run.Worked || p.job() != nil:
+	case p.ledger.Run.WasRunning || p.job() != nil:
 		return false
 	case p.Flink.Answers:
 		return p.Cluster.Original || !p.Deployed().Config.HighAvailability()

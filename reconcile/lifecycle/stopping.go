@@ -26,12 +26,12 @@ func (p *pass) stopping(job *rest.Job) step {
 		if method == "" || !p.discards() && !p.deleting() && p.Cluster.Incarnation != "" && p.Cluster.Broken == nil {
 			return p.standing(nil).because(causeOf(waiting)).wait()
 		}
-		stop.Method, stop.Discard = method, stop.Discard || p.discards()
+		stop.Method, stop.DiscardState = method, stop.DiscardState || p.discards()
 	case stop.Method == v1beta1.StopSavepoint && p.discards():
-		stop.Method, stop.Discard = v1beta1.StopCancel, true
+		stop.Method, stop.DiscardState = v1beta1.StopCancel, true
 	case stop.Method == v1beta1.StopSavepoint:
 		return p.awaitSavepoint(job)
-	case p.Kind == Application && p.since(stop.Time) > patience && (stop.Discard || p.deleting()):
+	case p.Kind == Application && p.since(stop.Time) > patience && (stop.DiscardState || p.deleting()):
 		p.giveUpCancel(job)
 	case job.State != v1beta1.StateCancelling:
 		return step{situation: doing, action: Cancel, jobID: job.ID}
@@ -44,7 +44,7 @@ func (p *pass) stopping(job *rest.Job) step {
 // restart and forget how the stop went.
 func (p *pass) stopIsUnsafe(job *rest.Job) bool {
 	switch stop := p.ledger.Stop; {
-	case stop.Discard || p.discards():
+	case stop.DiscardState || p.discards():
 		return false
 	case stop.Method == v1beta1.StopRemove:
 		return !p.Cluster.ScaledDown && !p.deleting() && (!p.removalKeepsState() || p.mayStartUnseen())
@@ -69,9 +69,9 @@ func (p *pass) mayStartUnseen() bool {
 // giveUpCancel removes the cluster under a job that does not end, at the cost of its last restore point. A cancel
 // that is late only because the controller was away is decided on afresh.
 func (p *pass) giveUpCancel(job *rest.Job) {
-	setback := p.ledger.Setback
+	setback := p.ledger.LastFailure
 	tried := job.State == v1beta1.StateCancelling || job.State == v1beta1.StateFailing || setback != nil && setback.Step == string(Cancel)
-	if stop := p.ledger.Stop; tried || stop.Discard {
+	if stop := p.ledger.Stop; tried || stop.DiscardState {
 		stop.Method = v1beta1.StopRemove
 	} else {
 		p.ledger.Stop = nil

@@ -37,7 +37,7 @@ const noDirectory = "unknown"
 // survivorToLeave returns what must outlive a deleted resource, or nil.
 func (p *pass) survivorToLeave() *Survivor {
 	run, restore := p.ledger.Run, p.ledger.Restore
-	if run != nil && run.End == nil && (run.Worked || p.job() != nil) {
+	if run != nil && run.End == nil && (run.WasRunning || p.job() != nil) {
 		restore = p.unknownRestore() // The deletion is forced, and the job runs on.
 	}
 	switch {

@@ -18,7 +18,7 @@ func (r *Resource) Foreign() bool {
 	if status.Sluice == nil {
 		return status.LifecycleState != "" || status.ReconciliationStatus.LastReconciledSpec != ""
 	}
-	return status.Sluice.Seal != sealOf(status)
+	return status.Sluice.StatusChecksum != sealOf(status)
 }
 
 // takeOver turns the other operator's status into a ledger, and touches nothing else. Until it may, it does not
@@ -31,13 +31,13 @@ func (p *pass) takeOver(namespaceOptedIn bool) Decision {
 		p.inheritLedger()
 	}
 	status := p.Status.DeepCopy()
-	p.ledger.Seal, status.Sluice = sealOf(&status.CommonStatus), &p.ledger
+	p.ledger.StatusChecksum, status.Sluice = sealOf(&status.CommonStatus), &p.ledger
 	return Decision{Status: status, Notice: NewCause(ReasonTakenOver, "Taken over from another operator, with no restart."), Again: changingPace}
 }
 
 func (p *pass) inheritLedger() {
 	job, recorded := p.Status.JobStatus, p.record.Spec.Job
-	p.ledger = v1beta1.Ledger{Runs: 1, Restore: p.foreignRestore(), Rollback: p.Status.ReconciliationStatus.State == v1beta1.ReconciliationRolledBack}
+	p.ledger = v1beta1.ReconcilerState{Runs: 1, Restore: p.foreignRestore(), Rollback: p.Status.ReconciliationStatus.State == v1beta1.ReconciliationRolledBack}
 	if p.Wanted.Job != nil {
 		p.ledger.UpgradeMode = p.Wanted.Job.Spec.UpgradeMode
 	}
@@ -45,10 +45,10 @@ func (p *pass) inheritLedger() {
 		run := &v1beta1.Run{
 			JobID: job.JobID, Generation: p.Status.ObservedGeneration, Time: p.now, Step: v1beta1.RunStarted,
 			From: v1beta1.Restore{Source: v1beta1.RestoreUnknown, JobID: job.JobID}, Rollback: p.ledger.Rollback,
-			Worked: p.ledger.Rollback || p.isStable() || job.State == v1beta1.StateRunning,
+			WasRunning: p.ledger.Rollback || p.isStable() || job.State == v1beta1.StateRunning,
 		}
 		if recorded != nil && job.State.Terminal() && job.State != v1beta1.StateCanceled {
-			run.Step, run.End = v1beta1.RunEnded, &v1beta1.RunEnd{State: job.State, Time: p.now, Collected: true}
+			run.Step, run.End = v1beta1.RunEnded, &v1beta1.RunEnd{State: job.State, Time: p.now, RestorePointResolved: true}
 		}
 		p.ledger.Run = run
 	}

@@ -69,7 +69,7 @@ func (p *pass) change() Change {
 		return Redeploy
 	case run.Outdated, change == Redeploy:
 		return Restart
-	case !run.Worked && p.restoresOtherwise(deployed, target):
+	case !run.WasRunning && p.restoresOtherwise(deployed, target):
 		return Restart
 	case run.Rollback && !p.rollingBack():
 		return max(change, InPlace) // Edited back to the stable spec, which has only to be recorded.

@@ -47,9 +47,9 @@ func (r *Resource) pathForStatus(path string) string {
 }
 
 // mapPaths changes each restore point of a ledger.
-func mapPaths(ledger *v1beta1.Ledger, change func(string) string) {
+func mapPaths(ledger *v1beta1.ReconcilerState, change func(string) string) {
 	ledger.Restore.Path = change(ledger.Restore.Path)
-	ledger.Snapshots.Registered = change(ledger.Snapshots.Registered)
+	ledger.Snapshots.LastStopSavepoint = change(ledger.Snapshots.LastStopSavepoint)
 	if ledger.Run != nil {
 		ledger.Run.From.Path = change(ledger.Run.From.Path)
 	}

@@ -119,7 +119,7 @@ func (s *stored) observe(w world, now time.Time) lifecycle.World {
 		observed.Details.Checkpoints = &rest.Checkpoints{Completed: 7, Latest: latest}
 	}
 	if w.savepoint != "" {
-		observed.Details.Stop = &rest.Result{Done: true, Location: w.savepoint}
+		observed.Details.Stop = &rest.OperationResult{Done: true, Location: w.savepoint}
 	}
 	if w.inHA {
 		observed.Details.HA = lifecycle.HAData{Exists: true, Checkpointed: map[string]bool{jobID: true}}

@@ -67,7 +67,7 @@ func Decide(o Observation) Decision {
 		return Decision{Action: next.action, Notice: next.cause}
 	default:
 	}
-	lifecycle.SetHealth(&p.status.Health, o.Snapshot.Generation, metav1.NewTime(o.Now.Truncate(time.Second)), next.ready, next.stalled, *next.cause)
+	lifecycle.SetHealth(&p.status.ConditionedStatus, o.Snapshot.Generation, metav1.NewTime(o.Now.Truncate(time.Second)), next.ready, next.stalled, *next.cause)
 	decision := Decision{Status: p.status, Action: next.action, Again: changingPace}
 	switch {
 	case p.over() && !p.deleting(), next.cause.Reason == lifecycle.ReasonPaused, next.cause.Reason == lifecycle.ReasonSpecRefused:
@@ -170,7 +170,7 @@ func (p *pass) refusalOf(action lifecycle.Action) string {
 
 func (p *pass) scrub(text string) string {
 	if p.Target == nil {
-		return flink.Scrub(text, nil, nil)
+		return flink.Redact(text, nil, nil)
 	}
 	return p.Target.Scrub(text)
 }

@@ -27,7 +27,7 @@ func application(t *testing.T, state v1beta1.JobState, config string) *lifecycle
 	object := decode[v1beta1.FlinkDeployment](t, fmt.Sprintf(`metadata: {name: orders}, spec: {job: {state: suspended}, flinkConfiguration: {%s}}`, config))
 	object.Status = *lifecycle.Decide(lifecycle.Observation{Resource: lifecycle.OfDeployment(object, flink.Defaults{}), World: lifecycle.World{Confirmed: true}}).Status
 	if object.Spec.Job.State = state; state == v1beta1.JobRunning {
-		object.Status.JobStatus.State, object.Status.Sluice.Run = v1beta1.StateRunning, &v1beta1.Run{JobID: "job", Step: v1beta1.RunStarted, Worked: true}
+		object.Status.JobStatus.State, object.Status.Sluice.Run = v1beta1.StateRunning, &v1beta1.Run{JobID: "job", Step: v1beta1.RunStarted, WasRunning: true}
 	}
 	return lifecycle.OfDeployment(object, flink.Defaults{})
 }
@@ -44,7 +44,7 @@ func TestDecisions(t *testing.T) {
 	inHA := application(t, v1beta1.JobSuspended, "")
 	inHA.Status.Sluice.Restore.Source = v1beta1.RestoreHA
 	job := &rest.Job{State: v1beta1.StateRunning, Tasks: rest.Tasks{Total: 1, Running: 1}}
-	answer := func(result *rest.Result) *Live { return &Live{JobManager: true, Job: job, Result: result} }
+	answer := func(result *rest.OperationResult) *Live { return &Live{JobManager: true, Job: job, Result: result} }
 	for _, test := range []struct {
 		name, snapshot string
 		target         *lifecycle.Resource
@@ -59,17 +59,17 @@ func TestDecisions(t *testing.T) {
 		{"then the request", triggered, running, answer(nil), nil, "Trigger IN_PROGRESS InProgress"},
 		{"a refusal is a failure", triggered, running, answer(nil), &Outcome{"one", Trigger, "no directory"}, "FAILED SnapshotFailed"},
 		{"but not of a later attempt", triggered, running, answer(nil), &Outcome{"old", Trigger, "no directory"}, "Trigger IN_PROGRESS InProgress"},
-		{"a failure keeps secrets", triggered, running, answer(&rest.Result{Done: true, Failure: "bad key hunter2"}), nil, "FAILED SnapshotFailed"},
-		{"a result outlives its job", triggered, suspended, answer(&rest.Result{Done: true, Location: "s3://b/s"}), nil, "COMPLETED Completed"},
+		{"a failure keeps secrets", triggered, running, answer(&rest.OperationResult{Done: true, Failure: "bad key hunter2"}), nil, "FAILED SnapshotFailed"},
+		{"a result outlives its job", triggered, suspended, answer(&rest.OperationResult{Done: true, Location: "s3://b/s"}), nil, "COMPLETED Completed"},
 		{"silence is no result", triggered, suspended, &Live{JobManager: true, Error: "timeout"}, nil, "IN_PROGRESS WaitingForJob"},
 		{"no target", wanted, nil, &Live{}, nil, "ABANDONED SnapshotAbandoned"},
 		{"a registration needs no job", `spec: {savepoint: {alreadyExists: true, path: "s3://b/s"}}`, nil, nil, nil, "COMPLETED Completed"},
 		{"neither kind", `spec: {` + reference + `}`, running, nil, nil, "TRIGGER_PENDING SpecRefused"},
-		{"a checkpoint waits for its path", checked + `}`, running, answer(&rest.Result{Done: true}), nil, "IN_PROGRESS InProgress"},
-		{"but not for good", checked + `, resultTimestamp: "2026-01-01T11:59:00Z"}`, running, answer(&rest.Result{Done: true}), nil, "COMPLETED Completed"},
+		{"a checkpoint waits for its path", checked + `}`, running, answer(&rest.OperationResult{Done: true}), nil, "IN_PROGRESS InProgress"},
+		{"but not for good", checked + `, resultTimestamp: "2026-01-01T11:59:00Z"}`, running, answer(&rest.OperationResult{Done: true}), nil, "COMPLETED Completed"},
 		{"disposal", deleted, running, answer(nil), nil, "Dispose COMPLETED Disposing"},
-		{"its result is checked", deleted, running, answer(&rest.Result{Done: true, Failure: "denied"}), nil, "COMPLETED DisposalFailed"},
-		{"its success releases", deleted, running, answer(&rest.Result{Done: true}), nil, "Release"},
+		{"its result is checked", deleted, running, answer(&rest.OperationResult{Done: true, Failure: "denied"}), nil, "COMPLETED DisposalFailed"},
+		{"its success releases", deleted, running, answer(&rest.OperationResult{Done: true}), nil, "Release"},
 		{"an unlisted job may need it", deleted, running, &Live{JobManager: true}, nil, "COMPLETED WaitingForJob"},
 		{"one that has yet to restore, too", deleted, running, &Live{JobManager: true, Job: &rest.Job{}}, nil, "COMPLETED WaitingForJob"},
 		{"high-availability data, too", deleted, inHA, &Live{JobManager: true}, nil, "COMPLETED WaitingForJob"},

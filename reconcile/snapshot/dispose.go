@@ -70,8 +70,8 @@ func (p *pass) dispose() step {
 // newestUnknown reports whether the job may have a restore point that neither Flink nor the status shows. Its
 // high-availability data can point to the savepoint that an earlier run started from.
 func (p *pass) newestUnknown() bool {
-	ledger, job := cmp.Or(p.Target.Status.Sluice, &v1beta1.Ledger{}), p.Live.Job
-	if run := ledger.Run; run == nil || run.End != nil && run.End.Collected {
+	ledger, job := cmp.Or(p.Target.Status.Sluice, &v1beta1.ReconcilerState{}), p.Live.Job
+	if run := ledger.Run; run == nil || run.End != nil && run.End.RestorePointResolved {
 		return ledger.Restore.Source == v1beta1.RestoreHA
 	}
 	return job == nil || p.Live.Newest == "" && !job.AllTasksRun()
@@ -106,7 +106,7 @@ func SamePoint(a, b string) bool {
 
 // Holds reports whether a resource started from the savepoint, or would.
 func Holds(spec *v1beta1.CommonSpec, status *v1beta1.CommonStatus, savepoint string) bool {
-	ledger := cmp.Or(status.Sluice, &v1beta1.Ledger{})
+	ledger := cmp.Or(status.Sluice, &v1beta1.ReconcilerState{})
 	if SamePoint(ledger.Restore.Path, savepoint) || SamePoint(status.JobStatus.UpgradeSavepointPath, savepoint) ||
 		ledger.Run != nil && SamePoint(ledger.Run.From.Path, savepoint) {
 		return true
@@ -114,7 +114,7 @@ func Holds(spec *v1beta1.CommonSpec, status *v1beta1.CommonStatus, savepoint str
 	if spec.Job == nil || !SamePoint(spec.Job.InitialSavepointPath, savepoint) {
 		return false
 	}
-	record, _ := v1beta1.ParseRecord[v1beta1.FlinkSessionJobSpec](status.ReconciliationStatus.LastReconciledSpec)
+	record, _ := v1beta1.ParseRecordedSpec[v1beta1.FlinkSessionJobSpec](status.ReconciliationStatus.LastReconciledSpec)
 	return record == nil || record.Spec.Job == nil || ledger.Restore.Source == v1beta1.RestoreInitial ||
 		v1beta1.NonceChanged(record.Spec.Job.SavepointRedeployNonce, spec.Job.SavepointRedeployNonce)
 }

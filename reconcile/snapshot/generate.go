@@ -62,11 +62,11 @@ func Requests(job *lifecycle.Resource, existing []*v1beta1.FlinkStateSnapshot, n
 func (g generator) upgrade() *Request {
 	ledger := g.Status.Sluice
 	restore := ledger.Restore
-	if restore.Source != v1beta1.RestoreSavepoint || restore.JobID == "" || restore.Path == ledger.Snapshots.Registered {
+	if restore.Source != v1beta1.RestoreSavepoint || restore.JobID == "" || restore.Path == ledger.Snapshots.LastStopSavepoint {
 		return nil
 	}
 	request := &Request{Status: g.Status.DeepCopy()}
-	request.Status.Sluice.Snapshots.Registered = restore.Path
+	request.Status.Sluice.Snapshots.LastStopSavepoint = restore.Path
 	if slices.ContainsFunc(g.existing, func(other *v1beta1.FlinkStateSnapshot) bool { return SamePoint(Location(other), restore.Path) }) {
 		return request
 	}

@@ -33,7 +33,7 @@ type Live struct {
 	Job *rest.Job
 	// Result is that of the snapshot's trigger, or of its disposal. It is nil if Flink knows neither.
 	// The Location of a checkpoint is filled in once Flink tells it.
-	Result *rest.Result
+	Result *rest.OperationResult
 
 	// The rest is read for a disposal only. Newest is the job's newest restore point.
 	Newest string

@@ -21,7 +21,7 @@ const (
 // Runs reports whether the resource's status shows a job at work that is not being stopped.
 func Runs(target *lifecycle.Resource) bool {
 	run := target.Run()
-	return run != nil && run.Step == v1beta1.RunStarted && run.Worked && target.Status.Sluice.Stop == nil &&
+	return run != nil && run.Step == v1beta1.RunStarted && run.WasRunning && target.Status.Sluice.Stop == nil &&
 		target.Status.JobStatus.State == v1beta1.StateRunning && whyOver(target) == ""
 }
 
@@ -37,7 +37,7 @@ func whyOver(target *lifecycle.Resource) string {
 		return "the resource has no job"
 	case target.Wanted.Job.Spec.State == v1beta1.JobSuspended:
 		return "the job is suspended"
-	case run == nil || run.End == nil || !run.End.Collected || target.Edited():
+	case run == nil || run.End == nil || !run.End.RestorePointResolved || target.Edited():
 		return ""
 	case run.End.State == v1beta1.StateFinished:
 		return "the job has finished"

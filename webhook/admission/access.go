@@ -24,11 +24,11 @@ const (
 
 type grant struct {
 	account types.NamespacedName
-	right   flink.Right
+	right   flink.Permission
 }
 
 // Account returns whether a service account exists, and which of the rights it lacks.
-func (c *ClusterSource) Account(ctx context.Context, key types.NamespacedName, needs []flink.Right) rules.Account {
+func (c *ClusterSource) Account(ctx context.Context, key types.NamespacedName, needs []flink.Permission) rules.Account {
 	var account rules.Account
 	if _, account.Exists = c.metadata(ctx, corev1.SchemeGroupVersion.WithKind("ServiceAccount"), key); account.Exists != rules.Yes {
 		return account

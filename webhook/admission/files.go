@@ -110,7 +110,7 @@ func (fileSource) ConfigMap(context.Context, types.NamespacedName) rules.Tristat
 	return rules.Unknown
 }
 
-func (fileSource) Account(context.Context, types.NamespacedName, []flink.Right) rules.Account {
+func (fileSource) Account(context.Context, types.NamespacedName, []flink.Permission) rules.Account {
 	return rules.Account{}
 }
 

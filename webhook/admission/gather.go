@@ -27,7 +27,7 @@ type Source interface {
 	JobsOn(ctx context.Context, cluster types.NamespacedName) []*v1beta1.FlinkSessionJob
 	Claim(ctx context.Context, key types.NamespacedName) rules.Claim
 	ConfigMap(ctx context.Context, key types.NamespacedName) rules.Tristate
-	Account(ctx context.Context, key types.NamespacedName, needs []flink.Right) rules.Account
+	Account(ctx context.Context, key types.NamespacedName, needs []flink.Permission) rules.Account
 	NamedOwner(ctx context.Context, kind schema.GroupKind, key types.NamespacedName, requester authenticationv1.UserInfo) rules.Owner
 	Launcher(ctx context.Context, namespace string, requester authenticationv1.UserInfo) rules.Owner
 	// NamespaceLabels returns nil if they are not known.

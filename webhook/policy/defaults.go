@@ -24,11 +24,11 @@ const (
 // setting is one default, by the current name of its key.
 type setting struct {
 	key, template string
-	appliesTo     []v1alpha1.Workload
+	appliesTo     []v1alpha1.ResourceType
 }
 
 func (p *Policy) addDefaults(path *field.Path, source v1alpha1.Default) {
-	oneOf(p, path.Child("appliesTo"), []v1alpha1.Workload{v1alpha1.Application, v1alpha1.SessionCluster, v1alpha1.SessionJob}, source.AppliesTo...)
+	oneOf(p, path.Child("appliesTo"), []v1alpha1.ResourceType{v1alpha1.Application, v1alpha1.SessionCluster, v1alpha1.SessionJob}, source.AppliesTo...)
 	path = path.Child("flinkConfiguration")
 	if len(source.FlinkConfiguration) == 0 {
 		p.fault(field.Required(path, ""))
@@ -53,8 +53,8 @@ func expand(template, namespace, name string) string {
 
 // nameIn returns a name by which the release knows a key: that very one, if it does.
 func nameIn(version flink.Version, key string) string {
-	name := flink.KeyIn(version, key)
-	if names := options.Of(version).Names(name); !slices.Contains(names, name) {
+	name := flink.KeyForVersion(version, key)
+	if names := options.ForVersion(version).Names(name); !slices.Contains(names, name) {
 		return names[0]
 	}
 	return name
@@ -62,8 +62,8 @@ func nameIn(version flink.Version, key string) string {
 
 // givenUnder returns the setting that someone has made for a key, under any name that the release reads.
 func givenUnder(config flink.Config, version flink.Version, key string) (flink.Setting, bool) {
-	for _, name := range append([]string{key}, namesOf(options.Of(version), key)...) {
-		if config.Given(flink.CurrentName(name)) {
+	for _, name := range append([]string{key}, namesOf(options.ForVersion(version), key)...) {
+		if config.IsExplicit(flink.CurrentName(name)) {
 			return config[flink.CurrentName(name)], true
 		}
 	}
@@ -139,7 +139,7 @@ func (d *draft) lacks(key string) bool {
 
 func (d *draft) add(key, value string) {
 	for added := range d.added {
-		if options.Current(added) == options.Current(key) {
+		if options.CurrentName(added) == options.CurrentName(key) {
 			return
 		}
 	}

@@ -33,8 +33,8 @@ func doubtOfValue(override launch.Override) *doubt {
 // doubtOfKey finds a gap that can set the key. With "", it finds one that can set any.
 func doubtOfKey(started launch.Launch, key string) (found *doubt) {
 	for _, gap := range started.Gaps {
-		if gap.Keys == nil || slices.Contains(gap.Keys, options.Current(key)) {
-			found = gravest(found, &doubt{cause: gap.Name + " " + gap.Cause, fix: gap.Fix, remote: gap.Likelihood == launch.Remote})
+		if gap.Keys == nil || slices.Contains(gap.Keys, options.CurrentName(key)) {
+			found = gravest(found, &doubt{cause: gap.Name + " " + gap.Cause, fix: gap.Fix, remote: gap.Likelihood == launch.Unlikely})
 		}
 	}
 	return found

@@ -18,8 +18,8 @@ func podsOf(cluster *flink.Cluster, gateOnly bool) (map[string]any, *doubt) {
 	for key, value := range derivedSizes(cluster) {
 		sized.Config[key] = flink.Setting{Written: key, Value: value}
 	}
-	jobManager, jobManagerFaults := render.Configured(&sized, &sized.JobManager)
-	taskManager, taskManagerFaults := render.Configured(&sized, &sized.TaskManager)
+	jobManager, jobManagerFaults := render.ConfiguredPod(&sized, &sized.JobManager)
+	taskManager, taskManagerFaults := render.ConfiguredPod(&sized, &sized.TaskManager)
 	pods := map[string]any{"jobManager": tree(jobManager), "taskManager": tree(taskManager)}
 	if !gateOnly {
 		return pods, nil // A built-in rule refuses the faults, and Sluice reads no template from a file.

@@ -40,7 +40,7 @@ const (
 var (
 	actions    = []v1alpha1.Action{v1alpha1.ActionEnforce, v1alpha1.ActionWarn, v1alpha1.ActionAudit}
 	severities = []v1alpha1.Severity{v1alpha1.SeverityIgnore, v1alpha1.SeverityWarning, v1alpha1.SeverityError}
-	workloads  = []v1alpha1.Workload{v1alpha1.Application, v1alpha1.SessionCluster, v1alpha1.SessionJob, v1alpha1.Snapshot}
+	workloads  = []v1alpha1.ResourceType{v1alpha1.Application, v1alpha1.SessionCluster, v1alpha1.SessionJob, v1alpha1.Snapshot}
 
 	// protected are the rules that Sluice itself relies on: whom it fetches and acts for, what cannot change under a
 	// running job, and that the other rules can read the resource.
@@ -125,7 +125,7 @@ func builtIn(name string) (rules.Rule, bool) {
 	return rules.Rule{}, false
 }
 
-func workloadOf(object v1beta1.Object) v1alpha1.Workload {
+func workloadOf(object v1beta1.Object) v1alpha1.ResourceType {
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
 		if object.Spec.Job == nil {
@@ -140,7 +140,7 @@ func workloadOf(object v1beta1.Object) v1alpha1.Workload {
 }
 
 // applies reads the appliesTo of a rule or a default.
-func applies(listed []v1alpha1.Workload, object v1beta1.Object) bool {
+func applies(listed []v1alpha1.ResourceType, object v1beta1.Object) bool {
 	if len(listed) == 0 {
 		return workloadOf(object) != v1alpha1.Snapshot
 	}

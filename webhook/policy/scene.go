@@ -139,8 +139,8 @@ func (s *scene) scrub(text string) string {
 		overridden[override.Key+"."+strconv.Itoa(i)] = flink.Setting{Value: override.Value} // Each role may have its own.
 	}
 	effective, own := configOf(s.subject)
-	text = flink.Scrub(text, effective, args)
-	return flink.Scrub(flink.Scrub(text, own, nil), overridden, nil)
+	text = flink.Redact(text, effective, args)
+	return flink.Redact(flink.Redact(text, own, nil), overridden, nil)
 }
 
 func configOf(subject rules.Subject) (effective, own flink.Config) {

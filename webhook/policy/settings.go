@@ -26,7 +26,7 @@ type settings struct {
 
 func newSettings(version flink.Version, gateOnly bool) settings {
 	return settings{
-		version: version, release: options.Of(version), gateOnly: gateOnly,
+		version: version, release: options.ForVersion(version), gateOnly: gateOnly,
 		values: map[string]string{}, unknown: map[string]launch.Override{},
 	}
 }
@@ -64,14 +64,16 @@ func effectiveSettings(subject rules.Subject, ofCluster settings, overrides []la
 }
 
 func (s settings) add(key string, setting flink.Setting) {
-	name := flink.KeyIn(s.version, key)
+	name := flink.KeyForVersion(s.version, key)
 	if s.gateOnly && setting.Origin != flink.FromField && !flink.IsControllerKey(key) {
 		name = setting.Written // The Apache operator hands on each key as it is written.
 	}
 	s.values[name] = strings.TrimSpace(setting.Value)
 }
 
-func (s settings) addDerived(key, value string) { s.values[flink.KeyIn(s.version, key)] = value }
+func (s settings) addDerived(key, value string) {
+	s.values[flink.KeyForVersion(s.version, key)] = value
+}
 
 // addShadowed adds the spellings that lost to another. Sluice drops them, and the Apache operator does not.
 func (s settings) addShadowed(layer flink.Layer) {
@@ -199,7 +201,7 @@ func (s settings) listed() map[string]string {
 	flat := make(map[string]string, len(s.values))
 	for key := range s.values {
 		if name, found := s.nameOf(key); found {
-			flat[options.Current(key)], flat[flink.CurrentName(key)] = s.values[name], s.values[name]
+			flat[options.CurrentName(key)], flat[flink.CurrentName(key)] = s.values[name], s.values[name]
 		}
 	}
 	return flat

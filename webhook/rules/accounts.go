@@ -29,7 +29,7 @@ func checkAccounts(r *review) {
 		case account.Exists == No:
 			r.report(accountMissing, accountField, absence("service account", name, namespace), r.AccountFix(namespace, name, account))
 		case len(account.MissingRights) > 0:
-			r.report(accountRights, accountField, flink.DescribeLack(name, account.MissingRights)+".", r.AccountFix(namespace, name, account))
+			r.report(accountRights, accountField, flink.DescribeMissingPermissions(name, account.MissingRights)+".", r.AccountFix(namespace, name, account))
 		}
 	}
 }
@@ -44,7 +44,7 @@ func (s Installation) AccountFix(namespace, name string, account Account) string
 		return "Run the job in a namespace other than Sluice's own."
 	case account.Exists == No:
 		return "Prepare the namespace with `" + command + "`, unless the name is wrong or the account comes later in the same apply."
-	case slices.ContainsFunc(account.MissingRights, func(right flink.Right) bool { return !right.InJobRules() }):
+	case slices.ContainsFunc(account.MissingRights, func(right flink.Permission) bool { return !right.InServiceAccountRules() }):
 		return "Bind it to a Role with these rights."
 	default:
 		return "Grant them with `" + command + "`."

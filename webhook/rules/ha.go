@@ -17,7 +17,7 @@ var (
 )
 
 func enableHA(version flink.Version) string {
-	return fmt.Sprintf("%s: kubernetes and a durable %s", flink.KeyIn(version, flink.KeyHAType), flink.KeyHAStorageDir)
+	return fmt.Sprintf("%s: kubernetes and a durable %s", flink.KeyForVersion(version, flink.KeyHAType), flink.KeyHAStorageDir)
 }
 
 func checkHA(r *review) {

@@ -43,7 +43,7 @@ func checkImages(r *review) {
 			r.report(imageInvalid, field, quote(address(role.Image))+" is not an image reference.",
 				"Write it as registry/repository:tag, with the repository in lower case.")
 		}
-		stock, _ := flink.Stock(role.Image)
+		stock, _ := flink.ParseStockImage(role.Image)
 		if version := r.cluster.Version; stock.Version.Known() && version.Known() && stock.Version != version {
 			r.report(versionMismatch, "spec.flinkVersion",
 				fmt.Sprintf("flinkVersion is %s, but the image %s holds Flink %s.", version.Name(), quote(role.Image), stock.Version),

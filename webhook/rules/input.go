@@ -129,7 +129,7 @@ type Claim struct {
 // Account is a service account.
 type Account struct {
 	Exists        Tristate
-	MissingRights []flink.Right
+	MissingRights []flink.Permission
 }
 
 // OwnerState is what came of looking for the owner that the owner annotation asks for.

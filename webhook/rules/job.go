@@ -57,7 +57,7 @@ func (r *review) replicasSetParallelism() bool {
 func checkStateDirsSet(r *review) {
 	spec := r.job.Spec
 	setDir := func(key string) string {
-		return "Set " + flink.KeyIn(r.cluster.Version, key) + " to a bucket or to a directory on a persistent volume."
+		return "Set " + flink.KeyForVersion(r.cluster.Version, key) + " to a bucket or to a directory on a persistent volume."
 	}
 	if spec.UpgradeMode.Stateful() && !r.config.Has(flink.KeyCheckpointDir) {
 		r.report(checkpointDirMissing, "spec.job.upgradeMode",
@@ -104,7 +104,7 @@ func checkCheckpointStorage(r *review) {
 	default:
 		return
 	}
-	field, fix := r.config.Field(key), fmt.Sprintf("Set %s to %s.", flink.KeyIn(r.cluster.Version, key), better)
+	field, fix := r.config.Field(key), fmt.Sprintf("Set %s to %s.", flink.KeyForVersion(r.cluster.Version, key), better)
 	if r.sessionJob != nil && !r.owns(key) {
 		field = upgradeModeField
 	}

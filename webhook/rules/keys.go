@@ -23,7 +23,7 @@ func checkKeys(r *review) {
 	if r.cluster != nil {
 		version = r.cluster.Version
 	}
-	release, searches := options.Of(version), 0
+	release, searches := options.ForVersion(version), 0
 	for _, key := range r.own.Config.Keys() {
 		setting := r.own.Config[key]
 		if flink.IsControllerKey(key) || r.faultyFields[setting.Field()] {
@@ -31,11 +31,11 @@ func checkKeys(r *review) {
 		}
 		read := setting.Written
 		if !r.GateOnly {
-			read = flink.KeyIn(version, key)
+			read = flink.KeyForVersion(version, key)
 		}
 		if release.Has(read) {
 			checkValueType(r, release, read, key)
-		} else if place, found := release.Elsewhere(read); found {
+		} else if place, found := release.FindInOtherRelease(read); found {
 			reportUnavailable(r, setting, version, place)
 		} else if searches++; searches <= maxKeySearches {
 			if meant := release.Nearest(read); meant != "" {
@@ -51,7 +51,7 @@ func checkValueType(r *review, release options.Release, read, key string) {
 	if value == "" || strings.Contains(value, "$") || valueShapes[key] != nil {
 		return
 	}
-	if misfit, found := release.Misfit(read, value); found {
+	if misfit, found := release.CheckType(read, value); found {
 		// What a session job sets for its cluster is not read.
 		r.report(configValueType.onlyIf(misfit.Fatal && (r.deployment != nil || readForEachJob(key))), r.own.Config.Field(key),
 			"Flink cannot parse the value of "+key+", and fails when it reads it.", "Give "+misfit.Want+".")
@@ -69,7 +69,7 @@ func WantedValue(key, value string) string {
 		}
 		return ""
 	}
-	misfit, _ := options.Of(flink.Version{}).Misfit(key, value)
+	misfit, _ := options.ForVersion(flink.Version{}).CheckType(key, value)
 	return misfit.Want
 }
 
@@ -77,7 +77,7 @@ func readForEachJob(key string) bool {
 	return strings.HasPrefix(key, "execution.") || strings.HasPrefix(key, "pipeline.")
 }
 
-func reportUnavailable(r *review, setting flink.Setting, version flink.Version, place options.Elsewhere) {
+func reportUnavailable(r *review, setting flink.Setting, version flink.Version, place options.OtherRelease) {
 	cause, fix := fmt.Sprintf("it is a key of later releases, such as %s", place.Version), "Remove it, or use a newer Flink."
 	if place.Removed {
 		cause, fix = fmt.Sprintf("it was removed after %s", place.Version), "Remove it, and see Flink's release notes for what replaces it."

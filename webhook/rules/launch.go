@@ -20,7 +20,7 @@ func checkLaunch(r *review) {
 	started := launch.Read(r.cluster, r.GateOnly)
 	checkOverrides(r, started.Overrides())
 	for _, gap := range started.Gaps {
-		if gap.Likelihood > launch.Remote {
+		if gap.Likelihood > launch.Unlikely {
 			rule := configBypassed.onlyIf(gap.Likelihood == launch.Certain && !gap.FromDefaults)
 			message := fmt.Sprintf("%s %s, so Sluice cannot tell what will run.", gap.Name, gap.Cause)
 			r.reportOnce(rule, gap.Field, message, gap.Fix)

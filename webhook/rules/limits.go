@@ -67,7 +67,7 @@ func checkSize(r *review) {
 }
 
 func checkTemplateLimits(r *review) {
-	excess := r.cluster.Excess()
+	excess := r.cluster.TemplateLimitError()
 	if excess == nil {
 		return
 	}

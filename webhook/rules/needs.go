@@ -15,7 +15,7 @@ type Needs struct {
 	Claims     []string
 	ConfigMaps []string
 	// Accounts holds the rights that each service account should have.
-	Accounts map[string][]flink.Right
+	Accounts map[string][]flink.Permission
 	// Buckets are the addresses of state directories in object stores.
 	Buckets []string
 	// Jar is nil if there is nothing to probe, or no reason to.
@@ -32,7 +32,7 @@ func (in Input) Needs() Needs {
 		return needs
 	}
 	if _, own := in.New.Object.(*v1beta1.FlinkDeployment); own {
-		needs.Claims, needs.ConfigMaps, needs.Accounts = claimsOf(cluster), configMapsOf(cluster), cluster.Rights()
+		needs.Claims, needs.ConfigMaps, needs.Accounts = claimsOf(cluster), configMapsOf(cluster), cluster.RequiredPermissions()
 		needs.Jobs = in.Old != nil && in.Old.SessionCluster() != nil
 	}
 	for _, dir := range stateDirs(in.New) {

@@ -66,7 +66,7 @@ func requirePlugin(r *review, rule Rule, field string, location flink.Location, 
 			"Correct the scheme, or use an image that holds its file system.")
 		return
 	}
-	stock, _ := flink.Stock(lacking[0].Image)
+	stock, _ := flink.ParseStockImage(lacking[0].Image)
 	r.reportOnce(rule, field,
 		fmt.Sprintf("the stock image does not load the %s:// file system in the %s.", location.Scheme, rolesTitle(lacking)),
 		fmt.Sprintf("Set the environment variable %s to %s-%s.jar on %s in %s.",
@@ -76,7 +76,7 @@ func requirePlugin(r *review, rule Rule, field string, location flink.Location, 
 // pluginsKnown reports whether the variable alone decides which plugins the role loads.
 func pluginsKnown(cluster *flink.Cluster, role *flink.Role) bool {
 	main := role.Main()
-	_, stock := flink.Stock(role.Image)
+	_, stock := flink.ParseStockImage(role.Image)
 	hidden := func(variable corev1.EnvVar) bool {
 		return slices.Contains(codeVariables, variable.Name) ||
 			variable.Name == pluginsVariable && (variable.ValueFrom != nil || strings.Contains(variable.Value, "$("))
@@ -84,7 +84,7 @@ func pluginsKnown(cluster *flink.Cluster, role *flink.Role) bool {
 	configured := func(name string) bool { return cluster.Config.Has(role.Name.EnvPrefix() + name) }
 	overCode := func(mount corev1.VolumeMount) bool {
 		return slices.ContainsFunc([]string{"/opt/flink/plugins", "/opt/flink/lib", "/opt/flink/opt"}, func(dir string) bool {
-			return flink.Within(mount.MountPath, dir) || flink.Within(dir, mount.MountPath)
+			return flink.IsWithinDir(mount.MountPath, dir) || flink.IsWithinDir(dir, mount.MountPath)
 		})
 	}
 	return stock && !role.Unreadable && len(main.EnvFrom) == 0 && (main.Lifecycle == nil || main.Lifecycle.PostStart == nil) &&
@@ -105,7 +105,7 @@ func enabledPlugins(cluster *flink.Cluster, role *flink.Role) []string {
 }
 
 func checkPluginVersions(r *review, role *flink.Role) {
-	stock, _ := flink.Stock(role.Image)
+	stock, _ := flink.ParseStockImage(role.Image)
 	if !stock.Version.Known() || !pluginsKnown(r.cluster, role) {
 		return
 	}

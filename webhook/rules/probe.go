@@ -83,8 +83,8 @@ func checkEntryClass(r *review, jar *artifact.Jar) {
 			r.report(entryClassRequired, field, "the jar's manifest has neither Main-Class nor program-class, and there is no entryClass.",
 				"Set entryClass to the job's main class.")
 		}
-	case jar.NearClass != "":
-		r.report(entryClassMissing, field, "the jar has no class "+quote(class)+".", "Did you mean "+quote(jar.NearClass)+"?")
+	case jar.SimilarClass != "":
+		r.report(entryClassMissing, field, "the jar has no class "+quote(class)+".", "Did you mean "+quote(jar.SimilarClass)+"?")
 	default:
 		r.report(entryClassMissing.onlyIf(false), field, "the jar has no class "+quote(class)+".",
 			"Correct entryClass or jarURI, unless the class is on the cluster's classpath.")

@@ -201,7 +201,7 @@ func (s *scene) ConfigMap(_ context.Context, key types.NamespacedName) rules.Tri
 	return s.exists(key.Name)
 }
 
-func (s *scene) Account(_ context.Context, key types.NamespacedName, needs []flink.Right) rules.Account {
+func (s *scene) Account(_ context.Context, key types.NamespacedName, needs []flink.Permission) rules.Account {
 	if !s.world.NoRights {
 		needs = nil
 	}

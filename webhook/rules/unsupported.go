@@ -45,7 +45,7 @@ func checkRendering(r *review) {
 			r.report(configUnwritable, fault.Field, shorten(subject, maxQuoted)+" cannot be used as written: "+fault.Cause, fault.Fix)
 		}
 	}
-	for _, key := range render.Ignored(r.cluster) {
+	for _, key := range render.IgnoredKeys(r.cluster) {
 		r.report(notSupported, r.config.Field(key), key+" names a file on the controller's disk, and Sluice reads none.",
 			"Remove it, and put what the file holds into the pod template.")
 	}

@@ -19,7 +19,7 @@ var (
 
 // deployedSpec returns what an edit departs from: the recorded spec, or the old one before anything is recorded.
 func deployedSpec[Spec v1beta1.FlinkDeploymentSpec | v1beta1.FlinkSessionJobSpec](old Spec, status v1beta1.CommonStatus) (Spec, bool) {
-	if record, _ := v1beta1.ParseRecord[Spec](status.ReconciliationStatus.LastReconciledSpec); record != nil {
+	if record, _ := v1beta1.ParseRecordedSpec[Spec](status.ReconciliationStatus.LastReconciledSpec); record != nil {
 		return record.Spec, true
 	}
 	return old, false

@@ -130,7 +130,7 @@ func leavesCheckpoints(job *lifecycle.Resource) bool {
 		return state == v1beta1.StateRunning || job.Status.ReconciliationStatus.LastStableSpec != ""
 	}
 	run := job.Run()
-	return run != nil && run.Worked || job.Status.Sluice.Restore.Source != v1beta1.RestoreInitial
+	return run != nil && run.WasRunning || job.Status.Sluice.Restore.Source != v1beta1.RestoreInitial
 }
 
 // checkJobsChoseUpgradeMode is for an edit after which a session cluster does not bring its jobs back.

@@ -103,7 +103,7 @@ func imageMayFill(r *review, key string) bool {
 		return false
 	}
 	manager, value := &r.cluster.JobManager, r.config.Text(key)
-	if _, stock := flink.Stock(manager.Image); stock && !r.config.Has(flink.KeyEntryPath) {
+	if _, stock := flink.ParseStockImage(manager.Image); stock && !r.config.Has(flink.KeyEntryPath) {
 		return false
 	}
 	match := variableName.FindStringSubmatch(value)

@@ -51,7 +51,7 @@ func checkBooleans(r *review) {
 	if r.cluster != nil {
 		version = r.cluster.Version
 	}
-	release := options.Of(version)
+	release := options.ForVersion(version)
 	for _, setting := range r.own.Booleans {
 		if release.TakesText(setting.Written) && !r.faultyFields[setting.Field()] {
 			r.report(configValueBoolean, setting.Field(),

@@ -189,7 +189,7 @@ func Reported(kind string, object metav1.Object, findings []rules.Finding) repor
 }
 
 // ListOnly is a prober that applies an allow-list to the text of an address, and uses no network.
-type ListOnly struct{ Policy *artifact.Policy }
+type ListOnly struct{ Policy *artifact.AllowList }
 
 // Probe says only whether the address is forbidden.
 func (l ListOnly) Probe(_ context.Context, request artifact.Request) artifact.Result {

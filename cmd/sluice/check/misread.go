@@ -77,7 +77,7 @@ func settingAt(path manifest.Path) (key string, found bool) {
 
 // changesMeaning passes over a key that is known to take a boolean or a number, for which 0.10 and 0.1 are the same.
 func changesMeaning(key string, retype manifest.Retype) bool {
-	typed := flink.IsControllerKey(key) || options.Of(flink.Version{}).TakesScalar(key)
+	typed := flink.IsControllerKey(key) || options.ForVersion(flink.Version{}).TakesScalar(key)
 	return retype.IsKey || retype.Octal || !typed
 }
 

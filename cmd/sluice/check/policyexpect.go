@@ -108,7 +108,7 @@ func compareConfig(annotation string, subject rules.Subject) (mismatches []strin
 	}
 	for _, key := range expected.Config.Keys() {
 		if want, got := expected.Config.Text(key), config.Text(key); got != want {
-			mismatches = append(mismatches, flink.Scrub(fmt.Sprintf("%s is %q, and %q was expected", key, got, want), config, nil))
+			mismatches = append(mismatches, flink.Redact(fmt.Sprintf("%s is %q, and %q was expected", key, got, want), config, nil))
 		}
 	}
 	return mismatches, nil

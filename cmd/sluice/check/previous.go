@@ -113,7 +113,7 @@ func deploy(old, edited v1beta1.Object, installation rules.Installation) {
 
 func deployed[Spec v1beta1.FlinkDeploymentSpec | v1beta1.FlinkSessionJobSpec](spec Spec, job *v1beta1.JobSpec) (status v1beta1.CommonStatus) {
 	// What came from JSON goes back to it.
-	record, _ := json.Marshal(v1beta1.Record[Spec]{Spec: spec, Metadata: v1beta1.RecordMetadata{APIVersion: v1beta1.GroupVersion.String()}})
+	record, _ := json.Marshal(v1beta1.RecordedSpec[Spec]{Spec: spec, Metadata: v1beta1.RecordMetadata{APIVersion: v1beta1.GroupVersion.String()}})
 	status.ReconciliationStatus = v1beta1.ReconciliationStatus{
 		State: v1beta1.ReconciliationDeployed, LastReconciledSpec: string(record), LastStableSpec: string(record),
 	}
@@ -130,7 +130,7 @@ func deployed[Spec v1beta1.FlinkDeploymentSpec | v1beta1.FlinkSessionJobSpec](sp
 }
 
 // ledgerOf returns what the reconciler would remember of a resource with such a status, by letting it take one over.
-func ledgerOf(resource *lifecycle.Resource) *v1beta1.Ledger {
+func ledgerOf(resource *lifecycle.Resource) *v1beta1.ReconcilerState {
 	resource.Meta.Annotations = map[string]string{v1beta1.AnnotationAcceptUnsupported: "true"}
 	if status := lifecycle.Decide(lifecycle.Observation{Resource: resource, MayTakeOver: true}).Status; status != nil {
 		return status.Sluice

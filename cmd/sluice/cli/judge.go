@@ -44,13 +44,13 @@ func (f *judgeFlags) prober() (prober admission.Prober, err error) {
 	if err != nil {
 		return nil, err
 	}
-	options.Unlisted = f.artifacts == ""
+	options.AllowUnlisted = f.artifacts == ""
 	client, err := artifact.NewClient(options)
 	if err != nil {
 		return nil, err
 	}
 	if !f.probe {
-		return check.ListOnly{Policy: client.Policy()}, nil
+		return check.ListOnly{Policy: client.AllowList()}, nil
 	}
 	return client, nil
 }

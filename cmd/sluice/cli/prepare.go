@@ -50,7 +50,7 @@ func printJobAccount(out io.Writer, namespace, account string) error {
 		&rbacv1.Role{
 			TypeMeta:   metav1.TypeMeta{APIVersion: rbac, Kind: "Role"},
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: jobRole},
-			Rules:      flink.JobRules(),
+			Rules:      flink.ServiceAccountRules(),
 		},
 		&rbacv1.RoleBinding{
 			TypeMeta:   metav1.TypeMeta{APIVersion: rbac, Kind: "RoleBinding"},

@@ -56,7 +56,7 @@ func (o *opener) azureClient(ctx context.Context, ref artifact.BucketRef) (*cont
 	key := secret.Get("AZURE_STORAGE_KEY")
 	shared, err := container.NewSharedKeyCredential(account, key)
 	if err != nil || key == "" {
-		return nil, secret.Lacks("AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN")
+		return nil, secret.MissingKeysError("AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN")
 	}
 	return container.NewClientWithSharedKeyCredential(address, shared, options)
 }

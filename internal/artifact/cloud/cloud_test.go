@@ -77,7 +77,7 @@ func newClient(t *testing.T, o *opener, endpoint string, secret map[string]strin
 		Azure: artifact.AzureSettings{Endpoint: endpoint},
 	}
 	for _, root := range roots {
-		entry := artifact.Entry{Prefix: root}
+		entry := artifact.AllowEntry{Prefix: root}
 		if secret != nil {
 			entry.SecretName = "store"
 		}

@@ -52,7 +52,7 @@ func (o *opener) googleToken(ctx context.Context, ref artifact.BucketRef) (*oaut
 	if secret := ref.Credentials; secret != nil {
 		account, err := google.JWTConfigFromJSON([]byte(secret.Get(googleKeyFile)), storage.ScopeReadOnly)
 		if err != nil {
-			return nil, secret.Lacks(googleKeyFile)
+			return nil, secret.MissingKeysError(googleKeyFile)
 		}
 		client := httpClient(ref.Transport)
 		client.Timeout = tokenTimeout

@@ -52,7 +52,7 @@ func (o *opener) s3Identity(ctx context.Context, secret *artifact.Credentials) (
 	if secret != nil {
 		id, key := secret.Get("AWS_ACCESS_KEY_ID"), secret.Get("AWS_SECRET_ACCESS_KEY")
 		if id == "" || key == "" {
-			return aws.Config{}, secret.Lacks("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+			return aws.Config{}, secret.MissingKeysError("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 		}
 		return aws.Config{Credentials: credentials.NewStaticCredentialsProvider(id, key, secret.Get("AWS_SESSION_TOKEN"))}, nil
 	}

@@ -81,7 +81,7 @@ func (p *probe) jobs() (jobs []rest.Job) {
 	p.await("the JobManager to answer", func() bool {
 		var err error
 		jobs, err = p.flink.Jobs(p.Context())
-		p.True(err == nil || rest.Is(err, rest.OutcomeUnknown), "a JobManager that is not ready gave a definite answer: %v", err)
+		p.True(err == nil || rest.Is(err, rest.EffectUnknown), "a JobManager that is not ready gave a definite answer: %v", err)
 		return err == nil
 	})
 	return jobs
@@ -108,7 +108,7 @@ func (p *probe) await(what string, done func() bool) {
 	}
 }
 
-func (p *probe) failsAs(kind rest.Kind, err error) {
+func (p *probe) failsAs(kind rest.ErrorKind, err error) {
 	p.Helper()
 	p.True(rest.Is(err, kind), "want kind %d, got %#v", kind, err)
 }
@@ -188,7 +188,7 @@ func (p *probe) awaitLatest(id rest.JobID) (latest *rest.RestorePoint) {
 	p.Helper()
 	p.await("a restore point", func() bool {
 		stats, err := p.flink.Checkpoints(p.Context(), id)
-		p.True(err == nil || rest.Is(err, rest.OutcomeUnknown), "%v", err)
+		p.True(err == nil || rest.Is(err, rest.EffectUnknown), "%v", err)
 		latest = stats.Latest
 		return latest != nil
 	})
@@ -206,7 +206,7 @@ func (p *probe) finalPoint(id rest.JobID) (latest *rest.RestorePoint) {
 	return latest
 }
 
-func (p *probe) awaitResult(read func() (rest.Result, error)) (result rest.Result) {
+func (p *probe) awaitResult(read func() (rest.OperationResult, error)) (result rest.OperationResult) {
 	p.Helper()
 	p.await("the operation to end", func() bool {
 		var err error
@@ -221,12 +221,12 @@ func (p *probe) newSavepoint() rest.SavepointRequest {
 	return rest.SavepointRequest{Trigger: newID[rest.TriggerID](), Directory: p.target.Directory() + "/savepoints"}
 }
 
-func (p *probe) savepointResult(id rest.JobID, trigger rest.TriggerID) rest.Result {
+func (p *probe) savepointResult(id rest.JobID, trigger rest.TriggerID) rest.OperationResult {
 	p.Helper()
-	return p.awaitResult(func() (rest.Result, error) { return p.flink.SavepointResult(p.Context(), id, trigger) })
+	return p.awaitResult(func() (rest.OperationResult, error) { return p.flink.SavepointResult(p.Context(), id, trigger) })
 }
 
-func (p *probe) stop(id rest.JobID, savepoint rest.SavepointRequest) rest.Result {
+func (p *probe) stop(id rest.JobID, savepoint rest.SavepointRequest) rest.OperationResult {
 	p.Helper()
 	p.NoError(p.flink.Stop(p.Context(), id, savepoint, false))
 	return p.savepointResult(id, savepoint.Trigger)

@@ -131,7 +131,7 @@ func endedJobs(p *probe) []rest.JobID {
 	for _, id := range ended {
 		before := p.job(id)
 		p.NotZero(before.EndTime)
-		known, err := p.flink.Knows(p.Context(), id)
+		known, err := p.flink.HasJob(p.Context(), id)
 		p.NoError(err)
 		p.True(known)
 		p.NoError(p.flink.Cancel(p.Context(), id))

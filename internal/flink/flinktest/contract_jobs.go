@@ -42,7 +42,7 @@ func unknownJob(p *probe) {
 	_, known, err := p.flink.Restarts(ctx, id)
 	p.NoError(err)
 	p.False(known)
-	known, err = p.flink.Knows(ctx, id)
+	known, err = p.flink.HasJob(ctx, id)
 	p.NoError(err)
 	p.False(known)
 	p.NoError(p.flink.Cancel(ctx, id))
@@ -143,7 +143,7 @@ func abandonedRunRequest(p *probe) {
 		})
 		id := newID[rest.JobID]()
 		_, err := p.flink.RunJar(ctx, jar, rest.RunRequest{JobID: id, Args: []string{"--submit-delay", "6000"}})
-		p.failsAs(rest.OutcomeUnknown, err)
+		p.failsAs(rest.EffectUnknown, err)
 		return id
 	}
 	// A first job loads Flink's classes, so that the two requests below take equally long.

@@ -16,7 +16,7 @@ func snapshotsOnDemand(p *probe) {
 
 	trigger := newID[rest.TriggerID]()
 	p.NoError(p.flink.TriggerCheckpoint(ctx, id, trigger, rest.CheckpointFull))
-	checkpoint := p.awaitResult(func() (rest.Result, error) { return p.flink.CheckpointResult(ctx, id, trigger) })
+	checkpoint := p.awaitResult(func() (rest.OperationResult, error) { return p.flink.CheckpointResult(ctx, id, trigger) })
 	p.Empty(checkpoint.Failure)
 	var path string
 	p.await("the checkpoint's path", func() bool {
@@ -39,7 +39,7 @@ func snapshotsOnDemand(p *probe) {
 	for range 2 {
 		disposal, err := p.flink.DisposeSavepoint(ctx, location)
 		p.NoError(err)
-		p.Empty(p.awaitResult(func() (rest.Result, error) { return p.flink.DisposalResult(ctx, disposal) }).Failure)
+		p.Empty(p.awaitResult(func() (rest.OperationResult, error) { return p.flink.DisposalResult(ctx, disposal) }).Failure)
 	}
 	latest := p.finalPoint(id)
 	p.Equal(location, latest.Path)
@@ -67,7 +67,7 @@ func stopAndRestore(p *probe) {
 	// A trigger ID keeps its first result, even a failure.
 	failing := rest.SavepointRequest{Trigger: newID[rest.TriggerID](), Directory: UnwritableDirectory}
 	failed := p.stop(id, failing)
-	p.Equal(rest.Result{Done: true, Failure: "java.io.IOException: Failed to create savepoint directory at file:/proc/unwritable"}, failed)
+	p.Equal(rest.OperationResult{Done: true, Failure: "java.io.IOException: Failed to create savepoint directory at file:/proc/unwritable"}, failed)
 	failing.Directory = p.target.Directory()
 	p.Equal(failed, p.stop(id, failing))
 	p.awaitTasks(id)

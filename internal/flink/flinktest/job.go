@@ -14,7 +14,7 @@ const historySize = 10
 // checkpointStore is the checkpoint that a job would recover from. With HA it outlives the
 // JobManager. Savepoints do not enter it, unless they were claimed.
 type checkpointStore struct {
-	retained *Point
+	retained *Snapshot
 	lastID   int64
 }
 
@@ -58,11 +58,11 @@ type failure struct {
 }
 
 type statistics struct {
-	checkpoint, savepoint, restored, inProgress *Point
+	checkpoint, savepoint, restored, inProgress *Snapshot
 	restoreTime                                 time.Time
 	completed, failed                           int
 	// history is replaced, never changed, so that a copy stays as it was.
-	history []*Point
+	history []*Snapshot
 }
 
 func (j *job) initialize() {
@@ -113,7 +113,7 @@ func (j *job) awaitSlots() {
 
 func (j *job) isBatch() bool { return j.program.config.get(keyRuntimeMode) == "BATCH" }
 
-func (j *job) restore(from *Point) {
+func (j *job) restore(from *Snapshot) {
 	j.Count = 0
 	if from != nil {
 		j.Count = from.Count
@@ -165,12 +165,12 @@ func (j *job) work() {
 	}
 }
 
-func (j *job) newPoint() *Point {
+func (j *job) newPoint() *Snapshot {
 	j.store.lastID++
-	return &Point{Count: j.Count, JobID: j.Request.JobID, id: j.store.lastID, triggered: j.jm.world.now, hasSink: j.program.hasSink}
+	return &Snapshot{Count: j.Count, JobID: j.Request.JobID, id: j.store.lastID, triggered: j.jm.world.now, hasSink: j.program.hasSink}
 }
 
-func (j *job) newCheckpoint() *Point {
+func (j *job) newCheckpoint() *Snapshot {
 	point := j.newPoint()
 	if directory := j.program.config.get(keyCheckpointDir); directory != "" {
 		point.Path = fmt.Sprintf("%s/%s/chk-%d", normalPath(directory), point.JobID, point.id)
@@ -192,17 +192,17 @@ func (j *job) finishCheckpoint() {
 }
 
 // failCheckpoint leaves the job running, as Flink does while tolerable-failed-checkpoints is not used up.
-func (j *job) failCheckpoint(point *Point) {
+func (j *job) failCheckpoint(point *Snapshot) {
 	point.failure = CheckpointExpired
 	j.stats.failed++
 	j.stats.add(point)
 }
 
-func (s *statistics) add(point *Point) {
-	s.history = slices.Concat([]*Point{point}, s.history[:min(len(s.history), historySize-1)])
+func (s *statistics) add(point *Snapshot) {
+	s.history = slices.Concat([]*Snapshot{point}, s.history[:min(len(s.history), historySize-1)])
 }
 
-func (j *job) complete(point *Point) {
+func (j *job) complete(point *Snapshot) {
 	if point.Path != "" {
 		j.jm.world.files[point.Path] = point
 	}

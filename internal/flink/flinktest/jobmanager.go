@@ -29,8 +29,8 @@ type Options struct {
 	Application *rest.RunRequest
 }
 
-// Faults are the troubles of a cluster. They last until they are set again, restarts included.
-type Faults struct {
+// Failures are the troubles of a cluster. They last until they are set again, restarts included.
+type Failures struct {
 	// Unreachable fails every connection, and LeaderElection answers 503. Jobs go on.
 	Unreachable, LeaderElection bool
 	// NoSlots keeps tasks from starting: their job is RUNNING with none of them running. Under the
@@ -57,7 +57,7 @@ type JobManager struct {
 	world   *World
 	options Options
 	config  config
-	faults  Faults
+	faults  Failures
 	// process is nil while the JobManager is down.
 	*process
 }
@@ -87,8 +87,8 @@ func (w *World) Start(options Options) *JobManager {
 // Client returns a client that reaches the JobManager without a socket.
 func (jm *JobManager) Client() *rest.Client { return rest.New("http://jobmanager", jm) }
 
-// SetFaults replaces the cluster's faults.
-func (jm *JobManager) SetFaults(faults Faults) {
+// SetFailures replaces the cluster's faults.
+func (jm *JobManager) SetFailures(faults Failures) {
 	defer jm.world.lock()()
 	jm.faults = faults
 }

@@ -67,7 +67,7 @@ func (j *job) getCheckpoint(r *http.Request) reply {
 	return refusal(http.StatusNotFound, "Could not find checkpointing statistics for checkpoint "+r.PathValue("id")+".")
 }
 
-func describe(p *Point) object {
+func describe(p *Snapshot) object {
 	if p == nil {
 		return nil
 	}
@@ -80,7 +80,7 @@ func describe(p *Point) object {
 	}
 }
 
-func externalPath(p *Point) string {
+func externalPath(p *Snapshot) string {
 	if p.Path == "" {
 		return "<checkpoint-not-externally-addressable>"
 	}

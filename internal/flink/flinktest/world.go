@@ -29,7 +29,7 @@ type World struct {
 	lastID      int
 	jobManagers []*JobManager
 	runs        []*Run
-	files       map[string]*Point
+	files       map[string]*Snapshot
 	// ha is keyed by cluster ID.
 	ha map[string][]*haEntry
 	// results is the job result store on HA storage.
@@ -50,12 +50,12 @@ type Run struct {
 	// Started is false until the job has restored its state, and stays so if that fails.
 	Started bool
 	// From is the point that the job restored. It is zero if the job started empty.
-	From Point
+	From Snapshot
 	// Count is the job's state. It starts at From.Count, grows by one in each Step with running
 	// tasks, and falls back to the last checkpoint when a task fails.
 	Count int64
 	// Saved is the newest checkpoint or savepoint that this run completed; zero if none.
-	Saved Point
+	Saved Snapshot
 	// State is SUSPENDED once the JobManager has died under the job.
 	State v1beta1.FlinkJobState
 }
@@ -63,8 +63,8 @@ type Run struct {
 // Active reports whether the run counts as a copy of its job.
 func (r Run) Active() bool { return !r.State.Terminal() && r.State != v1beta1.StateSuspended }
 
-// Point is a checkpoint or a savepoint.
-type Point struct {
+// Snapshot is a checkpoint or a savepoint.
+type Snapshot struct {
 	// Path is empty for a checkpoint of a job that has no checkpoint directory.
 	Path      string
 	Count     int64
@@ -84,7 +84,7 @@ type Point struct {
 
 // NewWorld returns a world whose clock stands at start.
 func NewWorld(start time.Time) *World {
-	return &World{now: start, files: map[string]*Point{}, ha: map[string][]*haEntry{}, results: map[resultKey]bool{}}
+	return &World{now: start, files: map[string]*Snapshot{}, ha: map[string][]*haEntry{}, results: map[resultKey]bool{}}
 }
 
 // Now returns the time that the JobManagers see.
@@ -116,19 +116,19 @@ func (w *World) Runs() []Run {
 }
 
 // Stored returns the checkpoint or savepoint at path, if its files exist.
-func (w *World) Stored(path string) (Point, bool) {
+func (w *World) Stored(path string) (Snapshot, bool) {
 	defer w.lock()()
 	if point := w.files[normalPath(path)]; point != nil {
 		return *point, true
 	}
-	return Point{}, false
+	return Snapshot{}, false
 }
 
 // AddSavepoint stores a savepoint that no job of this world wrote.
 func (w *World) AddSavepoint(path string, count int64) {
 	defer w.lock()()
 	path = normalPath(path)
-	w.files[path] = &Point{Path: path, Count: count, Savepoint: true, id: 1}
+	w.files[path] = &Snapshot{Path: path, Count: count, Savepoint: true, id: 1}
 }
 
 func (w *World) lock() (unlock func()) {
@@ -141,7 +141,7 @@ func (w *World) newID() string {
 	return fmt.Sprintf("f1%030x", w.lastID)
 }
 
-func (w *World) discard(point *Point) {
+func (w *World) discard(point *Snapshot) {
 	point.discarded = true
 	delete(w.files, point.Path)
 }

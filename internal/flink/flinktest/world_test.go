@@ -145,9 +145,9 @@ func TestApplicationExitsByDefault(t *testing.T) {
 
 func TestSubmissionUnderWayOutlivesItsJar(t *testing.T) {
 	world, jm, jar := session(t, false)
-	jm.SetFaults(flinktest.Faults{MainDelay: time.Second, SubmitDelay: time.Second})
+	jm.SetFailures(flinktest.Failures{MainDelay: time.Second, SubmitDelay: time.Second})
 	_, err := jm.Client().RunJar(t.Context(), jar, rest.RunRequest{JobID: jobID})
-	require.True(t, rest.Is(err, rest.OutcomeUnknown))
+	require.True(t, rest.Is(err, rest.EffectUnknown))
 	world.Step()
 	require.NoError(t, jm.Client().DeleteJar(t.Context(), jar))
 	require.Empty(t, world.Runs())
@@ -156,7 +156,7 @@ func TestSubmissionUnderWayOutlivesItsJar(t *testing.T) {
 }
 
 func TestStopUnderFaults(t *testing.T) {
-	for faults, want := range map[flinktest.Faults]struct {
+	for faults, want := range map[flinktest.Failures]struct {
 		done, failed, located bool
 		state                 v1beta1.FlinkJobState
 	}{
@@ -166,7 +166,7 @@ func TestStopUnderFaults(t *testing.T) {
 		{FailAfterStopSavepoint: true}: {true, true, true, v1beta1.StateFailed},
 	} {
 		world, jm, _ := runningJob(t, false)
-		jm.SetFaults(faults)
+		jm.SetFailures(faults)
 		require.NoError(t, jm.Client().Stop(t.Context(), jobID, rest.SavepointRequest{Trigger: trigger}, false))
 		world.Step()
 		result, err := jm.Client().SavepointResult(t.Context(), jobID, trigger)
@@ -178,22 +178,22 @@ func TestStopUnderFaults(t *testing.T) {
 }
 
 func TestUnavailableJobManagerDoesNothing(t *testing.T) {
-	for _, faults := range []flinktest.Faults{{Unreachable: true}, {LeaderElection: true}} {
+	for _, faults := range []flinktest.Failures{{Unreachable: true}, {LeaderElection: true}} {
 		world, jm, _ := runningJob(t, false)
-		jm.SetFaults(faults)
-		assert.True(t, rest.Is(jm.Client().Cancel(t.Context(), jobID), rest.OutcomeUnknown))
+		jm.SetFailures(faults)
+		assert.True(t, rest.Is(jm.Client().Cancel(t.Context(), jobID), rest.EffectUnknown))
 		assert.Equal(t, v1beta1.StateRunning, world.Runs()[0].State)
 	}
 }
 
 func TestFailedTaskFallsBackAndWaitsForSlots(t *testing.T) {
 	world, jm, _ := runningJob(t, false)
-	jm.SetFaults(flinktest.Faults{NoSlots: true, FailCheckpoints: true})
+	jm.SetFailures(flinktest.Failures{NoSlots: true, FailCheckpoints: true})
 	jm.FailTask(jobID)
 	steps(world, 5)
 	assert.Equal(t, int64(6), world.Runs()[0].Count)
 
-	jm.SetFaults(flinktest.Faults{FailCheckpoints: true})
+	jm.SetFailures(flinktest.Failures{FailCheckpoints: true})
 	steps(world, 6)
 	jm.FailJob(jobID)
 	run := world.Runs()[0]

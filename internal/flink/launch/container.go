@@ -122,7 +122,7 @@ func (r *reader) container(role *flink.Role) []Override {
 	}
 	if imported != nil {
 		r.launch.Gaps = append(r.launch.Gaps, Gap{
-			Source: templateSource(role, "envFrom"), Likelihood: Remote, Keys: imported,
+			Source: templateSource(role, "envFrom"), Likelihood: Unlikely, Keys: imported,
 			Cause: "may hold a variable that Flink's scripts prefer to a key",
 			Fix:   "List the variables under env, or give envFrom a prefix.",
 		})
@@ -134,14 +134,14 @@ func (r *reader) container(role *flink.Role) []Override {
 func (r *reader) readsMountedFolder(role *flink.Role) bool {
 	const fix = "Write the settings in flinkConfiguration, and remove the variable."
 	dir, set := r.variable(role, confDirVariable)
-	_, stock := flink.Stock(role.Image)
+	_, stock := flink.ParseStockImage(role.Image)
 	switch {
 	case dir.unknown:
 		r.gap(dir.Source, Possible, "may point Flink at another configuration", fix)
 	case path.Clean(cmp.Or(dir.value, flink.DefaultConfDir)) == path.Clean(r.ConfDir()):
 		pinned := stock && !r.gateOnly // Sluice then sets the variable beside any envFrom.
 		if !set && !pinned && importsVariable(role, confDirVariable) {
-			r.gap(templateSource(role, "envFrom"), Remote, "may point Flink at another configuration",
+			r.gap(templateSource(role, "envFrom"), Unlikely, "may point Flink at another configuration",
 				"Set "+confDirVariable+" to "+flink.DefaultConfDir+" under env, which wins over envFrom.")
 		}
 		return true
@@ -165,7 +165,7 @@ func (r *reader) checkMounts(role *flink.Role) {
 				"Write the settings in flinkConfiguration, and mount other files one by one with subPath.")
 		case dir == flink.TaskManagerTemplate && r.native && role.Name == flink.JobManager:
 			r.gap(source, Certain, "hides the TaskManagers' pod template", "Write it in spec.taskManager.podTemplate.")
-		case flink.Within(r.EntryPath(), dir), flink.Within(scriptsDir, dir), flink.Within(dir, scriptsDir):
+		case flink.IsWithinDir(r.EntryPath(), dir), flink.IsWithinDir(scriptsDir, dir), flink.IsWithinDir(dir, scriptsDir):
 			r.gap(source, Possible, "holds the scripts that start Flink", "Put the scripts into the image.")
 		}
 	}

@@ -33,8 +33,8 @@ type Likelihood int
 
 // The likelihoods, from the lowest to the highest.
 const (
-	// Remote is for what is nearly always there for another purpose, such as envFrom.
-	Remote Likelihood = iota
+	// Unlikely is for what is nearly always there for another purpose, such as envFrom.
+	Unlikely Likelihood = iota
 	Possible
 	Certain
 )
@@ -111,6 +111,6 @@ var reliedOn = []string{
 
 // ReliedOn reports whether the rules or the reconciler may go by the key, and so must find it in the effective view.
 func (o Override) ReliedOn() bool {
-	key := options.Current(o.Key)
+	key := options.CurrentName(o.Key)
 	return slices.ContainsFunc(reliedOn, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }

@@ -49,7 +49,7 @@ var namesRead = sync.OnceValue(func() map[flink.Version]map[string][]string {
 		names := map[string][]string{}
 		for _, option := range c.sorted() {
 			// A release may still declare an older name as an option of its own, beside the one that it reads.
-			if current := Current(option.names[0]); len(option.names) > len(names[current]) {
+			if current := CurrentName(option.names[0]); len(option.names) > len(names[current]) {
 				names[current] = option.names
 			}
 		}
@@ -58,8 +58,8 @@ var namesRead = sync.OnceValue(func() map[flink.Version]map[string][]string {
 	return all
 })
 
-// Current returns the name that a key has in the newest release. A key that Flink lacks keeps its name.
-func Current(key string) string {
+// CurrentName returns the name that a key has in the newest release. A key that Flink lacks keeps its name.
+func CurrentName(key string) string {
 	if current, found := currentNames()[key]; found {
 		return current
 	}
@@ -69,7 +69,7 @@ func Current(key string) string {
 // Names returns the names under which the release looks for the value of a key, in its order. The key may have
 // any name that it ever had. If the release lacks the key, they are the names that other releases try.
 func (r Release) Names(key string) []string {
-	current := Current(key)
+	current := CurrentName(key)
 	for _, among := range [][]catalogue{r.around, catalogues()} {
 		var names []string
 		for _, c := range slices.Backward(among) {

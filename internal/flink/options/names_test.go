@@ -18,24 +18,24 @@ func TestCurrentNames(t *testing.T) {
 		"rest.port":                         "rest.port",
 		"orders.topic":                      "orders.topic",
 	} {
-		assert.Equal(t, want, Current(name), name)
+		assert.Equal(t, want, CurrentName(name), name)
 	}
 }
 
 func TestNamesAreThoseThatTheReleaseTries(t *testing.T) {
 	const current, older = "execution.state-recovery.from-local", "state.backend.local-recovery"
 	for _, key := range []string{current, older} {
-		assert.Equal(t, []string{older}, Of(flink.V1_18).Names(key))
-		assert.Equal(t, []string{current, older}, Of(flink.V1_20).Names(key))
-		assert.Equal(t, []string{current, older}, Of(flink.Version{}).Names(key))
+		assert.Equal(t, []string{older}, ForVersion(flink.V1_18).Names(key))
+		assert.Equal(t, []string{current, older}, ForVersion(flink.V1_20).Names(key))
+		assert.Equal(t, []string{current, older}, ForVersion(flink.Version{}).Names(key))
 	}
-	assert.Equal(t, []string{"orders.topic"}, Of(flink.V1_20).Names("orders.topic"))
+	assert.Equal(t, []string{"orders.topic"}, ForVersion(flink.V1_20).Names("orders.topic"))
 }
 
 func TestTheCurrentNameLeadsToTheOptionOfEachRelease(t *testing.T) {
 	for _, c := range catalogues() {
 		for _, option := range c.sorted() {
-			assert.Contains(t, Of(c.version).Names(Current(option.names[0])), option.names[0], "Flink %s", c.version)
+			assert.Contains(t, ForVersion(c.version).Names(CurrentName(option.names[0])), option.names[0], "Flink %s", c.version)
 		}
 	}
 }

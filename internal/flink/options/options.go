@@ -62,8 +62,8 @@ type Release struct {
 	exact                bool
 }
 
-// Of returns the options of a version.
-func Of(version flink.Version) Release {
+// ForVersion returns the options of a version.
+func ForVersion(version flink.Version) Release {
 	all := catalogues()
 	if !version.Known() {
 		return Release{around: all}
@@ -100,8 +100,8 @@ func (c catalogue) isMapEntry(key string) bool {
 	return false
 }
 
-// Elsewhere says which other release has a key.
-type Elsewhere struct {
+// OtherRelease says which other release has a key.
+type OtherRelease struct {
 	// Version is the nearest such release that has a catalogue.
 	Version flink.Version
 	Removed bool
@@ -109,18 +109,18 @@ type Elsewhere struct {
 	Instead string
 }
 
-// Elsewhere looks for a key that the release lacks in the others.
-func (r Release) Elsewhere(key string) (Elsewhere, bool) {
+// FindInOtherRelease looks for a key that the release lacks in the others.
+func (r Release) FindInOtherRelease(key string) (OtherRelease, bool) {
 	others := slices.Clone(r.older)
 	slices.Reverse(others)
 	for i, other := range append(others, r.newer...) {
 		if found := other.options[key]; found != nil {
-			place := Elsewhere{Version: other.version, Removed: i < len(r.older)}
+			place := OtherRelease{Version: other.version, Removed: i < len(r.older)}
 			if known := slices.IndexFunc(found.names, r.Has); known >= 0 {
 				place.Instead = found.names[known]
 			}
 			return place, true
 		}
 	}
-	return Elsewhere{}, false
+	return OtherRelease{}, false
 }

@@ -27,28 +27,28 @@ func TestNearest(t *testing.T) {
 		"metrics.reporter.a": "", "metrics.reporter.prom.port": "", "containerized.master.env.A": "", "app.parallelism.default": "",
 	} {
 		for _, version := range []flink.Version{flink.V1_15, v2_1, unknown} {
-			assert.Equal(t, meant, Of(version).Nearest(written), "%s in %s", written, version)
+			assert.Equal(t, meant, ForVersion(version).Nearest(written), "%s in %s", written, version)
 		}
 	}
 }
 
 func TestHas(t *testing.T) {
 	for _, key := range []string{"state.backend", "scheduler-mode", "kubernetes.jobmanager.labels.app.kubernetes.io/part-of", "table.exec.state.ttl"} {
-		assert.True(t, Of(v2_1).Has(key), key)
+		assert.True(t, ForVersion(v2_1).Has(key), key)
 	}
 	for _, key := range []string{"timeout", "interval", "factory.class", "rest.port.x"} {
-		assert.False(t, Of(unknown).Has(key), key)
+		assert.False(t, ForVersion(unknown).Has(key), key)
 	}
-	assert.True(t, Of(flink.V2_0).Has("jobmanager.heap.size"), "a neighbour has it")
-	assert.False(t, Of(future).Has("jobmanager.heap.size"))
+	assert.True(t, ForVersion(flink.V2_0).Has("jobmanager.heap.size"), "a neighbour has it")
+	assert.False(t, ForVersion(future).Has("jobmanager.heap.size"))
 }
 
 func TestElsewhere(t *testing.T) {
-	place, _ := Of(v2_1).Elsewhere("jobmanager.heap.size")
-	assert.Equal(t, Elsewhere{Version: flink.V1_20, Removed: true}, place)
-	place, _ = Of(flink.V1_18).Elsewhere("execution.checkpointing.dir")
-	assert.Equal(t, Elsewhere{Version: flink.V1_20, Instead: "state.checkpoints.dir"}, place)
-	_, found := Of(v2_1).Elsewhere("mine")
+	place, _ := ForVersion(v2_1).FindInOtherRelease("jobmanager.heap.size")
+	assert.Equal(t, OtherRelease{Version: flink.V1_20, Removed: true}, place)
+	place, _ = ForVersion(flink.V1_18).FindInOtherRelease("execution.checkpointing.dir")
+	assert.Equal(t, OtherRelease{Version: flink.V1_20, Instead: "state.checkpoints.dir"}, place)
+	_, found := ForVersion(v2_1).FindInOtherRelease("mine")
 	assert.False(t, found)
 }
 
@@ -61,18 +61,18 @@ func TestMisfit(t *testing.T) {
 		"state.backend.rocksdb.writebuffer.size": {"64 mb", "64Mi", "size"},
 		"taskmanager.memory.managed.fraction":    {"0.4f", "40%", "a number"},
 	} {
-		_, found := Of(v2_1).Misfit(key, c.good)
+		_, found := ForVersion(v2_1).CheckType(key, c.good)
 		assert.False(t, found, key)
-		misfit, _ := Of(v2_1).Misfit(key, c.bad)
+		misfit, _ := ForVersion(v2_1).CheckType(key, c.bad)
 		assert.Contains(t, misfit.Want, c.want, key)
 	}
 	for version, fatal := range map[flink.Version]bool{v2_1: true, flink.V2_0: false, future: false, unknown: false} {
-		misfit, found := Of(version).Misfit("pipeline.object-reuse", "yes")
+		misfit, found := ForVersion(version).CheckType("pipeline.object-reuse", "yes")
 		assert.True(t, found, version)
 		assert.Equal(t, fatal, misfit.Fatal, version)
 	}
-	_, found := Of(unknown).Misfit("heartbeat.timeout", "50 s")
+	_, found := ForVersion(unknown).CheckType("heartbeat.timeout", "50 s")
 	assert.False(t, found, "only some releases refuse a unit")
-	misfit, _ := Of(flink.V1_18).Misfit("heartbeat.timeout", "50 s")
+	misfit, _ := ForVersion(flink.V1_18).CheckType("heartbeat.timeout", "50 s")
 	assert.Equal(t, "a whole number", misfit.Want)
 }

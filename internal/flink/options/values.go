@@ -22,26 +22,26 @@ var alwaysRead = []string{
 	"heartbeat.interval", "heartbeat.timeout", "jobmanager.scheduler", "pipeline.max-parallelism", "pipeline.object-reuse",
 }
 
-// Misfit is a value that Flink cannot parse.
-type Misfit struct {
+// TypeMismatch is a value that Flink cannot parse.
+type TypeMismatch struct {
 	// Want describes the values that it can.
 	Want string
 	// Fatal means that no job runs with it.
 	Fatal bool
 }
 
-// Misfit judges the value of a key.
-func (r Release) Misfit(key, value string) (misfit Misfit, found bool) {
+// CheckType judges the value of a key.
+func (r Release) CheckType(key, value string) (misfit TypeMismatch, found bool) {
 	for _, c := range r.around {
 		option := c.options[key]
 		if option == nil {
-			return Misfit{}, false
+			return TypeMismatch{}, false
 		}
 		err := option.kind.parse(value)
 		if err == nil {
-			return Misfit{}, false
+			return TypeMismatch{}, false
 		}
-		misfit = Misfit{Want: err.Error(), Fatal: r.exact && slices.Contains(alwaysRead, key)}
+		misfit = TypeMismatch{Want: err.Error(), Fatal: r.exact && slices.Contains(alwaysRead, key)}
 	}
 	return misfit, true
 }

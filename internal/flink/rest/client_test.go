@@ -71,7 +71,7 @@ func TestSilentJobManagerMeetsDeadline(t *testing.T) {
 		began := time.Now()
 		err := client.Cancel(t.Context(), job)
 		require.ErrorIs(t, err, context.DeadlineExceeded)
-		assert.True(t, rest.Is(err, rest.OutcomeUnknown))
+		assert.True(t, rest.Is(err, rest.EffectUnknown))
 		assert.Equal(t, 10*time.Second, time.Since(began), "on the test's own clock")
 	})
 }
@@ -120,7 +120,7 @@ func TestForeignRepliesProveNothing(t *testing.T) {
 		"a proxy's 409":         answering(409, "conflict").Cancel(ctx, job),
 		"a proxy's 404 for jar": answering(404, `{"message":"no route"}`).DeleteJar(ctx, "a.jar"),
 	} {
-		assert.True(t, rest.Is(err, rest.OutcomeUnknown), "%s: %v", name, err)
+		assert.True(t, rest.Is(err, rest.EffectUnknown), "%s: %v", name, err)
 	}
 }
 

@@ -8,13 +8,13 @@ import (
 	"strings"
 )
 
-// Kind says what a failed call means for the caller.
-type Kind int
+// ErrorKind says what a failed call means for the caller.
+type ErrorKind int
 
 const (
-	// OutcomeUnknown means that the call may have taken effect, or may yet: a timeout, a lost
+	// EffectUnknown means that the call may have taken effect, or may yet: a timeout, a lost
 	// connection, a leader election, an internal error, or an answer that is not Flink's.
-	OutcomeUnknown Kind = iota
+	EffectUnknown ErrorKind = iota
 	// NotFound means that this JobManager does not know the job, jar, trigger or checkpoint.
 	// One that has restarted says the same of what it once knew.
 	NotFound
@@ -29,7 +29,7 @@ const (
 
 // Error is a failed call.
 type Error struct {
-	Kind Kind
+	Kind ErrorKind
 	// Cause is the root cause, in one bounded line that is fit for a status.
 	Cause string
 	// Status is the HTTP status, or 0 if there was no answer.
@@ -45,7 +45,7 @@ func (e *Error) Error() string { return "cannot " + e.action + ": " + e.Cause }
 func (e *Error) Unwrap() error { return e.wrapped }
 
 // Is reports whether err is a failed call of that kind.
-func Is(err error, kind Kind) bool {
+func Is(err error, kind ErrorKind) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Kind == kind
 }
@@ -60,7 +60,7 @@ func Cause(err error) string {
 
 func hasStatus(err error, status int) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && e.Kind != OutcomeUnknown && e.Status == status
+	return ok && e.Kind != EffectUnknown && e.Status == status
 }
 
 func invalidRequest(action string, err error) error {
@@ -68,11 +68,11 @@ func invalidRequest(action string, err error) error {
 }
 
 func noAnswer(action string, err error) error {
-	return &Error{Kind: OutcomeUnknown, Cause: oneLine(err.Error()), action: action, wrapped: err}
+	return &Error{Kind: EffectUnknown, Cause: oneLine(err.Error()), action: action, wrapped: err}
 }
 
 func badReply(action, problem string) error {
-	return &Error{Kind: OutcomeUnknown, Cause: oneLine("the reply is not Flink's: " + problem), action: action}
+	return &Error{Kind: EffectUnknown, Cause: oneLine("the reply is not Flink's: " + problem), action: action}
 }
 
 func errorFromReply(action string, status int, body []byte) error {
@@ -82,7 +82,7 @@ func errorFromReply(action string, status int, body []byte) error {
 	if json.Unmarshal(body, &reply) != nil || len(reply.Errors) == 0 {
 		// A proxy's or another program's 404 says nothing about a job.
 		cause := fmt.Sprintf("the reply is not Flink's: HTTP status %d", status)
-		return &Error{Kind: OutcomeUnknown, Cause: cause, Status: status, action: action}
+		return &Error{Kind: EffectUnknown, Cause: cause, Status: status, action: action}
 	}
 	// After "Internal server error." comes the stack trace.
 	trace := reply.Errors[len(reply.Errors)-1]
@@ -94,13 +94,13 @@ const jobNotFoundClass = "org.apache.flink.runtime.messages.FlinkJobNotFoundExce
 
 // classify goes by the exception first, because Flink answers 500 to much that is definite and
 // 400 to a submission that timed out inside it.
-func classify(status int, trace, cause string) Kind {
+func classify(status int, trace, cause string) ErrorKind {
 	switch {
 	case status == http.StatusServiceUnavailable,
 		strings.Contains(trace, ".pattern.AskTimeoutException"),
 		strings.Contains(trace, "TimeoutException: Invocation of"),
 		strings.Contains(trace, "org.apache.flink.runtime.rpc.exceptions."):
-		return OutcomeUnknown
+		return EffectUnknown
 	case strings.HasPrefix(cause, "org.apache.flink.runtime.client.DuplicateJobSubmissionException"):
 		return DuplicateJob
 	case strings.Contains(trace, "org.apache.flink.client.program.ProgramInvocationException"),
@@ -120,5 +120,5 @@ func classify(status int, trace, cause string) Kind {
 	case status/100 == 4 && status != http.StatusRequestTimeout:
 		return Refused
 	}
-	return OutcomeUnknown
+	return EffectUnknown
 }

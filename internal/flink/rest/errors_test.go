@@ -29,13 +29,13 @@ func TestKinds(t *testing.T) {
 	for _, test := range []struct {
 		status int
 		trace  string
-		want   rest.Kind
+		want   rest.ErrorKind
 	}{
-		{503, "Service temporarily unavailable due to an ongoing leader election. Please refresh.", rest.OutcomeUnknown},
-		{500, "java.lang.OutOfMemoryError: Metaspace" + frames, rest.OutcomeUnknown},
-		{400, mainFailure + "org.apache.pekko.pattern.AskTimeoutException: Ask timed out" + frames, rest.OutcomeUnknown},
-		{400, mainFailure + "akka.pattern.AskTimeoutException: Ask timed out" + frames, rest.OutcomeUnknown},
-		{400, mainFailure + "org.apache.flink.runtime.rpc.exceptions.FencingTokenException: mismatch" + frames, rest.OutcomeUnknown},
+		{503, "Service temporarily unavailable due to an ongoing leader election. Please refresh.", rest.EffectUnknown},
+		{500, "java.lang.OutOfMemoryError: Metaspace" + frames, rest.EffectUnknown},
+		{400, mainFailure + "org.apache.pekko.pattern.AskTimeoutException: Ask timed out" + frames, rest.EffectUnknown},
+		{400, mainFailure + "akka.pattern.AskTimeoutException: Ask timed out" + frames, rest.EffectUnknown},
+		{400, mainFailure + "org.apache.flink.runtime.rpc.exceptions.FencingTokenException: mismatch" + frames, rest.EffectUnknown},
 		{400, mainFailure + "org.apache.kafka.common.errors.TimeoutException: no metadata" + frames, rest.ProgramFailed},
 		{400, mainFailure + "a.B: not a DuplicateJobSubmissionException" + frames, rest.ProgramFailed},
 		{400, mainFailure + "org.apache.flink.runtime.messages.FlinkJobNotFoundException: another job" + frames, rest.ProgramFailed},

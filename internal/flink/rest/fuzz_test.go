@@ -28,7 +28,7 @@ func FuzzErrorReply(f *testing.F) {
 		err := errorFromReply("run", int(status), []byte(body))
 		requireOneShortLine(t, Cause(err))
 		if status == http.StatusServiceUnavailable || !json.Valid([]byte(body)) {
-			require.True(t, Is(err, OutcomeUnknown), "only Flink's own answer is definite")
+			require.True(t, Is(err, EffectUnknown), "only Flink's own answer is definite")
 		}
 		requireOneShortLine(t, rootCause(strings.ToValidUTF8(body, "")))
 	})

@@ -103,8 +103,8 @@ func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 	return jobs, nil
 }
 
-// Knows reports whether the JobManager has the job, ended or not. It fails if the job's JobMaster does not answer.
-func (c *Client) Knows(ctx context.Context, job JobID) (bool, error) {
+// HasJob reports whether the JobManager has the job, ended or not. It fails if the job's JobMaster does not answer.
+func (c *Client) HasJob(ctx context.Context, job JobID) (bool, error) {
 	// Of the endpoints that Flink does not cache, this one is in every release.
 	err := c.get(ctx, "look for the job", &struct{}{}, "jobs", string(job), "execution-result")
 	if Is(err, NotFound) {

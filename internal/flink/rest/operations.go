@@ -17,8 +17,8 @@ import (
 // after the operation ends; its result is then NotFound.
 type TriggerID string
 
-// Result is the state of a savepoint, checkpoint or disposal.
-type Result struct {
+// OperationResult is the state of a savepoint, checkpoint or disposal.
+type OperationResult struct {
 	// Done is false while the operation is in progress.
 	Done bool
 	// Failure is the root cause if it failed.
@@ -62,11 +62,11 @@ func (c *Client) TriggerSavepoint(ctx context.Context, job JobID, savepoint Save
 }
 
 // SavepointResult returns the state of a Stop or a TriggerSavepoint. It outlives the job.
-func (c *Client) SavepointResult(ctx context.Context, job JobID, trigger TriggerID) (Result, error) {
+func (c *Client) SavepointResult(ctx context.Context, job JobID, trigger TriggerID) (OperationResult, error) {
 	const action = "read the savepoint's result"
 	result, err := c.result(ctx, action, "jobs", string(job), "savepoints", string(trigger))
 	if result.Done && result.Failure == "" && result.Location == "" {
-		return Result{}, badReply(action, "it has neither a location nor a failure")
+		return OperationResult{}, badReply(action, "it has neither a location nor a failure")
 	}
 	return result, err
 }
@@ -91,7 +91,7 @@ func (c *Client) TriggerCheckpoint(ctx context.Context, job JobID, trigger Trigg
 }
 
 // CheckpointResult returns the state of a TriggerCheckpoint.
-func (c *Client) CheckpointResult(ctx context.Context, job JobID, trigger TriggerID) (Result, error) {
+func (c *Client) CheckpointResult(ctx context.Context, job JobID, trigger TriggerID) (OperationResult, error) {
 	return c.result(ctx, "read the checkpoint's result", "jobs", string(job), "checkpoints", string(trigger))
 }
 
@@ -116,7 +116,7 @@ func (c *Client) DisposeSavepoint(ctx context.Context, path string) (TriggerID, 
 
 // DisposalResult returns the state of a DisposeSavepoint. A savepoint that was already gone counts
 // as disposed of, so that a disposal can be repeated.
-func (c *Client) DisposalResult(ctx context.Context, trigger TriggerID) (Result, error) {
+func (c *Client) DisposalResult(ctx context.Context, trigger TriggerID) (OperationResult, error) {
 	result, err := c.result(ctx, "read the disposal's result", "savepoint-disposal", string(trigger))
 	if strings.HasPrefix(result.Failure, "java.io.FileNotFoundException: Cannot find checkpoint or savepoint") {
 		result.Failure = ""
@@ -131,7 +131,7 @@ func (c *Client) trigger(ctx context.Context, action string, body any, path ...s
 var savepointOfFailedStop = regexp.MustCompile(
 	`StopWithSavepointStoppingException: A savepoint has been created at: (.+?), but the corresponding job`)
 
-func (c *Client) result(ctx context.Context, action string, path ...string) (Result, error) {
+func (c *Client) result(ctx context.Context, action string, path ...string) (OperationResult, error) {
 	type throwable struct {
 		Trace string `json:"stack-trace"`
 	}
@@ -145,17 +145,17 @@ func (c *Client) result(ctx context.Context, action string, path ...string) (Res
 		} `json:"operation"`
 	}
 	if err := c.get(ctx, action, &reply, path...); err != nil {
-		return Result{}, err
+		return OperationResult{}, err
 	}
 	switch reply.Status.ID {
 	case "IN_PROGRESS":
-		return Result{}, nil
+		return OperationResult{}, nil
 	case "COMPLETED": // Failures too.
 	default:
-		return Result{}, badReply(action, "it has no status")
+		return OperationResult{}, badReply(action, "it has no status")
 	}
 	operation := reply.Operation
-	result := Result{Done: true, CheckpointID: operation.CheckpointID}
+	result := OperationResult{Done: true, CheckpointID: operation.CheckpointID}
 	if failure := cmp.Or(operation.SavepointFailure, operation.CheckpointFailure); failure != nil {
 		result.Failure = rootCause(failure.Trace)
 		result.JobGone = strings.HasPrefix(result.Failure, jobNotFoundClass)
@@ -165,7 +165,7 @@ func (c *Client) result(ctx context.Context, action string, path ...string) (Res
 	}
 	var err error
 	if result.Location, err = checkedPath(action, operation.Location); err != nil {
-		return Result{}, err
+		return OperationResult{}, err
 	}
 	return result, nil
 }

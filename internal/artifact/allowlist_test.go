@@ -12,7 +12,7 @@ import (
 )
 
 func TestCheck(t *testing.T) {
-	policy, err := NewPolicy([]Entry{
+	policy, err := NewAllowList([]AllowEntry{
 		{Prefix: "http://10.0.0.1/jars"},
 		{Prefix: "http://127.0.0.1:8080/", Namespaces: []string{"other"}},
 		{Prefix: "s3://jars/team/"},
@@ -50,7 +50,7 @@ func TestCheck(t *testing.T) {
 			assert.Equal(t, NotAllowed, result.Outcome, uri)
 			require.Equal(t, prefix, result.AllowPrefix, uri)
 			if prefix != "" {
-				widened, err := NewPolicy([]Entry{{Prefix: prefix}})
+				widened, err := NewAllowList([]AllowEntry{{Prefix: prefix}})
 				require.NoError(t, err)
 				assert.Equal(t, Result{}, widened.Check("etl", uri), "the suggested entry admits %s", uri)
 			}
@@ -60,7 +60,7 @@ func TestCheck(t *testing.T) {
 }
 
 func TestMostSpecificEntryWins(t *testing.T) {
-	policy, err := NewPolicy([]Entry{
+	policy, err := NewAllowList([]AllowEntry{
 		{Prefix: "https://repo.example/", SecretName: "all"},
 		{Prefix: "https://repo.example/", SecretName: "etl", Namespaces: []string{"etl"}},
 		{Prefix: "https://repo.example/deep/", SecretName: "deep"},
@@ -77,7 +77,7 @@ func TestMostSpecificEntryWins(t *testing.T) {
 }
 
 func TestBadSettings(t *testing.T) {
-	for cause, entry := range map[string]Entry{
+	for cause, entry := range map[string]AllowEntry{
 		"scheme":      {Prefix: "repo.example/jars"},
 		"wildcard":    {Prefix: "https://*.example/"},
 		"credentials": {Prefix: "https://me:hunter2@repo.example/"},
@@ -87,7 +87,7 @@ func TestBadSettings(t *testing.T) {
 		"namespace":   {Prefix: "s3://jars", Namespaces: []string{""}},
 		"secretName":  {Prefix: "s3://jars", SecretName: "other/name"},
 	} {
-		_, err := NewPolicy([]Entry{{Prefix: "s3://fine"}, entry})
+		_, err := NewAllowList([]AllowEntry{{Prefix: "s3://fine"}, entry})
 		require.ErrorContains(t, err, cause)
 		require.ErrorContains(t, err, "artifacts.allow[1]")
 		assert.NotContains(t, err.Error(), "hunter2")
@@ -97,9 +97,9 @@ func TestBadSettings(t *testing.T) {
 }
 
 func TestEntryJSON(t *testing.T) {
-	var entries []Entry
+	var entries []AllowEntry
 	require.NoError(t, json.Unmarshal([]byte(`["s3://a", {"prefix": "s3://b", "namespaces": ["etl"], "secretName": "s"}]`), &entries))
-	assert.Equal(t, []Entry{{Prefix: "s3://a"}, {Prefix: "s3://b", Namespaces: []string{"etl"}, SecretName: "s"}}, entries)
+	assert.Equal(t, []AllowEntry{{Prefix: "s3://a"}, {Prefix: "s3://b", Namespaces: []string{"etl"}, SecretName: "s"}}, entries)
 	require.ErrorContains(t, json.Unmarshal([]byte(`[{"prefix": "s3://b", "namespace": "etl"}]`), &entries), `unknown field "namespace"`)
 }
 

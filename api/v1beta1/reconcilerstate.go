@@ -2,11 +2,11 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Ledger is all that Sluice must remember of a resource. A step that cannot be undone is written here before it
+// ReconcilerState is all that Sluice must remember of a resource. A step that cannot be undone is written here before it
 // is taken, so that a controller that is killed at any point can carry on.
-type Ledger struct {
+type ReconcilerState struct {
 	// Digest of lastReconciledSpec and the job ID as Sluice wrote them. Another means that another operator has run the resource since.
-	Seal string `json:"seal,omitempty"`
+	StatusChecksum string `json:"seal,omitempty"`
 	// The upgradeMode that the recorded spec had.
 	UpgradeMode UpgradeMode `json:"upgradeMode,omitempty"`
 	// The last generation whose upgradeMode kept state. Absent once giving that up is confirmed.
@@ -24,21 +24,21 @@ type Ledger struct {
 	// The recorded spec did not become ready, and the stable one runs in its place.
 	Rollback bool `json:"rollback,omitempty"`
 	// The last step that failed, and will be tried again.
-	Setback *Setback `json:"setback,omitempty"`
+	LastFailure *LastFailure `json:"setback,omitempty"`
 	// Since when the resource has not been as its spec asks.
 	WaitingSince *metav1.Time `json:"waitingSince,omitempty"`
 	// The snapshots that were created for the job.
-	Snapshots SnapshotLedger `json:"snapshots,omitzero"`
+	Snapshots CreatedSnapshots `json:"snapshots,omitzero"`
 }
 
-// SnapshotLedger keeps a snapshot from being created twice.
-type SnapshotLedger struct {
+// CreatedSnapshots keeps a snapshot from being created twice.
+type CreatedSnapshots struct {
 	// Number of values of savepointTriggerNonce that were served.
 	Savepoints int32 `json:"savepoints,omitempty"`
 	// Number of values of checkpointTriggerNonce that were served.
 	Checkpoints int32 `json:"checkpoints,omitempty"`
 	// The last savepoint of a stop that a snapshot was created for.
-	Registered string `json:"registered,omitempty"`
+	LastStopSavepoint string `json:"registered,omitempty"`
 }
 
 // RunStep is how far a run has got.
@@ -69,13 +69,13 @@ type Run struct {
 	// The state that it starts from.
 	From Restore `json:"from,omitzero"`
 	// The JobManager processes that the job was given to.
-	JobManager string `json:"jobManager,omitempty"`
+	JobManagerInstanceID string `json:"jobManager,omitempty"`
 	// The one run request that may be in flight.
 	Request *RunRequest `json:"request,omitempty"`
 	// All its tasks were seen to run, or a session cluster to answer.
-	Worked bool `json:"worked,omitempty"`
+	WasRunning bool `json:"worked,omitempty"`
 	// It has not yet run long enough for its spec to become the stable one.
-	Unproven bool `json:"unproven,omitempty"`
+	NotYetStable bool `json:"unproven,omitempty"`
 	// The job runs in batch mode.
 	Batch bool `json:"batch,omitempty"`
 	// The job is restored in the way that the changelog state backend needs.
@@ -93,7 +93,7 @@ type Run struct {
 	// It has to be replaced, although the recorded spec has not changed.
 	Outdated bool `json:"outdated,omitempty"`
 	// The recorded parallelism has yet to reach the running job.
-	Rescale bool `json:"rescale,omitempty"`
+	RescalePending bool `json:"rescale,omitempty"`
 	// How the job ended.
 	End *RunEnd `json:"end,omitempty"`
 }
@@ -131,7 +131,7 @@ type RunRequest struct {
 	// Flink answered that it started no job.
 	Rejected bool `json:"rejected,omitempty"`
 	// When the upload was seen to be gone, after which the request cannot start a job for much longer.
-	Revoked *metav1.Time `json:"revoked,omitempty"`
+	JarDeletedAt *metav1.Time `json:"revoked,omitempty"`
 }
 
 // RunEnd is how a job ended.
@@ -143,7 +143,7 @@ type RunEnd struct {
 	// The root cause of a failure.
 	Failure string `json:"failure,omitempty"`
 	// The job's last restore point has been looked for.
-	Collected bool `json:"collected,omitempty"`
+	RestorePointResolved bool `json:"collected,omitempty"`
 }
 
 // StopMethod is a way to end a run.
@@ -166,9 +166,9 @@ type Stop struct {
 	// Flink's ID of the savepoint.
 	TriggerID string `json:"triggerId,omitempty"`
 	// The spec asked for the job's state to be dropped.
-	Discard bool `json:"discard,omitempty"`
+	DiscardState bool `json:"discard,omitempty"`
 	// The session cluster's stateful jobs must stop first, since they would not come back by themselves.
-	Drain bool `json:"drain,omitempty"`
+	StopJobsFirst bool `json:"drain,omitempty"`
 }
 
 // RestoreSource is a kind of place that state comes from.
@@ -198,8 +198,8 @@ type Restore struct {
 	FlinkVersion FlinkVersion `json:"flinkVersion,omitempty"`
 }
 
-// Setback is a step that failed.
-type Setback struct {
+// LastFailure is a step that failed.
+type LastFailure struct {
 	// The step that waits for its next try.
 	Step string `json:"step,omitempty"`
 	// The reason that the conditions give.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 )
 
-// Record is the content of lastReconciledSpec and lastStableSpec, in the Apache operator's shape.
+// RecordedSpec is the content of lastReconciledSpec and lastStableSpec, in the Apache operator's shape.
 // +kubebuilder:object:generate=false
-type Record[Spec FlinkDeploymentSpec | FlinkSessionJobSpec] struct {
+type RecordedSpec[Spec FlinkDeploymentSpec | FlinkSessionJobSpec] struct {
 	Spec     Spec           `json:"spec"`
 	Metadata RecordMetadata `json:"resource_metadata"`
 }
@@ -20,12 +20,12 @@ type RecordMetadata struct {
 	FirstDeployment bool `json:"firstDeployment"`
 }
 
-// ParseRecord reads a recorded spec, also in the older form without a wrapper. It returns nil for no record.
-func ParseRecord[Spec FlinkDeploymentSpec | FlinkSessionJobSpec](text string) (*Record[Spec], error) {
+// ParseRecordedSpec reads a recorded spec, also in the older form without a wrapper. It returns nil for no record.
+func ParseRecordedSpec[Spec FlinkDeploymentSpec | FlinkSessionJobSpec](text string) (*RecordedSpec[Spec], error) {
 	if text == "" {
 		return nil, nil
 	}
-	var record Record[Spec]
+	var record RecordedSpec[Spec]
 	err := json.Unmarshal([]byte(text), &record)
 	if err == nil && record.Metadata.APIVersion == "" {
 		err = json.Unmarshal([]byte(text), &record.Spec)

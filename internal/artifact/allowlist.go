@@ -17,8 +17,8 @@ var (
 	secretName    = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
 )
 
-// Policy is the allow-list: http and https to public addresses, and its entries.
-type Policy struct {
+// AllowList is the allow-list: http and https to public addresses, and its entries.
+type AllowList struct {
 	// grants are ordered with the most specific first.
 	grants []grant
 	// open treats every address that could be listed as listed.
@@ -26,14 +26,14 @@ type Policy struct {
 }
 
 type grant struct {
-	Entry
+	AllowEntry
 	prefix address
 }
 
-// NewPolicy reports every entry that is not valid.
-func NewPolicy(entries []Entry) (*Policy, error) {
+// NewAllowList reports every entry that is not valid.
+func NewAllowList(entries []AllowEntry) (*AllowList, error) {
 	var (
-		policy Policy
+		policy AllowList
 		errs   []error
 	)
 	for i, entry := range entries {
@@ -52,7 +52,7 @@ func NewPolicy(entries []Entry) (*Policy, error) {
 	return &policy, nil
 }
 
-func parseEntry(entry Entry) (address, error) {
+func parseEntry(entry AllowEntry) (address, error) {
 	if strings.Contains(entry.Prefix, "*") {
 		return address{}, errors.New("has a wildcard, but an entry is a plain URL prefix")
 	}
@@ -80,7 +80,7 @@ func parseEntry(entry Entry) (address, error) {
 }
 
 // Check judges an address by its text alone. The outcome is NotAllowed, or else NotTried.
-func (p *Policy) Check(namespace, uri string) Result {
+func (p *AllowList) Check(namespace, uri string) Result {
 	if schemeOf(uri) == schemeLocal {
 		return Result{}
 	}
@@ -105,7 +105,7 @@ func (t target) secretName() string {
 	return t.grant.SecretName
 }
 
-func (p *Policy) admit(namespace, uri string) (target, error) {
+func (p *AllowList) admit(namespace, uri string) (target, error) {
 	a, err := parseAddress(uri)
 	if err != nil {
 		return target{}, err
@@ -116,7 +116,7 @@ func (p *Policy) admit(namespace, uri string) (target, error) {
 	} else if p.open {
 		root := a
 		root.url = &url.URL{Host: a.url.Host}
-		t.grant = &grant{Entry{Prefix: a.root()}, root}
+		t.grant = &grant{AllowEntry{Prefix: a.root()}, root}
 	}
 	switch {
 	case a.ip.IsValid() && reachOf(a.ip) == forbidden:
@@ -146,7 +146,7 @@ func (g grant) covers(namespace string, a address) bool {
 }
 
 // audience is the same for namespaces that the policy treats alike, wherever a redirect may lead.
-func (p *Policy) audience(namespace string) string {
+func (p *AllowList) audience(namespace string) string {
 	if slices.ContainsFunc(p.grants, func(g grant) bool { return slices.Contains(g.Namespaces, namespace) }) {
 		return namespace
 	}
