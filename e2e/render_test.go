@@ -117,7 +117,7 @@ func explainDeployments(t *testing.T, theirs, ours *appsv1.Deployment) {
 	delete(theirs.Annotations, "deployment.kubernetes.io/revision") // Kubernetes' own.
 	for _, annotations := range []map[string]string{ours.Annotations, ours.Spec.Template.Annotations} {
 		delete(annotations, render.AnnotationDeployID)
-		delete(annotations, render.AnnotationGeneration)
+		delete(annotations, v1beta1.AnnotationGeneration)
 	}
 	theirs.Spec.Template.Name = ""
 	theirs.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
@@ -32,15 +33,15 @@ func (c cascade) needsSavepoint(job *v1beta1.FlinkSessionJob, cluster *v1beta1.F
 	}
 	// A job that was stopped with a savepoint is FINISHED. Only its status has the checkpoint of one that was cancelled.
 	stopped := job.Status.JobStatus.State == v1beta1.StateFinished
-	return !stopped && c.configOf(job, cluster).Bool(flink.KeySavepointOnDelete, true)
+	return !stopped && ptr.Deref(c.viewOf(job, cluster).Operator.SavepointOnDelete, true)
 }
 
-func (c cascade) configOf(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) flink.Config {
+func (c cascade) viewOf(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) *flink.Job {
 	var view *flink.Cluster
 	if cluster != nil {
 		view = flink.NewCluster(cluster.Namespace, cluster.Name, &cluster.Spec, c.setup.Defaults)
 	}
-	return flink.NewSessionJob(job.Namespace, job.Name, &job.Spec, view, c.setup.Defaults).Config
+	return flink.NewSessionJob(job.Namespace, job.Name, &job.Spec, view, c.setup.Defaults)
 }
 
 // askForSavepoint suspends the job, or says why it cannot. The job's next status brings the next attempt.
@@ -56,7 +57,7 @@ func (c cascade) askForSavepoint(ctx context.Context, job *v1beta1.FlinkSessionJ
 	case job.Status.JobStatus.State != v1beta1.StateRunning:
 		explain("it is not running")
 	case job.Spec.Job.State == v1beta1.JobSuspended: // The Apache operator has yet to stop it.
-	case !c.configOf(job, cluster).Has(flink.KeySavepointDir):
+	case !c.viewOf(job, cluster).Config.Has(flink.KeySavepointDir):
 		explain("it has no savepoint directory")
 	default:
 		err := c.patchJob(ctx, job, func(job *v1beta1.FlinkSessionJob) {

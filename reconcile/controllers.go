@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
@@ -67,7 +68,7 @@ func reconcilerOf(kind string, pass func(context.Context, resourceID) (time.Dura
 
 func (e *engine) addControllers(mgr manager.Manager, queues *queues) error {
 	byApp := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
-		if app := object.GetLabels()[labelApp]; app != "" {
+		if app := object.GetLabels()[flink.LabelApp]; app != "" {
 			return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: object.GetNamespace(), Name: app}}}
 		}
 		return nil

@@ -126,7 +126,7 @@ func (e *engine) whyNoWorker(ctx context.Context, s *subject, seen *sight, overd
 		return cause
 	}
 	var workers appsv1.Deployment
-	if e.live.Get(ctx, types.NamespacedName{Namespace: s.id.Namespace, Name: s.cluster.Meta.Name + "-taskmanager"}, &workers) == nil {
+	if e.live.Get(ctx, types.NamespacedName{Namespace: s.id.Namespace, Name: flink.TaskManagerName(s.cluster.Meta.Name)}, &workers) == nil {
 		return deploymentFault(&workers)
 	}
 	if why := podRefusalInLog(e.podLog(ctx, seen.managers[0], flink.MainContainer, false)); why != "" {
@@ -203,7 +203,7 @@ func (e *engine) podEvent(ctx context.Context, pods []*corev1.Pod) *lifecycle.Ca
 	// startup probe until Flink listens.
 	warnings := slices.DeleteFunc(events.Items, func(event corev1.Event) bool {
 		return event.Reason == "FailedScheduling" || event.Reason == "Unhealthy" ||
-			strings.Contains(event.Message, "flink-config-volume") || strings.Contains(event.Message, "pod-template-volume")
+			strings.Contains(event.Message, flink.ConfigVolume) || strings.Contains(event.Message, flink.PodTemplateVolume)
 	})
 	if len(warnings) == 0 {
 		return nil

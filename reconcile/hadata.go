@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -18,7 +19,7 @@ import (
 // native type in either mode, and only some releases give them a label of their own.
 func (e *engine) haConfigMaps(ctx context.Context, cluster *metav1.ObjectMeta) ([]corev1.ConfigMap, error) {
 	var list corev1.ConfigMapList
-	err := e.live.List(ctx, &list, client.InNamespace(cluster.Namespace), client.MatchingLabels{labelApp: cluster.Name, labelType: typeNative})
+	err := e.live.List(ctx, &list, client.InNamespace(cluster.Namespace), client.MatchingLabels{flink.LabelApp: cluster.Name, flink.LabelType: flink.LabelTypeNative})
 	return slices.DeleteFunc(list.Items, func(configMap corev1.ConfigMap) bool {
 		name, prefixed := strings.CutPrefix(configMap.Name, cluster.Name+"-")
 		return !prefixed || !strings.HasSuffix(name, "-config-map") && !strings.HasSuffix(name, "-leader") || configMap.DeletionTimestamp != nil

@@ -20,9 +20,6 @@ const (
 	infoStateSize, infoHealth = "state-size", "ClusterHealthInfo"
 
 	reasonUnhealthy lifecycle.Reason = "RestartUnhealthyJob"
-
-	defaultRestartWindow    = 2 * time.Minute
-	defaultRestartThreshold = 64
 )
 
 // vitals is one reading of a job.
@@ -67,7 +64,7 @@ func watched(r *lifecycle.Resource) bool {
 }
 
 func checksHealth(r *lifecycle.Resource) bool {
-	return r.Kind == lifecycle.Application && r.Wanted.Config.Bool(flink.KeyHealthCheck, false)
+	return r.Kind == lifecycle.Application && r.Wanted.Operator.HealthCheck
 }
 
 // healthPace asks no more often than a job's checkpoints can change. Last is the newest reading, or nil.
@@ -116,20 +113,20 @@ func assess(r *lifecycle.Resource, now vitals) lifecycle.Decision {
 
 // mayRestart leaves a job to an edit that is pending, which may be a refused one, and to a rollback.
 func mayRestart(r *lifecycle.Resource) bool {
-	return r.Meta.Annotations[v1beta1.AnnotationPaused] != "true" && !r.Edited() && (r.Run().WasRunning || !r.Wanted.Config.Bool(flink.KeyRollback, false))
+	return r.Meta.Annotations[v1beta1.AnnotationPaused] != "true" && !r.Edited() && (r.Run().WasRunning || !r.Wanted.Operator.Rollback)
 }
 
 func (info *healthInfo) takeIn(now vitals, r *lifecycle.Resource) {
-	config, millis := r.Wanted.Config, now.time.UnixMilli()
+	settings, millis := r.Wanted.Operator, now.time.UnixMilli()
 	info.Time, info.Result.Error = millis, ""
 	if now.checkpoints.Completed != info.Checkpoints || info.CheckpointsSince == 0 {
 		info.Checkpoints, info.CheckpointsSince = now.checkpoints.Completed, millis
 	}
-	if window := progressWindow(config, now.config); window > 0 && now.time.Sub(time.UnixMilli(info.CheckpointsSince)) > window {
+	if window := progressWindow(settings, now.config); window > 0 && now.time.Sub(time.UnixMilli(info.CheckpointsSince)) > window {
 		info.Result.Error = fmt.Sprintf("it has completed no checkpoint in %s", window)
 	}
 	if now.restartsKnown {
-		info.countRestarts(now, config.Duration(flink.KeyRestartWindow, defaultRestartWindow), config.Int(flink.KeyRestartThreshold, defaultRestartThreshold))
+		info.countRestarts(now, settings.RestartWindow, settings.RestartThreshold)
 	}
 	info.Result.Healthy = info.Result.Error == ""
 }
@@ -150,9 +147,9 @@ func (info *healthInfo) countRestarts(now vitals, window time.Duration, threshol
 
 // progressWindow is how long a job may go without a checkpoint, or zero for ever. It is never so short that
 // Flink's own tolerance of failed checkpoints would still be running.
-func progressWindow(wanted flink.Config, job rest.CheckpointConfig) time.Duration {
-	window := wanted.Duration(flink.KeyProgressWindow, 0)
-	if !wanted.Bool(flink.KeyProgressCheck, true) || window == 0 && job.Interval == 0 {
+func progressWindow(settings *flink.OperatorSettings, job rest.CheckpointConfig) time.Duration {
+	window := settings.ProgressWindow
+	if !settings.ProgressCheck || window == 0 && job.Interval == 0 {
 		return 0
 	}
 	tries := time.Duration(min(max(job.TolerableFailures, 0), 1000) + 2)

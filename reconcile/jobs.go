@@ -6,11 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
-	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/render"
@@ -65,10 +63,10 @@ func (e *engine) stopWithSavepoint(ctx context.Context, s *subject, seen *sight)
 	request := rest.SavepointRequest{
 		Trigger:   rest.TriggerID(s.Status.Sluice.Stop.TriggerID),
 		Directory: cmp.Or(running.Text(flink.KeySavepointDir), wanted.Text(flink.KeySavepointDir), running.Text(flink.KeyCheckpointDir), wanted.Text(flink.KeyCheckpointDir)),
-		Format:    v1beta1.SavepointFormat(strings.ToUpper(wanted.Text(flink.KeySavepointFormat))),
+		Format:    s.Wanted.Operator.SavepointFormat,
 	}
 	// Draining ends event time, so it is only for a job that will not be resumed.
-	drain := s.Meta.DeletionTimestamp != nil && wanted.Bool(flink.KeyDrain, false)
+	drain := s.Meta.DeletionTimestamp != nil && s.Wanted.Operator.DrainOnDelete
 	return e.flinkAt(seen).Stop(ctx, rest.JobID(s.Run().JobID), request, drain)
 }
 

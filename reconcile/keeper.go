@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
 )
 
 // A keeper is an empty ConfigMap that nothing owns, and the second owner of a JobManager Deployment. Without it,
@@ -28,7 +29,7 @@ func (e *engine) applyKeeper(ctx context.Context, s *subject) (metav1.OwnerRefer
 	keeper := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
 		Name: keeperName(s.Meta), Namespace: s.Meta.Namespace,
 		// Not the native type: the Apache operator takes whatever has that for high-availability data, and deletes it.
-		Labels: map[string]string{labelApp: s.Meta.Name, labelType: typeStandalone, labelComponent: componentKeeper},
+		Labels: map[string]string{flink.LabelApp: s.Meta.Name, flink.LabelType: flink.LabelTypeStandalone, flink.LabelComponent: componentKeeper},
 	}}
 	keeper.SetGroupVersionKind(kindConfigMap)
 	uid, err := e.apply(ctx, keeper)
@@ -55,7 +56,7 @@ func (e *engine) addKeeper(ctx context.Context, s *subject, jobManager *appsv1.D
 func (e *engine) dropKeepers(ctx context.Context, cluster types.NamespacedName) error {
 	var configMaps metav1.PartialObjectMetadataList
 	configMaps.SetGroupVersionKind(kindConfigMap.GroupVersion().WithKind("ConfigMapList"))
-	if err := e.client.List(ctx, &configMaps, client.InNamespace(cluster.Namespace), client.MatchingLabels{labelApp: cluster.Name, labelComponent: componentKeeper}); err != nil {
+	if err := e.client.List(ctx, &configMaps, client.InNamespace(cluster.Namespace), client.MatchingLabels{flink.LabelApp: cluster.Name, flink.LabelComponent: componentKeeper}); err != nil {
 		return err
 	}
 	if len(configMaps.Items) == 0 {

@@ -25,20 +25,15 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
-const (
-	labelApp, labelType, labelComponent = "app", "type", "component"
-	typeNative, typeStandalone          = "flink-native-kubernetes", "flink-standalone-kubernetes"
-)
-
 // flinkObjects selects what Flink or Sluice has made for any cluster.
 var flinkObjects = func() labels.Selector {
-	ofFlink, _ := labels.NewRequirement(labelType, selection.In, []string{typeNative, typeStandalone})
+	ofFlink, _ := labels.NewRequirement(flink.LabelType, selection.In, []string{flink.LabelTypeNative, flink.LabelTypeStandalone})
 	return labels.NewSelector().Add(*ofFlink)
 }()
 
 // ofCluster selects the objects that carry a cluster's labels, which does not yet make them its own.
 func ofCluster(cluster *metav1.ObjectMeta) client.ListOption {
-	app, _ := labels.SelectorFromValidatedSet(labels.Set{labelApp: cluster.Name}).Requirements()
+	app, _ := labels.SelectorFromValidatedSet(labels.Set{flink.LabelApp: cluster.Name}).Requirements()
 	return &client.ListOptions{Namespace: cluster.Namespace, LabelSelector: flinkObjects.Add(app...)}
 }
 
@@ -99,7 +94,7 @@ func lookAtPods(ctx context.Context, reader client.Reader, s *subject) (*sight, 
 	for i := range pods.Items {
 		switch pod := &pods.Items[i]; {
 		case !madeFor(s.cluster.Meta.Name, pod):
-		case pod.Labels[labelComponent] == string(flink.JobManager):
+		case pod.Labels[flink.LabelComponent] == string(flink.JobManager):
 			seen.managers = append(seen.managers, pod)
 		default:
 			seen.workers = append(seen.workers, pod)
@@ -124,14 +119,14 @@ func ownsJobManager(cluster *lifecycle.Resource, deployment *appsv1.Deployment) 
 	run := cluster.Run()
 	startedByOther := cluster.Foreign() || run != nil && run.ID == ""
 	return startedByOther && len(deployment.OwnerReferences) == 0 &&
-		deployment.Labels[labelApp] == cluster.Meta.Name && flinkObjects.Matches(labels.Set(deployment.Labels))
+		deployment.Labels[flink.LabelApp] == cluster.Meta.Name && flinkObjects.Matches(labels.Set(deployment.Labels))
 }
 
 // madeFor reports whether a pod comes from one of the cluster's Deployments, or from its JobManager.
 func madeFor(cluster string, pod *corev1.Pod) bool {
 	hash := pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 	return slices.ContainsFunc(pod.OwnerReferences, func(owner metav1.OwnerReference) bool {
-		if pod.Labels[labelComponent] == string(flink.JobManager) {
+		if pod.Labels[flink.LabelComponent] == string(flink.JobManager) {
 			return owner.Kind == "ReplicaSet" && owner.Name == cluster+"-"+hash
 		}
 		return owner.Kind == "Deployment" && owner.Name == cluster || owner.Kind == "ReplicaSet" && owner.Name == cluster+"-taskmanager-"+hash

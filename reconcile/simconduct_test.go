@@ -40,7 +40,7 @@ func TestAForeignObjectOfARenderedNameIsNotTouched(t *testing.T) {
 	for _, foreign := range []client.Object{
 		&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "orders"}},
 		&corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "orders-rest"}},
-		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "flink-config-orders", Labels: map[string]string{labelApp: simOrders, labelType: typeNative}}},
+		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "flink-config-orders", Labels: map[string]string{flink.LabelApp: simOrders, flink.LabelType: flink.LabelTypeNative}}},
 	} {
 		simulate(t, func(s *sim) {
 			kind := simKindOf(foreign)

@@ -41,9 +41,9 @@ func (s *sim) stepNode() {
 		// The reference to the ReplicaSet has the Deployment's UID, which spares the object in between.
 		owner := ownerReference(appsv1.SchemeGroupVersion.WithKind("ReplicaSet"), &metav1.ObjectMeta{Name: deployment.Name + "-hash", UID: deployment.UID})
 		s.keepPods(owner, &deployment.Spec.Template, int(*deployment.Spec.Replicas))
-		if deployment.Labels[labelType] == typeNative && s.jobManager(deployment.Name) != nil {
+		if deployment.Labels[flink.LabelType] == flink.LabelTypeNative && s.jobManager(deployment.Name) != nil {
 			worker := deployment.Spec.Template.DeepCopy()
-			worker.Labels[labelComponent] = string(flink.TaskManager)
+			worker.Labels[flink.LabelComponent] = string(flink.TaskManager)
 			s.keepPods(ownerReference(kindDeployment, deployment), worker, 1)
 		}
 	}
@@ -104,7 +104,7 @@ func (s *sim) endContainer(at int) {
 }
 
 func (s *sim) startContainer(pod *corev1.Pod) {
-	cluster, status := pod.Labels[labelApp], mainStatus(pod)
+	cluster, status := pod.Labels[flink.LabelApp], mainStatus(pod)
 	config, _ := s.api.get("ConfigMap", "flink-config-"+cluster).(*corev1.ConfigMap)
 	backoff := flinktest.StepDuration << (2 * min(status.RestartCount, 4))
 	switch {
@@ -124,7 +124,7 @@ func (s *sim) startContainer(pod *corev1.Pod) {
 	simChangeObject(s.api, pod, func(pod *corev1.Pod) {
 		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, PodIP: ip, ContainerStatuses: []corev1.ContainerStatus{status}}
 	})
-	if pod.Labels[labelComponent] == string(flink.JobManager) {
+	if pod.Labels[flink.LabelComponent] == string(flink.JobManager) {
 		s.containers = append(s.containers, &simContainer{pod: pod.Name, cluster: cluster, ip: ip, options: simOptions(cluster, config, pod.Spec.Containers[0].Args)})
 	}
 }
@@ -186,13 +186,13 @@ func (s *sim) mirrorCluster(cluster string) {
 		}
 	}
 	for _, object := range s.api.simStore["ConfigMap"] {
-		if isSimHA(object) && object.GetLabels()[labelApp] == cluster && wanted[object.GetName()] == nil {
+		if isSimHA(object) && object.GetLabels()[flink.LabelApp] == cluster && wanted[object.GetName()] == nil {
 			_ = s.api.delete("ConfigMap", object.GetName())
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		if stored, exists := s.api.get("ConfigMap", name).(*corev1.ConfigMap); !exists {
-			_ = s.api.create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{labelApp: cluster, labelType: typeNative}}, Data: wanted[name]})
+			_ = s.api.create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{flink.LabelApp: cluster, flink.LabelType: flink.LabelTypeNative}}, Data: wanted[name]})
 		} else if !maps.Equal(stored.Data, wanted[name]) {
 			simChangeObject(s.api, stored, func(stored *corev1.ConfigMap) { stored.Data = wanted[name] })
 		}
@@ -208,7 +208,7 @@ func (s *sim) mirrorBack(change simChange) {
 	if s.mirroring || !isSimHA(change.before) {
 		return
 	}
-	cluster := change.before.GetLabels()[labelApp]
+	cluster := change.before.GetLabels()[flink.LabelApp]
 	switch owner := strings.TrimSuffix(strings.TrimPrefix(change.name, cluster+"-"), "-config-map"); {
 	case owner == "cluster" && (change.after == nil || len(change.after.(*corev1.ConfigMap).Data) == 0):
 		s.flink.DropHAGraphs(cluster)

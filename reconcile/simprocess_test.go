@@ -22,6 +22,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
@@ -133,10 +134,10 @@ func (p *simProcess) deliver(change simChange) {
 	case *v1beta1.FlinkStateSnapshot:
 	default:
 		if comesOrGoes || change.kind == "Pod" || change.kind == "Deployment" {
-			p.enqueue(simRequest{controller: v1beta1.KindDeployment, name: object.GetLabels()[labelApp]})
+			p.enqueue(simRequest{controller: v1beta1.KindDeployment, name: object.GetLabels()[flink.LabelApp]})
 		}
 		if comesOrGoes && change.kind == "ConfigMap" {
-			p.enqueue(simRequest{controller: "keeper", name: object.GetLabels()[labelApp]})
+			p.enqueue(simRequest{controller: "keeper", name: object.GetLabels()[flink.LabelApp]})
 		}
 	}
 }

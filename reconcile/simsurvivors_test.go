@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
 )
 
 // What an earlier resource of the same name leaves, and what a new one does about it.
@@ -21,7 +22,7 @@ func withRecovery(choice string) string { return inAnnotations("sluice.dev/recov
 
 // addConfigMap creates one with the labels of the high-availability data of "orders".
 func (s *sim) addConfigMap(name string, data map[string]string) {
-	labels := map[string]string{labelApp: simOrders, labelType: typeNative}
+	labels := map[string]string{flink.LabelApp: simOrders, flink.LabelType: flink.LabelTypeNative}
 	simMust(0, s.api.create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}, Data: data}))
 }
 

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -27,8 +28,8 @@ func (h handlers) ownLaunched(ctx context.Context, request admission.Request) ad
 	}
 	var owner rules.Owner
 	switch asked := object.Annotations[v1beta1.AnnotationOwner]; {
-	case request.Kind.Kind == "ConfigMap" && object.Labels["app"] != "":
-		owner = h.haOwner(ctx, types.NamespacedName{Namespace: request.Namespace, Name: object.Labels["app"]}, request.UserInfo)
+	case request.Kind.Kind == "ConfigMap" && object.Labels[flink.LabelApp] != "":
+		owner = h.haOwner(ctx, types.NamespacedName{Namespace: request.Namespace, Name: object.Labels[flink.LabelApp]}, request.UserInfo)
 	case request.Kind.Kind == "Deployment" && asked != "":
 		if owner = h.live.Owner(ctx, request.Namespace, asked, request.UserInfo); owner.State != rules.OwnerFound {
 			log.FromContext(ctx).Info("found no owner for a launched cluster")

@@ -20,6 +20,8 @@ type Cluster struct {
 	Own Layer
 	// Config is the defaults, then Own, then the fields of the spec that stand for keys.
 	Config Config
+	// Operator holds the operator settings in Config.
+	Operator *OperatorSettings
 	// LogConfig holds the log files of the resource, else those of the administrator, by name.
 	LogConfig               map[string]string
 	JobManager, TaskManager Role
@@ -48,7 +50,7 @@ func NewCluster(namespace, name string, spec *v1beta1.FlinkDeploymentSpec, defau
 		c.resolve(defaults) // Some defaults depend on the version.
 	}
 	if spec.Job != nil {
-		c.Job = newJob(name, *spec.Job, c.Own, c.Config)
+		c.Job = newJob(name, *spec.Job, c.Own, c.Config, c.Operator)
 		if replicas := c.TaskManager.Spec.Replicas; replicas != nil {
 			c.Job.Parallelism, c.Job.ParallelismDefaulted = int(*replicas)*c.Config.Slots(), false
 		}
@@ -61,13 +63,14 @@ func (c *Cluster) resolve(defaults Defaults) {
 	c.defaultHeaderHosts = config.Text(KeyHeaderHosts)
 	maps.Copy(config, c.Own.Config)
 	c.Config = config
+	c.Operator = config.operatorSettings()
 	config.setField(KeyImage, "spec.image", c.Spec.Image)
 	config.setField(KeyImagePullPolicy, "spec.imagePullPolicy", string(c.Spec.ImagePullPolicy))
 	if account := c.Spec.ServiceAccount; account != nil {
 		config.setField(KeyServiceAccount, "spec.serviceAccount", cmp.Or(*account, "default"))
 	}
 
-	base, byName := decodeTemplate("spec.podTemplate", c.Spec.PodTemplate), config.Bool(KeyMergeByName, false)
+	base, byName := decodeTemplate("spec.podTemplate", c.Spec.PodTemplate), c.Operator.MergeListsByName
 	c.JobManager = newRole(JobManager, c.Spec.JobManager, base, byName)
 	c.TaskManager = newRole(TaskManager, c.Spec.TaskManager, base, byName)
 	if replicas := c.JobManager.Spec.Replicas; replicas != nil {

@@ -133,6 +133,16 @@ func (c Config) KubernetesHA() bool {
 	return strings.EqualFold(kind, "kubernetes") || strings.HasSuffix(kind, ".KubernetesHaServicesFactory")
 }
 
+// AdaptiveScheduler reports whether the configuration asks for the adaptive scheduler by name.
+func (c Config) AdaptiveScheduler() bool { return strings.EqualFold(c.Text(KeyScheduler), "adaptive") }
+
+// ReactiveMode reports whether the job scales itself to all the slots that there are.
+func (c Config) ReactiveMode() bool { return strings.EqualFold(c.Text(KeySchedulerMode), "reactive") }
+
+// MayScheduleAdaptively reports whether the adaptive scheduler is asked for by name or implied by a scheduler mode.
+// Reactive mode is the only such mode in Flink, and it always uses that scheduler.
+func (c Config) MayScheduleAdaptively() bool { return c.AdaptiveScheduler() || c.Has(KeySchedulerMode) }
+
 // Slots returns the number of task slots of a TaskManager.
 func (c Config) Slots() int { return max(1, c.Int(KeySlots, 1)) }
 

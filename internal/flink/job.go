@@ -15,6 +15,8 @@ type Job struct {
 	// Own is the resource's flinkConfiguration by itself.
 	Own    Layer
 	Config Config
+	// Operator holds the operator settings in Config.
+	Operator *OperatorSettings
 	// Parallelism comes from taskManager.replicas, else job.parallelism, else parallelism.default.
 	Parallelism int
 	// ParallelismDefaulted reports that none of the three is given.
@@ -37,17 +39,17 @@ func NewSessionJob(namespace, name string, spec *v1beta1.FlinkSessionJobSpec, cl
 			config[key] = setting
 		}
 	}
-	return newJob(name, *cmp.Or(spec.Job, &v1beta1.JobSpec{}), own, config)
+	return newJob(name, *cmp.Or(spec.Job, &v1beta1.JobSpec{}), own, config, config.operatorSettings())
 }
 
 // jobDefaults is how many keys newJob may add.
 const jobDefaults = 3
 
 // newJob adds to config the settings that a job gets unless it has its own.
-func newJob(name string, spec v1beta1.JobSpec, own Layer, config Config) *Job {
+func newJob(name string, spec v1beta1.JobSpec, own Layer, config Config, operator *OperatorSettings) *Job {
 	spec.State = cmp.Or(spec.State, v1beta1.JobRunning)
 	spec.UpgradeMode = cmp.Or(spec.UpgradeMode, v1beta1.UpgradeStateless)
-	job := &Job{Name: name, Spec: spec, Own: own, Config: config, Parallelism: config.Int(KeyParallelism, 1)}
+	job := &Job{Name: name, Spec: spec, Own: own, Config: config, Operator: operator, Parallelism: config.Int(KeyParallelism, 1)}
 	if spec.Parallelism != nil && *spec.Parallelism > 0 {
 		job.Parallelism = int(*spec.Parallelism)
 	}

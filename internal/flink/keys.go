@@ -10,7 +10,6 @@ const (
 	KeyCheckpointTimeout   = "execution.checkpointing.timeout"
 	KeyCheckpointRetention = "execution.checkpointing.externalized-checkpoint-retention"
 	KeyCheckpointsRetained = "execution.checkpointing.num-retained"
-	KeyTolerableFailures   = "execution.checkpointing.tolerable-failed-checkpoints"
 	KeyRestorePath         = "execution.state-recovery.path"
 	KeyIgnoreUnclaimed     = "execution.state-recovery.ignore-unclaimed-state"
 	KeyClaimMode           = "execution.state-recovery.claim-mode"
@@ -51,48 +50,6 @@ const (
 	KeyRESTTLS             = "security.ssl.rest.enabled"
 )
 
-// Prefixes of keys that are meant for the controller and never reach Flink.
-const (
-	OperatorPrefix   = "kubernetes.operator."
-	AutoscalerPrefix = "job.autoscaler."
-)
-
-// The controller's keys.
-const (
-	KeyRollback           = OperatorPrefix + "deployment.rollback.enabled"
-	KeyReadinessTimeout   = OperatorPrefix + "deployment.readiness.timeout"
-	KeyRecovery           = OperatorPrefix + "jm-deployment-recovery.enabled"
-	KeyShutdownTTL        = OperatorPrefix + "jm-deployment.shutdown-ttl"
-	KeyStartupProbe       = OperatorPrefix + "jm-deployment.startup.probe.enabled"
-	KeyRestartFailed      = OperatorPrefix + "job.restart.failed"
-	KeyLastStateFallback  = OperatorPrefix + "job.upgrade.last-state-fallback.enabled"
-	KeyMaxCheckpointAge   = OperatorPrefix + "job.upgrade.last-state.max.allowed.checkpoint.age"
-	KeySavepointOnDelete  = OperatorPrefix + "job.savepoint-on-deletion"
-	KeyDrain              = OperatorPrefix + "job.drain-on-savepoint-deletion"
-	KeyPeriodicSavepoint  = OperatorPrefix + "periodic.savepoint.interval"
-	KeySavepointFormat    = OperatorPrefix + "savepoint.format.type"
-	KeyHealthCheck        = OperatorPrefix + "cluster.health-check.enabled"
-	KeyRestartWindow      = OperatorPrefix + "cluster.health-check.restarts.window"
-	KeyRestartThreshold   = OperatorPrefix + "cluster.health-check.restarts.threshold"
-	KeyProgressCheck      = OperatorPrefix + "cluster.health-check.checkpoint-progress.enabled"
-	KeyProgressWindow     = OperatorPrefix + "cluster.health-check.checkpoint-progress.window"
-	KeyPeriodicCheckpoint = OperatorPrefix + "periodic.checkpoint.interval"
-	KeyDisposeOnDelete    = OperatorPrefix + "savepoint.dispose-on-delete"
-	KeyHistoryCleanup     = OperatorPrefix + "savepoint.cleanup.enabled"
-	KeyHistoryCount       = OperatorPrefix + "savepoint.history.max.count"
-	KeyHistoryAge         = OperatorPrefix + "savepoint.history.max.age"
-	KeySnapshotResources  = OperatorPrefix + "snapshot.resource.enabled"
-	KeyMergeByName        = OperatorPrefix + "pod-template.merge-arrays-by-name"
-	KeyBlockOnJobs        = OperatorPrefix + "session.deletion.block-on-session-jobs"
-	KeyBlockOnUnmanaged   = OperatorPrefix + "session.deletion.block-on-unmanaged-jobs"
-	KeyDownloadHeaders    = OperatorPrefix + "user.artifacts.http.header"
-	KeyHeaderHosts        = OperatorPrefix + "user.artifacts.http.hosts"
-	KeyReconcileInterval  = OperatorPrefix + "reconcile.interval"
-	KeyCancelForLastState = OperatorPrefix + "job.upgrade.last-state.job-cancel.enabled"
-	KeyScaleInPlace       = OperatorPrefix + "job.upgrade.inplace-scaling.enabled"
-	KeyAutoscaler         = AutoscalerPrefix + "enabled"
-)
-
 // rename lists the older names of a key, newest first. Releases before since know only those.
 type rename struct {
 	since Version
@@ -111,7 +68,6 @@ var renames = map[string]rename{
 	KeyHAClusterID:         {V1_15, []string{"high-availability.zookeeper.path.namespace", "recovery.zookeeper.path.namespace"}},
 	KeyHAQuorum:            {V1_15, []string{"recovery.zookeeper.quorum"}},
 	KeyImage:               {V1_17, []string{"kubernetes.container.image"}},
-	KeyBlockOnUnmanaged:    {V1_15, []string{OperatorPrefix + "session.block-on-unmanaged-jobs"}},
 
 	"execution.checkpointing.storage":       {V1_20, []string{"state.checkpoint-storage"}},
 	"execution.checkpointing.incremental":   {V1_20, []string{"state.backend.incremental"}},
@@ -138,6 +94,11 @@ var oldSpellings = func() map[string]spelling {
 	for current, rename := range renames {
 		for i, old := range rename.older {
 			spellings[old] = spelling{current, i + 1}
+		}
+	}
+	for _, key := range OperatorKeys {
+		for i, alias := range key.Aliases {
+			spellings[alias] = spelling{key.Key, i + 1}
 		}
 	}
 	return spellings

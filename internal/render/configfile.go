@@ -29,8 +29,6 @@ const (
 	maxLogged, loggedPerKey = 120 << 10, 48
 )
 
-func (r *renderer) configMapName() string { return "flink-config-" + r.Name }
-
 func (r *renderer) newConfigMap(name, field string, files map[string]string) *corev1.ConfigMap {
 	size := 0
 	for _, content := range files {
@@ -59,7 +57,7 @@ func (r *renderer) configMap() *corev1.ConfigMap {
 		name, line = flink.LegacyConfigFile, r.legacyLine
 	}
 	files[name] = r.configFile(line)
-	return r.newConfigMap(r.configMapName(), "spec.logConfiguration", files)
+	return r.newConfigMap(flink.ConfigMapName(r.Name), "spec.logConfiguration", files)
 }
 
 // configFile is flat in both formats. Nested YAML could not hold a key that is the start of another.

@@ -13,19 +13,17 @@ import (
 const (
 	// AnnotationDeployID holds Deploy.ID on the Deployments and on every pod.
 	AnnotationDeployID = "sluice.dev/deploy-id"
-	// AnnotationGeneration holds Deploy.Generation on the JobManager's Deployment and pods, as under the Apache operator.
-	AnnotationGeneration = "flinkdeployment.flink.apache.org/generation"
 )
 
 func (r *renderer) commonLabels() map[string]string {
 	if r.native {
-		return map[string]string{"app": r.Name, "type": "flink-native-kubernetes"}
+		return map[string]string{flink.LabelApp: r.Name, flink.LabelType: flink.LabelTypeNative}
 	}
-	return map[string]string{"app": r.Name, "type": "flink-standalone-kubernetes"}
+	return map[string]string{flink.LabelApp: r.Name, flink.LabelType: flink.LabelTypeStandalone}
 }
 
 func (r *renderer) selector(role flink.RoleName) map[string]string {
-	return merged(r.commonLabels(), map[string]string{"component": string(role)})
+	return merged(r.commonLabels(), map[string]string{flink.LabelComponent: string(role)})
 }
 
 func (r *renderer) meta(name string, labels, annotations map[string]string) metav1.ObjectMeta {

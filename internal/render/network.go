@@ -14,11 +14,9 @@ import (
 // hasInternalService is false where TaskManagers and JobManagers all find the leader through HA.
 func (r *renderer) hasInternalService() bool { return !r.native || !r.Config.HighAvailability() }
 
-func (r *renderer) restServiceName() string { return r.Name + "-rest" }
-
 func (r *renderer) services() []*corev1.Service {
 	const headless = "Headless_ClusterIP"
-	rest := r.service(r.restServiceName(), "kubernetes.rest-service", servicePort("rest", r.ports.service, r.ports.rest))
+	rest := r.service(flink.RESTServiceName(r.Name), "kubernetes.rest-service", servicePort("rest", r.ports.service, r.ports.rest))
 	if kind := r.choice(keyServiceType, "ClusterIP", "NodePort", "LoadBalancer", headless); kind == headless {
 		rest.Spec.ClusterIP = corev1.ClusterIPNone
 	} else {
@@ -50,7 +48,7 @@ func (r *renderer) ingress() *networkingv1.Ingress {
 	if spec == nil {
 		return nil
 	}
-	labels := merged(r.validLabels("spec.ingress.labels", spec.Labels), map[string]string{"component": "ingress"})
+	labels := merged(r.validLabels("spec.ingress.labels", spec.Labels), map[string]string{flink.LabelComponent: "ingress"})
 	annotations := r.validAnnotations("spec.ingress.annotations", spec.Annotations)
 	host, path, err := r.IngressAddress()
 	if err != nil {
@@ -59,7 +57,7 @@ func (r *renderer) ingress() *networkingv1.Ingress {
 	route := networkingv1.HTTPIngressPath{
 		Path: path, PathType: new(networkingv1.PathTypeImplementationSpecific),
 		Backend: networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{
-			Name: r.restServiceName(), Port: networkingv1.ServiceBackendPort{Number: r.ports.service},
+			Name: flink.RESTServiceName(r.Name), Port: networkingv1.ServiceBackendPort{Number: r.ports.service},
 		}},
 	}
 	rule := networkingv1.IngressRule{Host: host}

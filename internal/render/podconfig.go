@@ -26,7 +26,7 @@ func (r *renderer) configure(p *pod) {
 	p.main.Command = []string{r.EntryPath()}
 	p.main.ImagePullPolicy = cmp.Or(p.main.ImagePullPolicy, corev1.PullIfNotPresent)
 	r.applyKeys(p)
-	r.mount(p, "flink-config-volume", r.ConfDir(), configMapVolume(r.configMapName()))
+	r.mount(p, flink.ConfigVolume, r.ConfDir(), configMapVolume(flink.ConfigMapName(r.Name)))
 }
 
 // applyKeys does to a pod what Flink does with the kubernetes.* keys.
@@ -55,7 +55,7 @@ func (r *renderer) applyKeys(p *pod) {
 	r.addSecretVariables(p)
 	r.addSecretMounts(p)
 	if name := r.Config.Text(flink.KeyHadoopConfigMap); name != "" && r.Config.Bool(keyHadoopMount, true) {
-		r.mount(p, "hadoop-config-volume", hadoopConfDir, configMapVolume(name))
+		r.mount(p, flink.HadoopConfigVolume, hadoopConfDir, configMapVolume(name))
 		p.setVariable("HADOOP_CONF_DIR", hadoopConfDir)
 	}
 }
@@ -98,7 +98,7 @@ func (r *renderer) addSecretMounts(p *pod) {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		switch volume, dir := name+"-volume", secrets[name]; {
+		switch volume, dir := flink.SecretVolume(name), secrets[name]; {
 		case validation.IsDNS1123Label(volume) != nil:
 			r.fault(field, "Flink names a volume after each Secret, and Kubernetes does not accept one of those names",
 				"Use a Secret whose name has at most 56 characters and no dot, or mount it in the pod template.")

@@ -102,7 +102,7 @@ func TestShapes(t *testing.T) {
 			assert.ElementsMatch(t, append(always, test.more...), names)
 			assert.Equal(t, test.args, flinkContainer(objects.JobManager).Args)
 			assert.Equal(t, appsv1.RecreateDeploymentStrategyType, objects.JobManager.Spec.Strategy.Type)
-			marks := map[string]string{render.AnnotationDeployID: "d1", render.AnnotationGeneration: "7"}
+			marks := map[string]string{render.AnnotationDeployID: "d1", v1beta1.AnnotationGeneration: "7"}
 			assert.Equal(t, marks, objects.JobManager.Annotations)
 			assert.Equal(t, marks, objects.JobManager.Spec.Template.Annotations)
 		})

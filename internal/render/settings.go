@@ -68,7 +68,7 @@ func (r *renderer) settings() settings {
 	default:
 		s.setDefault("env.java.default-opts.all", moduleFlags)
 	}
-	if strings.EqualFold(r.Config.Text(flink.KeyScheduler), "adaptive") && !r.Config.Has(keySubmissionWait) {
+	if r.Config.AdaptiveScheduler() && !r.Config.Has(keySubmissionWait) {
 		// After Flink's 5 minutes without slots, a job fails and no longer shows its checkpoints. Sluice reports the wait.
 		s.setDefault(keyResourceWait, "30 d")
 	}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
@@ -23,7 +24,7 @@ const (
 func (r *renderer) jobManager() *appsv1.Deployment {
 	p := r.newPod(&r.JobManager)
 	r.configure(p)
-	p.ownAnnotations[AnnotationGeneration] = strconv.FormatInt(r.deploy.Generation, 10)
+	p.ownAnnotations[v1beta1.AnnotationGeneration] = strconv.FormatInt(r.deploy.Generation, 10)
 	p.main.Env = append(p.main.Env, corev1.EnvVar{Name: podIPVariable, ValueFrom: &corev1.EnvVarSource{
 		FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: "status.podIP"},
 	}})
@@ -35,9 +36,9 @@ func (r *renderer) jobManager() *appsv1.Deployment {
 		// The arguments are shell text, as they are for Flink's client.
 		command := "kubernetes-jobmanager.sh " + r.target() + " " + r.Config.Text(flink.JobManager.KubernetesKey("entrypoint.args"))
 		p.main.Args = []string{"bash", "-c", command}
-		source := configMapVolume(r.templateMapName())
+		source := configMapVolume(flink.PodTemplateConfigMapName(r.Name))
 		source.ConfigMap.Items = []corev1.KeyToPath{{Key: templateFile, Path: templateFile}}
-		r.mount(p, "pod-template-volume", templateDir, source)
+		r.mount(p, flink.PodTemplateVolume, templateDir, source)
 	} else {
 		p.main.Args = r.standaloneArgs()
 		if r.Job != nil {
@@ -57,7 +58,7 @@ func (r *renderer) jobManager() *appsv1.Deployment {
 
 // startupProbe never gives up. It is there so that a pod's status tells whether Flink ever started in it.
 func (r *renderer) startupProbe() *corev1.Probe {
-	if !r.Config.Bool(flink.KeyStartupProbe, true) || r.native && r.hostNetwork() { // Then the port is not known.
+	if !r.Operator.StartupProbe || r.native && r.hostNetwork() { // Then the port is not known.
 		return nil
 	}
 	probe := &corev1.Probe{PeriodSeconds: 1, FailureThreshold: math.MaxInt32}
@@ -78,7 +79,7 @@ func (r *renderer) addArtifactsDir(p *pod) {
 	if p.mounts(dir) || r.Job != nil && r.Job.Jar().InImage() && flink.IsWithinDir(jarPath(r.Job.Jar()), dir) {
 		return
 	}
-	r.mount(p, "user-artifacts-volume", dir, emptyDir())
+	r.mount(p, flink.ArtifactsVolume, dir, emptyDir())
 }
 
 func (r *renderer) taskManager() *appsv1.Deployment {
@@ -86,23 +87,21 @@ func (r *renderer) taskManager() *appsv1.Deployment {
 	r.configure(p)
 	p.main.Args = []string{"taskmanager"}
 	p.addPort("taskmanager-rpc", r.ports.taskManager)
-	return r.deployment(r.Name+"-taskmanager", p, max(0, r.TaskManagers()))
+	return r.deployment(flink.TaskManagerName(r.Name), p, max(0, r.TaskManagers()))
 }
-
-func (r *renderer) templateMapName() string { return "pod-template-" + r.Name }
 
 // taskManagerTemplate is what a native JobManager makes its TaskManagers from. It applies the configuration itself.
 func (r *renderer) taskManagerTemplate() *corev1.ConfigMap {
 	r.configure(r.newPod(&r.TaskManager)) // For the faults that the JobManager would meet.
 
 	template := r.template(r.newPod(&r.TaskManager))
-	template.Name = r.Name + "-taskmanager"
+	template.Name = flink.TaskManagerName(r.Name)
 	// JSON is YAML that no parser takes for something else.
 	content, _ := json.MarshalIndent(struct {
 		metav1.TypeMeta
 		corev1.PodTemplateSpec
 	}{metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, template}, "", "  ")
-	return r.newConfigMap(r.templateMapName(), templateField(&r.TaskManager), map[string]string{templateFile: string(content) + "\n"})
+	return r.newConfigMap(flink.PodTemplateConfigMapName(r.Name), templateField(&r.TaskManager), map[string]string{templateFile: string(content) + "\n"})
 }
 
 func (r *renderer) deployment(name string, p *pod, replicas int) *appsv1.Deployment {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"reflect"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -139,14 +138,14 @@ func essenceOfRole(role *flink.Role) roleEssence {
 // resizesInPlace reports whether the jobs follow the number of TaskManagers by themselves.
 func resizesInPlace(plan *Plan) bool {
 	return plan.Cluster != nil && plan.Cluster.Spec == plan.Spec && plan.Cluster.Mode == v1beta1.ModeStandalone &&
-		(plan.Job == nil || strings.EqualFold(plan.Config.Text(flink.KeySchedulerMode), "reactive"))
+		(plan.Job == nil || plan.Config.ReactiveMode())
 }
 
 // rescalesInPlace reports whether Flink takes new parallelisms for the vertices of a running job.
 func rescalesInPlace(plan *Plan) bool {
 	cluster := plan.Cluster
 	return cluster != nil && plan.Job != nil && cluster.Mode == v1beta1.ModeNative && !cluster.Version.Before(flink.V1_18) &&
-		strings.EqualFold(cluster.Config.Text(flink.KeyScheduler), "adaptive") && plan.Config.Bool(flink.KeyScaleInPlace, true)
+		cluster.Config.AdaptiveScheduler() && plan.Operator.ScaleInPlace
 }
 
 func keepsEveryKey(before, after map[string]string) bool {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
@@ -110,8 +109,7 @@ func (p *pass) cancelKeepsState(job *rest.Job) bool {
 
 // justStoppedWaiting reports whether Flink's cache may still hold the empty statistics of a job without tasks.
 func (p *pass) justStoppedWaiting(job *rest.Job) bool {
-	config := p.Deployed().Config
-	adaptive := strings.EqualFold(config.Text(flink.KeyScheduler), "adaptive") || config.Has(flink.KeySchedulerMode)
+	adaptive := p.Deployed().Config.MayScheduleAdaptively()
 	return adaptive && p.ledger.Run.WasRunning && job.Now.Sub(job.TasksChanged) < cacheLag
 }
 

@@ -2,7 +2,6 @@ package lifecycle
 
 import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
 )
 
 const forceAdvice = "To stop waiting, annotate the resource " + v1beta1.AnnotationForceDelete + "=true."
@@ -12,7 +11,7 @@ func (p *pass) heldByJobs() (step, bool) {
 	if !p.deleting() || p.Kind != SessionCluster {
 		return step{}, false
 	}
-	blocks := p.Wanted.Config.Bool(flink.KeyBlockOnJobs, true)
+	blocks := p.Wanted.Operator.BlockOnSessionJobs
 	if leaving := p.dependents(func(job Dependent) bool { return job.Leaving }); leaving != "" {
 		return progressing(reasonWaitingForJobs, "Waiting for these jobs to stop: %s.", leaving).wait(), true
 	}
@@ -25,7 +24,7 @@ func (p *pass) heldByJobs() (step, bool) {
 			unmanaged = append(unmanaged, string(job.ID))
 		}
 	}
-	if unmanaged != nil && blocks && p.Wanted.Config.Bool(flink.KeyBlockOnUnmanaged, true) {
+	if unmanaged != nil && blocks && p.Wanted.Operator.BlockOnUnmanagedJobs {
 		return progressing(reasonWaitingForJobs, "Flink runs jobs that no resource stands for: %s. Cancel them.", listed(unmanaged)).wait(), true
 	}
 	return step{}, false

@@ -2,14 +2,10 @@ package lifecycle
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
-
-const defaultShutdownTTL = 24 * time.Hour
 
 // restartFailed stands for the restart of a failed job in a setback. It is a decision, and no action.
 const restartFailed Action = "RestartFailed"
@@ -48,7 +44,7 @@ func (p *pass) ended() step {
 		return p.changeInPlace()
 	case p.rollBackIfDue():
 		return rollingBack()
-	case end.State == v1beta1.StateFailed && p.Wanted.Config.Bool(flink.KeyRestartFailed, false) && !p.backingOff(restartFailed):
+	case end.State == v1beta1.StateFailed && p.Wanted.Operator.RestartFailed && !p.backingOff(restartFailed):
 		failed := p.endSituation().Cause
 		p.setBack(restartFailed, &failed)
 		p.ledger.Run = nil
@@ -65,7 +61,7 @@ func (p *pass) ended() step {
 func (p *pass) outstayed() bool {
 	run := p.ledger.Run
 	wouldRepeat := !p.Deployed().Config.HighAvailability() && run.WasRunning && (run.End.State == v1beta1.StateFinished || p.stateful())
-	return wouldRepeat || p.since(run.End.Time) > p.Wanted.Config.Duration(flink.KeyShutdownTTL, defaultShutdownTTL)
+	return wouldRepeat || p.since(run.End.Time) > p.Wanted.Operator.ShutdownTTL
 }
 
 func (p *pass) endSituation() situation {

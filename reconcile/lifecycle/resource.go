@@ -15,8 +15,9 @@ type Plan struct {
 	// Cluster is, for a session job, its cluster as deployed, or nil.
 	Cluster *flink.Cluster
 	// Job is nil for a session cluster.
-	Job    *flink.Job
-	Config flink.Config
+	Job      *flink.Job
+	Config   flink.Config
+	Operator *flink.OperatorSettings
 }
 
 type record = v1beta1.RecordedSpec[v1beta1.FlinkDeploymentSpec]
@@ -66,10 +67,10 @@ func (r *Resource) resolve(spec *v1beta1.FlinkDeploymentSpec, fault *v1beta1.Dec
 func (r *Resource) plan(spec *v1beta1.FlinkDeploymentSpec) *Plan {
 	if r.Kind == SessionJob {
 		job := flink.NewSessionJob(r.Meta.Namespace, r.Meta.Name, &v1beta1.FlinkSessionJobSpec{CommonSpec: spec.CommonSpec}, r.host, r.defaults)
-		return &Plan{Spec: spec, Cluster: r.host, Job: job, Config: job.Config}
+		return &Plan{Spec: spec, Cluster: r.host, Job: job, Config: job.Config, Operator: job.Operator}
 	}
 	cluster := flink.NewCluster(r.Meta.Namespace, r.Meta.Name, spec, r.defaults)
-	return &Plan{Spec: spec, Cluster: cluster, Job: cluster.Job, Config: cluster.Config}
+	return &Plan{Spec: spec, Cluster: cluster, Job: cluster.Job, Config: cluster.Config, Operator: cluster.Operator}
 }
 
 // planOf puts back the upgradeMode, in whose place a record holds the way in which the job was restored.

@@ -2,12 +2,11 @@ package lifecycle
 
 import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
 )
 
 // rollBackIfDue gives up on a run that did not prove to work in time, if the spec asks for that.
 func (p *pass) rollBackIfDue() bool {
-	if p.Kind == SessionJob || !p.Wanted.Config.Bool(flink.KeyRollback, false) || p.ledger.Rollback {
+	if p.Kind == SessionJob || !p.Wanted.Operator.Rollback || p.ledger.Rollback {
 		return false
 	}
 	run := p.ledger.Run

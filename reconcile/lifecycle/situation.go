@@ -120,9 +120,8 @@ func (s situation) because(causes ...*Cause) situation {
 }
 
 const (
-	overduePrefix   = "No progress by the deadline. "
-	defaultDeadline = 5 * time.Minute
-	maxMessage      = 1000
+	overduePrefix = "No progress by the deadline. "
+	maxMessage    = 1000
 )
 
 // asBefore is the situation while an action is under way, which is the one that was reported when it began.
@@ -192,7 +191,7 @@ func (p *pass) unblocked(s situation) bool {
 }
 
 func (p *pass) deadline() time.Duration {
-	return p.Wanted.Config.Duration(flink.KeyReadinessTimeout, defaultDeadline)
+	return p.Wanted.Operator.ReadinessTimeout
 }
 
 func (p *pass) waited() time.Duration {

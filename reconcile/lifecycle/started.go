@@ -81,7 +81,7 @@ func (p *pass) loseCluster() step {
 		return p.removeCluster() // Until its pods are gone, the job may still checkpoint.
 	case !p.Confirmed:
 		return step{action: Inspect}
-	case p.ledger.Stop == nil && !p.mustStop() && !p.Wanted.Config.Bool(flink.KeyRecovery, true):
+	case p.ledger.Stop == nil && !p.mustStop() && !p.Wanted.Operator.JobManagerRecovery:
 		return stalled(reasonJobManagerMissing, "The JobManager Deployment is gone, and %s is off. Change restartNonce to create it again.", flink.KeyRecovery).wait()
 	default:
 		return p.lose("The JobManager Deployment is gone.")

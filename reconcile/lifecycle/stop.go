@@ -1,6 +1,8 @@
 package lifecycle
 
 import (
+	"k8s.io/utils/ptr"
+
 	"strings"
 	"time"
 
@@ -76,7 +78,7 @@ func (p *pass) stopMethod(job *rest.Job) (v1beta1.StopMethod, situation) {
 		return v1beta1.StopCancel, situation{}
 	case p.upgradeMode() == v1beta1.UpgradeSavepoint && !p.fallsBack():
 		return "", progressing(reasonCannotKeepState, "A savepoint needs a running job, and %s is off. %s", flink.KeyLastStateFallback, p.standing(job).Message)
-	case p.removalKeepsState() && (!p.Wanted.Config.Bool(flink.KeyCancelForLastState, true) || !p.cancelKeepsState(job)):
+	case p.removalKeepsState() && (!p.Wanted.Operator.CancelForLastState || !p.cancelKeepsState(job)):
 		return v1beta1.StopRemove, situation{}
 	case p.cancelKeepsState(job):
 		return v1beta1.StopCancel, situation{}
@@ -131,11 +133,11 @@ func (p *pass) wantsSavepoint(job *rest.Job) bool {
 		return true
 	case p.deleting():
 		cascaded := p.Host.Deleting || p.Kind == Application && len(p.Meta.OwnerReferences) > 0
-		return p.Wanted.Config.Bool(flink.KeySavepointOnDelete, cascaded)
+		return ptr.Deref(p.Wanted.Operator.SavepointOnDelete, cascaded)
 	case p.rollingBack() && cannotWrite:
 		return false
 	}
-	maxAge := p.Wanted.Config.Duration(flink.KeyMaxCheckpointAge, 0)
+	maxAge := p.Wanted.Operator.MaxCheckpointAge
 	tooOld := maxAge > 0 && p.now.Sub(job.StartTime) > maxAge && (latest == nil || p.now.Sub(latest.Time) > maxAge)
 	// A job that takes no checkpoints has only the point that it started from.
 	return p.upgradeMode() == v1beta1.UpgradeSavepoint || p.changesVersion() || tooOld || !checkpointing
@@ -147,7 +149,7 @@ func (p *pass) changesVersion() bool {
 
 // fallsBack reports whether a job that cannot take a savepoint may go on from its last checkpoint.
 func (p *pass) fallsBack() bool {
-	return p.Wanted.Config.Bool(flink.KeyLastStateFallback, true) || p.changesVersion() || p.rollingBack()
+	return p.Wanted.Operator.LastStateFallback || p.changesVersion() || p.rollingBack()
 }
 
 // onlyHAHoldsState reports whether a cancel would take away the one way to an application's last checkpoint.

@@ -93,7 +93,7 @@ func (r *Resource) TakeoverObstacles() (obstacles []Obstacle) {
 
 // unsupported names the features that a job would lose, or that would keep Sluice from running it.
 func (plan *Plan) unsupported() (features []string) {
-	if plan.Config.Bool(flink.KeyAutoscaler, false) {
+	if plan.Operator.Autoscaler {
 		features = append(features, "the autoscaler")
 	}
 	if plan.Config.Bool(flink.KeyRESTTLS, false) {

@@ -101,8 +101,11 @@ func (g generator) byNonce() *Request {
 }
 
 func (g generator) periodic(of kind) (request *Request, wait time.Duration) {
-	key := map[kind]string{savepoint: flink.KeyPeriodicSavepoint, checkpoint: flink.KeyPeriodicCheckpoint}[of]
-	nextDue, err := schedule.Parse(g.Wanted.Config.Text(key))
+	when := g.Wanted.Operator.PeriodicSavepoint
+	if of == checkpoint {
+		when = g.Wanted.Operator.PeriodicCheckpoint
+	}
+	nextDue, err := schedule.Parse(when)
 	if err != nil {
 		return nil, 0
 	}
@@ -154,11 +157,11 @@ func (g generator) snapshot(of kind, trigger v1beta1.TriggerType, occasion strin
 		ObjectMeta: metav1.ObjectMeta{Namespace: g.Meta.Namespace, Name: name, Labels: map[string]string{labelTrigger: string(trigger)}},
 		Spec:       v1beta1.FlinkStateSnapshotSpec{JobReference: &reference, BackoffLimit: ptr.To[int32](0)},
 	}
-	if config := g.Wanted.Config; of == checkpoint {
+	if of == checkpoint {
 		snapshot.Spec.Checkpoint = &v1beta1.CheckpointSpec{}
 	} else {
-		snapshot.Spec.Savepoint = &v1beta1.SavepointSpec{FormatType: v1beta1.FormatCanonical, DisposeOnDelete: ptr.To(config.Bool(flink.KeyDisposeOnDelete, false))}
-		if strings.EqualFold(config.Text(flink.KeySavepointFormat), string(v1beta1.FormatNative)) {
+		snapshot.Spec.Savepoint = &v1beta1.SavepointSpec{FormatType: v1beta1.FormatCanonical, DisposeOnDelete: ptr.To(g.Wanted.Operator.DisposeOnDelete)}
+		if g.Wanted.Operator.SavepointFormat == v1beta1.FormatNative {
 			snapshot.Spec.Savepoint.FormatType = v1beta1.FormatNative
 		}
 	}

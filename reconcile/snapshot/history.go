@@ -11,11 +11,6 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
-const (
-	defaultHistoryCount = 10
-	defaultHistoryAge   = 24 * time.Hour
-)
-
 // Expired returns the job's generated snapshots that are beyond its history limits, and when the next will be.
 // It returns none while the job does not run, since only then can their files be deleted.
 func Expired(job *lifecycle.Resource, existing []*v1beta1.FlinkStateSnapshot, now time.Time) (expired []*v1beta1.FlinkStateSnapshot, again time.Duration) {
@@ -38,7 +33,7 @@ func Expired(job *lifecycle.Resource, existing []*v1beta1.FlinkStateSnapshot, no
 	for _, snapshot := range history {
 		place := shelf{kindOf(snapshot), snapshot.Status.State == v1beta1.SnapshotCompleted}
 		counts[place]++
-		count, left := counts[place], TakenAt(snapshot).Add(config.Duration(flink.KeyHistoryAge, defaultHistoryAge)).Sub(now)
+		count, left := counts[place], TakenAt(snapshot).Add(job.Wanted.Operator.HistoryAge).Sub(now)
 		switch {
 		case count == 1 && place.completed, snapshot.Annotations[v1beta1.AnnotationPaused] == "true",
 			Holds(&job.Wanted.Spec.CommonSpec, &job.Status.CommonStatus, snapshot.Status.Path):
@@ -47,8 +42,8 @@ func Expired(job *lifecycle.Resource, existing []*v1beta1.FlinkStateSnapshot, no
 			if count > max(config.Int(flink.KeyCheckpointsRetained, 1), 1) {
 				expired = append(expired, snapshot)
 			}
-		case !config.Bool(flink.KeyHistoryCleanup, true):
-		case count > config.Int(flink.KeyHistoryCount, defaultHistoryCount) || left <= 0:
+		case !job.Wanted.Operator.HistoryCleanup:
+		case count > job.Wanted.Operator.HistoryCount || left <= 0:
 			expired = append(expired, snapshot)
 		default:
 			again = min(cmp.Or(again, left), left)
@@ -61,7 +56,7 @@ func Expired(job *lifecycle.Resource, existing []*v1beta1.FlinkStateSnapshot, no
 // cleanupMayDispose reports whether the job asks for the files of its old savepoints to go, and wrote these itself.
 // A snapshot from a backup, or one that a namesake registered, may be a copy whose original is still in use.
 func cleanupMayDispose(job *lifecycle.Resource, snapshot *v1beta1.FlinkStateSnapshot) bool {
-	if !job.Wanted.Config.Bool(flink.KeyDisposeOnDelete, false) {
+	if !job.Wanted.Operator.DisposeOnDelete {
 		return false
 	}
 	if !registers(snapshot) {

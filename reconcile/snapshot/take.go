@@ -8,7 +8,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -41,7 +40,7 @@ func whyOver(target *lifecycle.Resource) string {
 		return ""
 	case run.End.State == v1beta1.StateFinished:
 		return "the job has finished"
-	case target.Wanted.Config.Bool(flink.KeyRestartFailed, false):
+	case target.Wanted.Operator.RestartFailed:
 		return ""
 	default:
 		return "the job has failed"

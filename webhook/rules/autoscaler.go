@@ -13,7 +13,7 @@ import (
 var autoscalerInvalid = define("autoscaler-invalid", Error, "The autoscaler is on, and one of its settings is out of range or malformed.")
 
 func checkAutoscaler(r *review) {
-	if !r.config.Bool(flink.KeyAutoscaler, false) {
+	if !r.operator.Autoscaler {
 		return
 	}
 	enabled := func(name string) bool { return r.config.Bool(flink.AutoscalerPrefix+name, false) }
@@ -53,7 +53,7 @@ func checkAutoscaler(r *review) {
 func checkMetricsWindow(r *review) {
 	const key = flink.AutoscalerPrefix + "metrics.window"
 	// Unless it is given, the interval is the shortest that is common: that of the Apache operator's chart.
-	interval := r.config.Duration(flink.KeyReconcileInterval, 15*time.Second)
+	interval := r.operator.ReconcileInterval
 	if window, err := flink.ParseDuration(r.config.Text(key)); r.config.Has(key) && (err != nil || window < interval) {
 		r.report(autoscalerInvalid, r.config.Field(key), key+" is not a duration of at least one reconcile interval.",
 			fmt.Sprintf("Give %v s or more.", interval.Seconds()))

@@ -46,44 +46,32 @@ func savepointFormat(text string) error {
 	return nil
 }
 
+// operatorValueChecks has a check for each type in flink.OperatorKeys.
+var operatorValueChecks = map[flink.ValueType]func(string) error{
+	flink.TypeBool:            parses(flink.ParseBool),
+	flink.TypeDuration:        parses(flink.ParseDuration),
+	flink.TypeCount:           notNegative,
+	flink.TypeSchedule:        parses(schedule.Parse),
+	flink.TypeSavepointFormat: savepointFormat,
+	flink.TypeMap:             parses(flink.ParseMap),
+	flink.TypeHosts:           parses(flink.ParseHosts),
+}
+
+func init() {
+	for _, key := range flink.OperatorKeys {
+		if key.Type != "" {
+			valueShapes[key.Key] = operatorValueChecks[key.Type]
+		}
+	}
+}
+
 var valueShapes = map[string]func(string) error{
 	flink.KeySlots:              positive,
 	flink.KeyParallelism:        parses(flink.ParseInt),
 	flink.KeyJobManagerReplicas: parses(flink.ParseInt),
 	flink.KeyCheckpointInterval: parses(flink.ParseDuration),
 	flink.KeyCheckpointTimeout:  parses(flink.ParseDuration),
-	flink.KeyReadinessTimeout:   parses(flink.ParseDuration),
-	flink.KeyShutdownTTL:        parses(flink.ParseDuration),
-	flink.KeyMaxCheckpointAge:   parses(flink.ParseDuration),
 	flink.KeyRawHTTP:            parses(flink.ParseBool),
-	flink.KeyRollback:           parses(flink.ParseBool),
-	flink.KeyRecovery:           parses(flink.ParseBool),
-	flink.KeyStartupProbe:       parses(flink.ParseBool),
-	flink.KeyRestartFailed:      parses(flink.ParseBool),
-	flink.KeyLastStateFallback:  parses(flink.ParseBool),
-	flink.KeySavepointOnDelete:  parses(flink.ParseBool),
-	flink.KeyDrain:              parses(flink.ParseBool),
-	flink.KeyHealthCheck:        parses(flink.ParseBool),
-	flink.KeyMergeByName:        parses(flink.ParseBool),
-	flink.KeyBlockOnJobs:        parses(flink.ParseBool),
-	flink.KeyBlockOnUnmanaged:   parses(flink.ParseBool),
-	flink.KeyAutoscaler:         parses(flink.ParseBool),
-	flink.KeyHistoryAge:         parses(flink.ParseDuration),
-	flink.KeyRestartWindow:      parses(flink.ParseDuration),
-	flink.KeyProgressWindow:     parses(flink.ParseDuration),
-	flink.KeyCancelForLastState: parses(flink.ParseBool),
-	flink.KeyScaleInPlace:       parses(flink.ParseBool),
-	flink.KeyProgressCheck:      parses(flink.ParseBool),
-	flink.KeyDisposeOnDelete:    parses(flink.ParseBool),
-	flink.KeyHistoryCleanup:     parses(flink.ParseBool),
-	flink.KeySnapshotResources:  parses(flink.ParseBool),
-	flink.KeyHistoryCount:       notNegative,
-	flink.KeyRestartThreshold:   notNegative,
-	flink.KeyPeriodicSavepoint:  parses(schedule.Parse),
-	flink.KeyPeriodicCheckpoint: parses(schedule.Parse),
-	flink.KeySavepointFormat:    savepointFormat,
-	flink.KeyDownloadHeaders:    parses(flink.ParseMap),
-	flink.KeyHeaderHosts:        parses(flink.ParseHosts),
 	flink.KeyArtifactHeaders:    parses(flink.ParseMap),
 	flink.KeyVertexParallelism:  parses(flink.ParseMap),
 }

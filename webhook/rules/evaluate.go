@@ -49,9 +49,11 @@ func run(in Input, inherited map[fault]bool) *review {
 	case *v1beta1.FlinkDeployment:
 		checks, r.deployment = deploymentChecks, object
 		r.config, r.own = r.cluster.Config, r.cluster.Own
+		r.operator = r.cluster.Operator
 	case *v1beta1.FlinkSessionJob:
 		checks, r.sessionJob = sessionJobChecks, object
 		r.config, r.own = r.job.Config, r.job.Own
+		r.operator = r.job.Operator
 	case *v1beta1.FlinkStateSnapshot:
 		r.snapshot = object
 	}
@@ -75,10 +77,11 @@ type review struct {
 	sessionJob *v1beta1.FlinkSessionJob
 	snapshot   *v1beta1.FlinkStateSnapshot
 
-	cluster *flink.Cluster
-	job     *flink.Job
-	config  flink.Config
-	own     flink.Layer
+	cluster  *flink.Cluster
+	job      *flink.Job
+	config   flink.Config
+	operator *flink.OperatorSettings
+	own      flink.Layer
 	ledger
 }
 

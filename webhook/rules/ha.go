@@ -21,7 +21,7 @@ func enableHA(version flink.Version) string {
 }
 
 func checkHA(r *review) {
-	if r.config.Bool(flink.KeyHealthCheck, false) && !r.config.Bool(flink.KeyRecovery, true) {
+	if r.operator.HealthCheck && !r.operator.JobManagerRecovery {
 		r.report(healthCheckRecovery, r.config.Field(flink.KeyHealthCheck), "the health check restarts a cluster by recovering it, and recovery is off.",
 			"Remove "+flink.KeyRecovery+", or turn the health check off.")
 	}
@@ -34,7 +34,7 @@ func checkHA(r *review) {
 		r.report(haRequired, r.config.Field(flink.KeyJobManagerReplicas),
 			"more than one JobManager needs high availability to elect a leader.", fix+", or run one JobManager.")
 	}
-	if r.config.Bool(flink.KeyRollback, false) {
+	if r.operator.Rollback {
 		r.report(haRequired, r.config.Field(flink.KeyRollback), "a rollback restores from high-availability data, and there is none.",
 			fix+", or turn rollback off.")
 	}

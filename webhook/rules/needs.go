@@ -100,7 +100,7 @@ func configMapsOf(cluster *flink.Cluster) []string {
 		names = append(names, requiredConfigMaps(&role.Pod.Spec)...)
 	}
 	return slices.DeleteFunc(distinct(names), func(name string) bool {
-		return name == "flink-config-"+cluster.Name || name == "pod-template-"+cluster.Name
+		return name == flink.ConfigMapName(cluster.Name) || name == flink.PodTemplateConfigMapName(cluster.Name)
 	})
 }
 

@@ -23,8 +23,8 @@ var (
 
 // The volumes that come with the cluster, which a template may mount too.
 var builtInVolumes = []string{
-	"flink-config-volume", "pod-template-volume", "hadoop-config-volume", "kerberos-keytab-volume",
-	"kerberos-krb5conf-volume", "user-lib-dir", "user-artifacts-volume",
+	flink.ConfigVolume, flink.PodTemplateVolume, flink.HadoopConfigVolume, "kerberos-keytab-volume",
+	"kerberos-krb5conf-volume", "user-lib-dir", flink.ArtifactsVolume,
 }
 
 const mergeAdvice = "Lists of the base and the role template merge by position: list their entries in the same order, or set " +
@@ -90,7 +90,7 @@ func meansMain(container corev1.Container) bool {
 func givenVolumes(cluster *flink.Cluster) []string {
 	volumes := slices.Clone(builtInVolumes)
 	for secret := range cluster.Config.Map(flink.KeySecrets) {
-		volumes = append(volumes, secret+"-volume")
+		volumes = append(volumes, flink.SecretVolume(secret))
 	}
 	return volumes
 }

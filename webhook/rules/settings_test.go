@@ -1,12 +1,9 @@
 package rules
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,8 +24,8 @@ func TestTheSettingsPageAgreesWithAdmission(t *testing.T) {
 	for _, row := range matches(t, "docs/settings.md", "(?m)^\\| `(.+?)` \\| (yes|no) \\|") {
 		listed[row[2]] = append(listed[row[2]], flink.OperatorPrefix+row[1])
 	}
-	assert.ElementsMatch(t, actedOn, listed["yes"])
-	assert.Subset(t, listed["no"], statusTracked)
+	assert.ElementsMatch(t, operatorKeys(flink.Supported), listed["yes"])
+	assert.Subset(t, listed["no"], operatorKeys(flink.StatusSnapshotsOnly))
 }
 
 func TestTheSettingsPageHasEveryLabelAndAnnotation(t *testing.T) {
@@ -43,24 +40,17 @@ func TestTheSettingsPageHasEveryLabelAndAnnotation(t *testing.T) {
 	assert.ElementsMatch(t, defined, listed)
 }
 
-func TestActedOnIsWhatTheReconcilerReads(t *testing.T) {
-	keys := map[string]string{}
-	for _, constant := range matches(t, "internal/flink/keys.go", `(Key\w+) += OperatorPrefix \+ "(.+)"`) {
-		keys[constant[1]] = flink.OperatorPrefix + constant[2]
-	}
-	read := []string{flink.KeyMergeByName, flink.KeyDownloadHeaders, flink.KeyHeaderHosts} // By way of the effective view.
-	require.NoError(t, fs.WalkDir(os.DirFS("../.."), "reconcile", func(file string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go") {
-			for _, use := range matches(t, file, `flink\.(Key\w+)`) {
-				if key := keys[use[1]]; key != "" && !slices.Contains(read, key) {
-					read = append(read, key)
-				}
-			}
+func operatorKeys(support flink.Support) (keys []string) {
+	for _, key := range flink.OperatorKeys {
+		if key.Support == support {
+			keys = append(keys, key.Key)
 		}
-		return err
-	}))
-	assert.ElementsMatch(t, read, actedOn)
-	for _, key := range actedOn {
-		assert.Contains(t, valueShapes, key, "a malformed value would silently count as the default")
+	}
+	return keys
+}
+
+func TestEverySupportedSettingHasAValueCheck(t *testing.T) {
+	for _, key := range operatorKeys(flink.Supported) {
+		assert.NotNil(t, valueShapes[key], "a malformed %s would silently count as the default", key)
 	}
 }

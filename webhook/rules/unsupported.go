@@ -15,22 +15,6 @@ var (
 	notSupported     = define("not-supported", Warning, "Full mode: a field or setting asks for something that Sluice does not do.")
 )
 
-// actedOn are the controller's keys that the reconciler reads.
-var actedOn = []string{
-	flink.KeyRollback, flink.KeyReadinessTimeout, flink.KeyRecovery, flink.KeyShutdownTTL, flink.KeyStartupProbe, flink.KeyRestartFailed,
-	flink.KeyLastStateFallback, flink.KeyMaxCheckpointAge, flink.KeyCancelForLastState, flink.KeyScaleInPlace,
-	flink.KeySavepointOnDelete, flink.KeyDrain, flink.KeyPeriodicSavepoint, flink.KeyPeriodicCheckpoint, flink.KeySavepointFormat,
-	flink.KeyHistoryCleanup, flink.KeyHistoryCount, flink.KeyHistoryAge, flink.KeyDisposeOnDelete,
-	flink.KeyHealthCheck, flink.KeyRestartWindow, flink.KeyRestartThreshold, flink.KeyProgressCheck, flink.KeyProgressWindow,
-	flink.KeyMergeByName, flink.KeyBlockOnJobs, flink.KeyBlockOnUnmanaged, flink.KeyDownloadHeaders, flink.KeyHeaderHosts,
-}
-
-// statusTracked are the keys of snapshots that the Apache operator tracks in a job's status.
-var statusTracked = []string{
-	flink.OperatorPrefix + "job.upgrade.ignore-pending-savepoint", flink.OperatorPrefix + "checkpoint.type",
-	flink.OperatorPrefix + "savepoint.trigger.grace-period", flink.OperatorPrefix + "checkpoint.trigger.grace-period",
-}
-
 func checkRendering(r *review) {
 	if r.GateOnly {
 		return
@@ -57,17 +41,20 @@ func checkSupported(r *review) {
 	}
 	const fix = "Remove it, or leave this resource to the Apache operator."
 	for _, key := range r.own.Config.Keys() {
-		switch field := r.config.Field(key); {
+		field := r.config.Field(key)
+		entry, known := flink.LookupOperatorKey(key)
+		supported := known && entry.Support == flink.Supported || strings.HasPrefix(key, flink.KeyDownloadHeaders+".")
+		switch {
 		case key == flink.KeyRestorePath:
 			r.report(notSupported, field, "Sluice chooses the state that a job starts from, and drops "+r.own.Config[key].Written+".",
 				"Use spec.job.initialSavepointPath.")
 		case key == flink.KeySnapshotResources:
-			if !r.config.Bool(key, true) {
+			if !r.operator.SnapshotResources {
 				r.report(notSupported, field, "Sluice always keeps snapshots in FlinkStateSnapshots, and never in the job's status.", fix)
 			}
-		case slices.Contains(statusTracked, key):
+		case entry.Support == flink.StatusSnapshotsOnly:
 			r.report(notSupported, field, key+" is for snapshots that are tracked in status, and Sluice uses FlinkStateSnapshots.", fix)
-		case strings.HasPrefix(key, flink.OperatorPrefix) && !slices.Contains(actedOn, key) && !strings.HasPrefix(key, flink.KeyDownloadHeaders+"."):
+		case strings.HasPrefix(key, flink.OperatorPrefix) && !supported:
 			r.report(notSupported, field, "Sluice does not act on "+key+".", fix)
 		}
 	}
@@ -76,13 +63,13 @@ func checkSupported(r *review) {
 		r.report(notSupported, "metadata.annotations["+v1beta1.AnnotationRecover+"]", quote(value)+" is no way to recover, so it has no effect.",
 			"Use "+v1beta1.RecoverSnapshot+", "+v1beta1.RecoverResume+" or "+v1beta1.RecoverFresh+".")
 	}
-	if r.sessionJob != nil && r.owns(flink.KeyHealthCheck) && r.config.Bool(flink.KeyHealthCheck, false) {
+	if r.sessionJob != nil && r.owns(flink.KeyHealthCheck) && r.operator.HealthCheck {
 		r.report(notSupported, r.config.Field(flink.KeyHealthCheck), "the health check is for applications only.", "Remove it.")
 	}
-	if r.sessionJob != nil && r.owns(flink.KeyRollback) && r.config.Bool(flink.KeyRollback, false) {
+	if r.sessionJob != nil && r.owns(flink.KeyRollback) && r.operator.Rollback {
 		r.report(notSupported, r.config.Field(flink.KeyRollback), "a session job is never rolled back.", "Remove it, or run the job as an application.")
 	}
-	if r.config.Bool(flink.KeyAutoscaler, false) {
+	if r.operator.Autoscaler {
 		r.report(notSupported, r.config.Field(flink.KeyAutoscaler), "Sluice has no autoscaler, so the job keeps its parallelism.", fix)
 	}
 	if r.job != nil && r.job.Spec.AutoscalerResetNonce != nil {

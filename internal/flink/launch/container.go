@@ -171,7 +171,7 @@ func (r *reader) checkMounts(role *flink.Role) {
 	}
 	for _, mount := range role.Main().VolumeMounts {
 		// Flink's own volume holds nothing but the files of the effective view.
-		if mount.Name != "flink-config-volume" || mount.SubPath+mount.SubPathExpr != "" {
+		if mount.Name != flink.ConfigVolume || mount.SubPath+mount.SubPathExpr != "" {
 			check(templateSource(role, "a volume mount"), mount.MountPath)
 		}
 	}

@@ -1,0 +1,94 @@
+package flink
+
+import (
+	"strings"
+	"time"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+)
+
+// OperatorSettings are the settings that tell Sluice how to run a resource. They never reach Flink.
+// OperatorKeys describes each of them. A setting that is absent or malformed has its default.
+type OperatorSettings struct {
+	Rollback           bool
+	ReadinessTimeout   time.Duration
+	JobManagerRecovery bool
+	ShutdownTTL        time.Duration
+	StartupProbe       bool
+	RestartFailed      bool
+
+	LastStateFallback  bool
+	MaxCheckpointAge   time.Duration
+	CancelForLastState bool
+	ScaleInPlace       bool
+
+	// SavepointOnDelete is nil unless it is set, because its default depends on why the job is deleted.
+	SavepointOnDelete    *bool
+	DrainOnDelete        bool
+	BlockOnSessionJobs   bool
+	BlockOnUnmanagedJobs bool
+
+	// PeriodicSavepoint and PeriodicCheckpoint are in the syntax of package schedule, or empty.
+	PeriodicSavepoint  string
+	PeriodicCheckpoint string
+	// SavepointFormat is empty unless it is set, which leaves the choice to Flink.
+	SavepointFormat v1beta1.SavepointFormat
+	HistoryCleanup  bool
+	HistoryCount    int
+	HistoryAge      time.Duration
+	DisposeOnDelete bool
+
+	HealthCheck      bool
+	RestartWindow    time.Duration
+	RestartThreshold int
+	ProgressCheck    bool
+	ProgressWindow   time.Duration
+
+	MergeListsByName bool
+
+	// Sluice does not act on the remaining settings. It reads them to warn about them, or to check a manifest for
+	// the Apache operator.
+	SnapshotResources bool
+	Autoscaler        bool
+	ReconcileInterval time.Duration
+}
+
+var defaultOperatorSettings = func() (settings OperatorSettings) {
+	for i := range OperatorKeys {
+		settings.set(&OperatorKeys[i], OperatorKeys[i].Default)
+	}
+	return settings
+}()
+
+// operatorSettings reads the operator settings from the configuration.
+func (c Config) operatorSettings() *OperatorSettings {
+	settings := defaultOperatorSettings
+	for i := range OperatorKeys {
+		key := &OperatorKeys[i]
+		settings.set(key, c.Text(key.Key))
+	}
+	return &settings
+}
+
+// set parses the text into the key's field. An empty or malformed text leaves the field as it is.
+func (s *OperatorSettings) set(key *OperatorKey, text string) {
+	if text == "" || key.field == nil {
+		return
+	}
+	switch field := key.field(s).(type) {
+	case *bool:
+		*field = valueOr(ParseBool, text, *field)
+	case **bool:
+		if value, err := ParseBool(text); err == nil {
+			*field = &value
+		}
+	case *int:
+		*field = valueOr(ParseInt, text, *field)
+	case *time.Duration:
+		*field = valueOr(ParseDuration, text, *field)
+	case *v1beta1.SavepointFormat:
+		*field = v1beta1.SavepointFormat(strings.ToUpper(text))
+	case *string:
+		*field = text
+	}
+}
