@@ -26,7 +26,7 @@ var jarRows = []row{
 	{"entry-class-required", refuse, job, localJar, `job: {entryClass: null}`, ``, "inside the pods"},
 	{"entry-class-required", refuse, job, `job: {jarURI: null}`, ``, `job: {entryClass: Orders}`, "neither"},
 	{"entry-class-required", refuse, job, ``, `jar: {}`, `jar: {mainClass: Orders}`, "Main-Class"},
-	{"entry-class-missing", refuse, job, `job: {entryClass: Order}`, `jar: {nearClass: Orders}`, `jar: {hasEntryClass: true}`, `Did you mean "Orders"?`},
+	{"entry-class-missing", refuse, job, `job: {entryClass: Order}`, `jar: {similarClass: Orders}`, `jar: {hasEntryClass: true}`, `Did you mean "Orders"?`},
 	{"entry-class-missing", warn, job, `job: {entryClass: Order}`, `jar: {}`, ``, "classpath"},
 
 	{"jar-not-allowed", warnIfGated, job, ``, `probe: not_allowed`, ``, `add "https://jars.example.com/" to the chart value artifacts.allow`},
