@@ -23,9 +23,9 @@ import (
 )
 
 const (
-	account  = "system:serviceaccount:ops:sluice"
-	patience = time.Minute
-	poll     = 100 * time.Millisecond
+	account      = "system:serviceaccount:ops:sluice"
+	waitTimeout  = time.Minute
+	pollInterval = 100 * time.Millisecond
 )
 
 type cluster struct {
@@ -62,11 +62,13 @@ func (c cluster) requireRights(account string, rights map[string]bool) {
 			asked := &authorizationv1.ResourceAttributes{Verb: words[0]}
 			asked.Resource, asked.Group, _ = strings.Cut(words[1], ".")
 			asked.Namespace, asked.Name, _ = strings.Cut(words[2], "/")
-			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: account, ResourceAttributes: asked}}
+			review := &authorizationv1.SubjectAccessReview{
+				Spec: authorizationv1.SubjectAccessReviewSpec{User: account, ResourceAttributes: asked},
+			}
 			require.NoError(t, c.client.Create(c.Context(), review))
 			assert.Equal(t, want, review.Status.Allowed, right)
 		}
-	}, patience, poll)
+	}, waitTimeout, pollInterval)
 }
 
 func (c cluster) get(namespace, name string, object client.Object) error {
@@ -103,10 +105,10 @@ func (c cluster) runCertificates(t *testing.T) {
 	stopped := make(chan error)
 	go func() { stopped <- source.Start(t.Context()) }()
 	t.Cleanup(func() { assert.NoError(t, <-stopped) })
-	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.NoError(t, source.Ready(nil)) }, patience, poll)
+	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.NoError(t, source.Ready(nil)) }, waitTimeout, pollInterval)
 }
 
-// requireTestRightsComeAndGo runs `helm test`, and ends its pod in the kubelet's place.
+// requireTestRightsComeAndGo runs `helm test`, and marks its pod as succeeded, since no kubelet runs.
 func (c cluster) requireTestRightsComeAndGo() {
 	const create = "create flinkdeployments.flink.apache.org etl/"
 	var running sync.WaitGroup
@@ -116,7 +118,7 @@ func (c cluster) requireTestRightsComeAndGo() {
 	})
 	defer running.Wait()
 	var pod corev1.Pod
-	require.Eventually(c, func() bool { return c.get("ops", "sluice-test", &pod) == nil }, patience, poll)
+	require.Eventually(c, func() bool { return c.get("ops", "sluice-test", &pod) == nil }, waitTimeout, pollInterval)
 	assert.Equal(c, []string{"--namespace=etl"}, pod.Spec.Containers[0].Args)
 	tester := "system:serviceaccount:ops:" + pod.Spec.ServiceAccountName
 	c.requireRights(tester, map[string]bool{create: true})
@@ -147,7 +149,8 @@ func TestLifeOfARelease(t *testing.T) {
 		h.Run("certificates need no more rights", c.runCertificates)
 
 		bundle := c.caBundle()
-		c.install("--set=reconciler.enabled=false,watchNamespaces={etl},artifacts.allow[0].prefix=s3://jars/,artifacts.allow[0].secretName=jars")
+		c.install("--set=reconciler.enabled=false,watchNamespaces={etl}",
+			"--set=artifacts.allow[0].prefix=s3://jars/,artifacts.allow[0].secretName=jars")
 		assert.Equal(h, bundle, c.caBundle(), "an upgrade leaves the caBundle alone")
 		c.requireRights(account, map[string]bool{
 			"delete flinksessionjobs.flink.apache.org etl/a":             true,
@@ -171,7 +174,9 @@ func TestLifeOfARelease(t *testing.T) {
 		require.NoError(h, c.get("etl", "flink", &corev1.ServiceAccount{}))
 		require.NoError(h, c.get("etl", "flink", &rbacv1.Role{}))
 		require.NoError(h, c.get("etl", "flink-role-binding", &rbacv1.RoleBinding{}))
-		crd := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"}}
+		crd := &metav1.PartialObjectMetadata{
+			TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition"},
+		}
 		require.NoError(h, c.get("", "flinkdeployments.flink.apache.org", crd))
 		assert.Nil(h, crd.DeletionTimestamp)
 

@@ -135,7 +135,8 @@ func TestSchemaRefusesMistakes(t *testing.T) {
 func TestGateOnlyModeRendersOnlyThePolicyCRD(t *testing.T) {
 	eachHelm(t, func(h helm) {
 		crds := func(args ...string) (names []string) {
-			for _, crd := range objects[apiextensionsv1.CustomResourceDefinition](h, h.template(args...), "CustomResourceDefinition") {
+			manifest := h.template(args...)
+			for _, crd := range objects[apiextensionsv1.CustomResourceDefinition](h, manifest, "CustomResourceDefinition") {
 				names = append(names, crd.Spec.Names.Kind)
 			}
 			return names
@@ -161,7 +162,9 @@ func TestSettingsReachThePod(t *testing.T) {
 			files[configMap.Name] = configMap.Data
 		}
 		assert.Equal(h, map[string]string{"config.yaml": "note: \"{{ kept }}\"\n"}, files["gate-sluice-defaults"])
-		assert.YAMLEq(h, `{gcs: {}, azure: {}, s3: {pathStyle: true}, allow: ["https://nexus.example/", {prefix: "s3://jars/", namespaces: [etl], secretName: jars}]}`,
+		const artifacts = `{gcs: {}, azure: {}, s3: {pathStyle: true},
+			allow: ["https://nexus.example/", {prefix: "s3://jars/", namespaces: [etl], secretName: jars}]}`
+		assert.YAMLEq(h, artifacts,
 			files["gate-sluice-artifacts"]["artifacts.yaml"])
 
 		for _, change := range []string{"artifacts.s3.region=north", `defaultConfiguration.config\.yaml=a: b`} {

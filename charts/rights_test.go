@@ -83,7 +83,7 @@ func (c cluster) createCluster(namespace string) *v1beta1.FlinkDeployment {
 	deployment.Spec.Image = "flink:2.1"
 	require.EventuallyWithT(c, func(t *assert.CollectT) {
 		assert.NoError(t, c.client.Create(c.Context(), deployment))
-	}, patience, poll)
+	}, waitTimeout, pollInterval)
 	return deployment
 }
 
@@ -103,7 +103,8 @@ func TestTheQuotedCommandPreparesANamespace(t *testing.T) {
 
 func TestAnUpgradeTakesFlinksRightsInSluicesNamespaceOnceNoJobNeedsThem(t *testing.T) {
 	eachHelm(t, func(h helm) {
-		const flinkAccount, startPods = "system:serviceaccount:ops:flink", "create pods ops/"
+		const flinkAccount = "system:serviceaccount:ops:flink"
+		const startPods = "create pods ops/"
 		c := startCluster(h)
 		// These values render what the default ones used to.
 		assert.Contains(h, c.install(withoutWebhooks, "--set=watchNamespaces={ops}"), "WARNING")
@@ -133,20 +134,20 @@ func TestSluiceKeepsItsRightsUntilANamespaceHasNoFlinkResources(t *testing.T) {
 		for _, name := range []string{"etl", "other"} {
 			require.NoError(h, c.client.Delete(h.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 		}
-		awaitEmptying := func(namespace string, refused bool) {
+		waitForRoleDeletion := func(namespace string, refused bool) {
 			h.Helper()
 			require.EventuallyWithT(h, func(t *assert.CollectT) {
 				for _, kind := range []client.Object{&rbacv1.Role{}, &rbacv1.RoleBinding{}} {
 					err := c.client.DeleteAllOf(h.Context(), kind, client.InNamespace(namespace), client.DryRunAll)
 					assert.Equal(t, refused, err != nil && strings.Contains(err.Error(), "Sluice keeps its rights"), err)
 				}
-			}, 2*patience, poll)
+			}, 2*waitTimeout, pollInterval)
 		}
-		awaitEmptying("etl", true)
+		waitForRoleDeletion("etl", true)
 		require.NoError(h, c.client.Delete(h.Context(), job))
-		awaitEmptying("etl", false)
+		waitForRoleDeletion("etl", false)
 
-		awaitEmptying("other", true)
+		waitForRoleDeletion("other", true)
 		_, complaint, err := c.run("upgrade", "sluice", chart, "--namespace=ops", withoutWebhooks, "--set=watchNamespaces={etl}")
 		require.Error(h, err)
 		assert.Contains(h, complaint, "The namespace other is still being deleted")

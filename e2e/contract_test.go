@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,12 +20,18 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
-// TestFlinkContract holds real Flink to the suite that the fake passes. Its clusters are bare pods,
+// slowContractParts are the subtests of the contract that `make e2e` leaves out.
+var slowContractParts = []string{"session_with_HA", "application"}
+
+// TestFlinkContract runs the tests that the fake JobManager passes against real Flink. Its clusters are bare pods,
 // so that nothing of Sluice but the REST client takes part.
 func TestFlinkContract(t *testing.T) {
 	harness.Bare(t).OnFlink(harness.Flink2, func(s *harness.Scenario, flink harness.Flink) {
 		jar := s.Jar(flink)
 		flinktest.Contract(s.T, func(t *testing.T) flinktest.Target {
+			if !harness.Thorough() && slices.Contains(slowContractParts, path.Base(t.Name())) {
+				t.Skip("`make e2e-full` runs this part")
+			}
 			part := s.Sub(t)
 			return &podTarget{
 				scenario: part, flink: flink, jar: jar, storage: part.HostPath(),
@@ -34,6 +41,7 @@ func TestFlinkContract(t *testing.T) {
 	})
 }
 
+// podTarget starts the clusters of the contract as pods.
 type podTarget struct {
 	scenario *harness.Scenario
 	flink    harness.Flink
@@ -52,9 +60,10 @@ func (p *podTarget) Jar() ([]byte, string) {
 
 func (p *podTarget) Directory() string { return "file://" + storageMount }
 
-// Pause also gives up when a pod has died unasked, which no wait would mend.
+// Pause also gives up if a pod has failed by itself, since waiting longer would not help.
 func (p *podTarget) Pause() bool {
-	if p.pauses++; p.pauses%25 == 0 {
+	p.pauses++
+	if p.pauses%25 == 0 {
 		var pods corev1.PodList
 		if p.scenario.TryList(&pods, "") == nil && slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
 			return pod.Status.Phase == corev1.PodFailed && pod.DeletionTimestamp == nil

@@ -22,11 +22,12 @@ import (
 )
 
 // No node matches the selector, so these clusters cost no pod.
-var oracleSettings = map[string]string{
+var comparedSettings = map[string]string{
 	"kubernetes.container.image.ref": "flink:oracle", "kubernetes.container.image.pull-policy": "Never",
 	"kubernetes.container.image.pull-secrets": "one;two", "kubernetes.service-account": "flink",
-	"kubernetes.jobmanager.node-selector": "sluice.test/node:none",
-	"kubernetes.jobmanager.labels":        "team:a,app:mine", "kubernetes.jobmanager.annotations": "url:'https://example.com'",
+	"kubernetes.jobmanager.node-selector":   "sluice.test/node:none",
+	"kubernetes.jobmanager.labels":          "team:a,app:mine",
+	"kubernetes.jobmanager.annotations":     "url:'https://example.com'",
 	"kubernetes.jobmanager.tolerations":     "key:a,operator:Exists,effect:NoExecute,tolerationSeconds:5;key:b,value:c",
 	"kubernetes.jobmanager.entrypoint.args": "-Dk=v",
 	"kubernetes.jobmanager.cpu.amount":      "0.25", "kubernetes.jobmanager.cpu.limit-factor": "3",
@@ -37,7 +38,8 @@ var oracleSettings = map[string]string{
 	"rest.port": "8082", "blob.server.port": "7000",
 }
 
-const oracleTemplate = `{apiVersion: v1, kind: Pod, metadata: {name: template, labels: {team: b, tier: c}, annotations: {d: e}}, spec: {
+const comparedTemplate = `{apiVersion: v1, kind: Pod,
+ metadata: {name: template, labels: {team: b, tier: c}, annotations: {d: e}}, spec: {
   nodeSelector: {disk: ssd}, imagePullSecrets: [{name: zero}], tolerations: [{key: z, operator: Exists}],
   volumes: [{name: data, emptyDir: {}}], initContainers: [{name: init, image: busybox}],
   containers: [
@@ -64,12 +66,16 @@ func TestObjectsMatchFlinksClient(t *testing.T) {
 	})
 }
 
-func compareWithClient(s *harness.Scenario, version harness.Flink, job *v1beta1.JobSpec, more map[string]string, command ...string) {
-	t, settings := s.T, maps.Clone(oracleSettings)
+func compareWithClient(
+	s *harness.Scenario, version harness.Flink, job *v1beta1.JobSpec, more map[string]string, command ...string,
+) {
+	t := s.T
+	settings := maps.Clone(comparedSettings)
 	maps.Copy(settings, more)
 	var spec v1beta1.FlinkDeploymentSpec
-	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, "{flinkVersion: %s, podTemplate: %s, flinkConfiguration: %s, job: %s}",
-		version.Version(), oracleTemplate, mustJSON(t, settings), mustJSON(t, job)), &spec))
+	text := fmt.Appendf(nil, "{flinkVersion: %s, podTemplate: %s, flinkConfiguration: %s, job: %s}",
+		version.Version(), comparedTemplate, mustJSON(t, settings), mustJSON(t, job))
+	require.NoError(t, yaml.Unmarshal(text, &spec))
 	cluster := flink.NewCluster(s.Namespace, "oracle", &spec, flink.Defaults{})
 	require.Empty(t, render.Faults(cluster))
 	ours := render.Cluster(cluster, render.Deploy{ID: "first", Generation: 1})
@@ -85,10 +91,10 @@ func compareWithClient(s *harness.Scenario, version harness.Flink, job *v1beta1.
 	}
 
 	settings["kubernetes.cluster-id"] = "oracle"
-	s.FlinkClient(version, settings, oracleTemplate, command...)
+	s.FlinkClient(version, settings, comparedTemplate, command...)
 	s.Get("oracle", &theirDeployment)
 	explainDeployments(t, &theirDeployment, &ourDeployment)
-	assertSameYAML(t, essence(&theirDeployment, theirDeployment.Spec), essence(&ourDeployment, ourDeployment.Spec))
+	assertSameYAML(t, comparedPart(&theirDeployment, theirDeployment.Spec), comparedPart(&ourDeployment, ourDeployment.Spec))
 
 	var services corev1.ServiceList
 	s.List(&services, "")
@@ -97,16 +103,17 @@ func compareWithClient(s *harness.Scenario, version harness.Flink, job *v1beta1.
 		var their corev1.Service
 		s.Get(our.Name, &their)
 		if their.Spec.ClusterIP != corev1.ClusterIPNone && our.Spec.ClusterIP != corev1.ClusterIPNone {
-			their.Spec.ClusterIP, their.Spec.ClusterIPs = our.Spec.ClusterIP, our.Spec.ClusterIPs // Allotted.
+			their.Spec.ClusterIP = our.Spec.ClusterIP // Allotted.
+			their.Spec.ClusterIPs = our.Spec.ClusterIPs
 		}
-		assertSameYAML(t, essence(&their, their.Spec), essence(&our, our.Spec))
+		assertSameYAML(t, comparedPart(&their, their.Spec), comparedPart(&our, our.Spec))
 	}
 
 	var configMaps corev1.ConfigMapList
 	s.List(&configMaps, "app=oracle")
 	require.Len(t, configMaps.Items, len(ours.ConfigMaps))
 	for i, their := range configMaps.Items {
-		assertSameYAML(t, essence(&their, nil), essence(ours.ConfigMaps[i], nil))
+		assertSameYAML(t, comparedPart(&their, nil), comparedPart(ours.ConfigMaps[i], nil))
 		assert.ElementsMatch(t, slices.Collect(maps.Keys(their.Data)), slices.Collect(maps.Keys(ours.ConfigMaps[i].Data)))
 	}
 	compareConfiguration(t, configMaps.Items[0].Data[flink.ConfigFile], ours.ConfigMaps[0].Data[flink.ConfigFile])
@@ -124,7 +131,8 @@ func explainDeployments(t *testing.T, theirs, ours *appsv1.Deployment) {
 	for _, pod := range []*corev1.PodSpec{&theirs.Spec.Template.Spec, &ours.Spec.Template.Spec} {
 		require.Len(t, pod.Containers, 2)
 		main := &pod.Containers[1]
-		main.StartupProbe, main.TerminationMessagePolicy = nil, ""
+		main.StartupProbe = nil
+		main.TerminationMessagePolicy = ""
 		slices.SortFunc(main.Env, func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) })
 		slices.SortFunc(main.VolumeMounts, func(a, b corev1.VolumeMount) int { return strings.Compare(a.Name, b.Name) })
 		slices.SortFunc(pod.Volumes, func(a, b corev1.Volume) int { return strings.Compare(a.Name, b.Name) })
@@ -157,7 +165,8 @@ func compareConfiguration(t *testing.T, theirFile, ourFile string) {
 		add("", tree)
 		return values
 	}
-	theirs, ours := read(theirFile), read(ourFile)
+	theirs := read(theirFile)
+	ours := read(ourFile)
 	for _, values := range []map[string]string{theirs, ours} {
 		for key, value := range values {
 			// Lists and maps count by what they hold.
@@ -178,7 +187,8 @@ func compareConfiguration(t *testing.T, theirFile, ourFile string) {
 	// What only Sluice has: its own defaults.
 	for _, key := range []string{
 		"rest.bind-port",
-		"env.java.default-opts.all", "web.cancel.enable", "kubernetes.rest-service.exposed.type", flink.KeyCheckpointRetention,
+		"env.java.default-opts.all", "web.cancel.enable", "kubernetes.rest-service.exposed.type",
+		flink.KeyCheckpointRetention,
 		"kubernetes.decorator.kerberos-mount.enabled", flink.KeyJobName, flink.KeyParallelism,
 		"execution.shutdown-on-application-finish", "execution.submit-failed-job-on-application-error",
 		"job-result-store.storage-path", "job-result-store.delete-on-commit",
@@ -190,9 +200,11 @@ func compareConfiguration(t *testing.T, theirFile, ourFile string) {
 	assert.Equal(t, theirs, ours)
 }
 
-// essence leaves out the metadata that the API server and owner references add.
-func essence(object client.Object, spec any) map[string]any {
-	return map[string]any{"name": object.GetName(), "labels": object.GetLabels(), "annotations": object.GetAnnotations(), "spec": spec}
+// comparedPart leaves out the metadata that the API server and owner references add.
+func comparedPart(object client.Object, spec any) map[string]any {
+	return map[string]any{
+		"name": object.GetName(), "labels": object.GetLabels(), "annotations": object.GetAnnotations(), "spec": spec,
+	}
 }
 
 func assertSameYAML(t *testing.T, theirs, ours any) {

@@ -22,8 +22,9 @@ import (
 
 var (
 	awkwardTexts = []string{
-		"--host", "-s", "--", "-Dk=v", "-", "- a", "a b", "*", "it's", "'a'", `"a"`, `back\slash`, "a: b", "k:v,k2:v2", "a;b", ";",
-		"$(HOME)", "$$", "${HOME}", "`id`", "[a, b]", "{a: b}", "&a", "!a", "null", "~", "yes", "007", "1.10", "1e3", "grüße 😀",
+		"--host", "-s", "--", "-Dk=v", "-", "- a", "a b", "*", "it's", "'a'", `"a"`, `back\slash`,
+		"a: b", "k:v,k2:v2", "a;b", ";", "$(HOME)", "$$", "${HOME}", "`id`", "[a, b]", "{a: b}", "&a", "!a",
+		"null", "~", "yes", "007", "1.10", "1e3", "grüße 😀",
 	}
 	// flink-conf.yaml cannot hold these.
 	awkwardBeyondLegacy = []string{"#", "a #b", "two\nlines", "a\r\n", " padded ", "\ttab", "a\u2028b\x1b"}
@@ -34,7 +35,8 @@ var (
 func TestAwkwardTextReachesFlink(t *testing.T) {
 	probe := t.TempDir()
 	lib := filepath.Join(harness.Flink1.Home(t), "lib", "*")
-	require.NoError(t, harness.Run(exec.CommandContext(t.Context(), "javac", "-proc:none", "-cp", lib, "-d", probe, "testdata/RenderProbe.java")).Err)
+	compile := exec.CommandContext(t.Context(), "javac", "-proc:none", "-cp", lib, "-d", probe, "testdata/RenderProbe.java")
+	require.NoError(t, harness.Run(compile).Err)
 
 	for _, test := range []struct {
 		version      v1beta1.FlinkVersion
@@ -75,7 +77,8 @@ func TestAwkwardTextReachesFlink(t *testing.T) {
 			maps.DeleteFunc(seen.Values, func(key, _ string) bool { return !strings.HasPrefix(key, "mine") })
 			assert.Equal(t, values, seen.Values)
 			assert.Equal(t, values, seen.Annotations)
-			assert.Equal(t, []map[string]string{{"key": "a", "operator": "Exists"}, {"key": "example.com/b", "value": ""}}, seen.Tolerations)
+			tolerations := []map[string]string{{"key": "a", "operator": "Exists"}, {"key": "example.com/b", "value": ""}}
+			assert.Equal(t, tolerations, seen.Tolerations)
 			assert.Subset(t, seen.JVM, []string{"-Done=1", "-Dtwo=a:b,c", "--add-opens=java.base/java.util=ALL-UNNAMED"})
 		})
 	}

@@ -26,7 +26,8 @@ func TestEachExamplePassesTheCheck(t *testing.T) {
 		var output struct{ Findings []report.Finding }
 		require.NoError(t, json.Unmarshal([]byte(stdout.String()), &output))
 		for _, finding := range output.Findings {
-			assert.True(t, warnings[file] != "" && strings.Contains(finding.Message, warnings[file]), "%s: %s", file, finding.Message)
+			expected := warnings[file] != "" && strings.Contains(finding.Message, warnings[file])
+			assert.True(t, expected, "%s: %s", file, finding.Message)
 		}
 	}
 }

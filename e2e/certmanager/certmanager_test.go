@@ -16,7 +16,10 @@ import (
 
 var (
 	chartIssuer = harness.Install{GateOnly: true, Values: "certs: {mode: cert-manager}"}
-	ownIssuer   = harness.Install{GateOnly: true, Values: "certs: {mode: cert-manager, certManager: {issuerRef: {kind: Issuer, name: corporate}}}"}
+	ownIssuer   = harness.Install{
+		GateOnly: true,
+		Values:   "certs: {mode: cert-manager, certManager: {issuerRef: {kind: Issuer, name: corporate}}}",
+	}
 )
 
 const corporateIssuer = `

@@ -52,7 +52,8 @@ func startCertManager(s *harness.Scenario) {
 		t.Log("the cluster has a cert-manager of its own, which is used")
 		return
 	}
-	module := s.Must(harness.Run(exec.Command("go", "list", "-f", "{{.Module.Dir}}", "github.com/cert-manager/cert-manager/pkg/controller")))
+	list := exec.Command("go", "list", "-f", "{{.Module.Dir}}", "github.com/cert-manager/cert-manager/pkg/controller")
+	module := s.Must(harness.Run(list))
 	crds := filepath.Join(module, "deploy", "crds")
 	s.Kubectl("apply", "--server-side", "--filename", crds)
 	s.WaitEstablished("issuers.cert-manager.io", "certificates.cert-manager.io", "certificaterequests.cert-manager.io")
@@ -90,7 +91,8 @@ func startCertManager(s *harness.Scenario) {
 }
 
 func newInjector(ctx context.Context, s *harness.Scenario, config *rest.Config) (manager.Manager, error) {
-	injector, err := manager.New(config, manager.Options{Scheme: s.Client.Scheme(), Metrics: metrics.Options{BindAddress: "0"}})
+	options := manager.Options{Scheme: s.Client.Scheme(), Metrics: metrics.Options{BindAddress: "0"}}
+	injector, err := manager.New(config, options)
 	if err != nil {
 		return nil, err
 	}

@@ -17,10 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// cgroupRoot holds every pod. Cgroups are the one thing that the namespaces do not take with them.
+// cgroupRoot holds every pod. The kernel does not remove cgroups with the namespaces, so the supervisor does.
 const cgroupRoot = "/sluice-e2e"
 
-// cgroupRoots returns the cluster's folder in each hierarchy: one with cgroup v2, one a controller with v1.
+// cgroupRoots returns the cluster's folder in each hierarchy: cgroup v2 has one, and v1 one for each controller.
 func cgroupRoots() ([]string, error) {
 	mounts, err := os.ReadFile("/proc/self/mounts")
 	var roots []string

@@ -29,13 +29,14 @@ const lockPath = "/run/lock/sluice-e2e"
 // Cluster is a cluster that is ready.
 type Cluster struct {
 	record
-	// inUse keeps Down waiting.
+	// inUse is a shared lock, which makes Down wait until this process has closed the cluster.
 	inUse *os.File
-	// lifeline and supervisor are set in the process that started the cluster.
-	lifeline   io.Closer
-	supervisor *exec.Cmd
+	// These are set only in the process that started the cluster. Closing supervisorStdin ends the cluster.
+	supervisorStdin io.Closer
+	supervisor      *exec.Cmd
 }
 
+// record is what the supervisor writes into the lock file, for other processes that join the cluster.
 type record struct {
 	Dir string
 	// Path is where the cluster found its programs, kubectl and helm among them.
@@ -92,7 +93,7 @@ func (c *Cluster) start(ctx context.Context, lock *os.File, keep bool) error {
 	c.supervisor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	c.supervisor.ExtraFiles = []*os.File{lock}
 	var err error
-	if c.lifeline, err = c.supervisor.StdinPipe(); err != nil {
+	if c.supervisorStdin, err = c.supervisor.StdinPipe(); err != nil {
 		return err
 	}
 	answer, err := c.supervisor.StdoutPipe()
@@ -102,7 +103,7 @@ func (c *Cluster) start(ctx context.Context, lock *os.File, keep bool) error {
 	if err := c.supervisor.Start(); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { _ = c.lifeline.Close() })()
+	defer context.AfterFunc(ctx, func() { _ = c.supervisorStdin.Close() })()
 	// The supervisor closes its output when the cluster is ready, and writes to it only why it is not.
 	failure, err := io.ReadAll(answer)
 	if err != nil || len(failure) > 0 {
@@ -119,7 +120,7 @@ func (c *Cluster) Close() error {
 	if c.Kept {
 		return nil
 	}
-	_ = c.lifeline.Close()
+	_ = c.supervisorStdin.Close()
 	if err := c.supervisor.Wait(); err != nil {
 		return fmt.Errorf("cleaning up %s and the cgroup %s: %w", c.Dir, cgroupRoot, err)
 	}
@@ -155,7 +156,7 @@ func Down() error {
 	if err != nil {
 		return err
 	}
-	return removeRemains(dir)
+	return removeLeftovers(dir)
 }
 
 func openLock() (*os.File, error) {

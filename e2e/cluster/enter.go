@@ -29,7 +29,8 @@ func (c *Cluster) Command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (c *Cluster) enter(ctx context.Context, namespace string, args ...string) *exec.Cmd {
-	return exec.CommandContext(ctx, "nsenter", append([]string{"--target", strconv.Itoa(c.NodePID), namespace, "--"}, args...)...)
+	target := []string{"--target", strconv.Itoa(c.NodePID), namespace, "--"}
+	return exec.CommandContext(ctx, "nsenter", append(target, args...)...)
 }
 
 // Load imports an archive in the format of `docker save`, unless the cluster has its images already.

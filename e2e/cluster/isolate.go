@@ -11,7 +11,8 @@ import (
 
 const nodeName = "node1"
 
-// kubeletSettings are machine-wide, and the kubelet insists on them. It is shown copies; the real ones stay as they are.
+// kubeletSettings are kernel settings that the kubelet requires. They apply to the whole machine, so the node mounts
+// files with these values over them, and the real settings stay as they are.
 var kubeletSettings = map[string]string{
 	"vm/overcommit_memory":      "1",
 	"vm/panic_on_oom":           "0",
@@ -21,10 +22,10 @@ var kubeletSettings = map[string]string{
 	"kernel/keys/root_maxbytes": "25000000",
 }
 
-// isolate furnishes the node's new namespaces.
+// isolate sets up the mounts, the host name and the network in the node's new Linux namespaces.
 func isolate() error {
 	err := runAll(
-		// Private first, which cuts the tie to the machine's mounts; then shared, as the kubelet needs.
+		// Making the mounts private detaches them from the machine's. The kubelet then needs them to be shared.
 		"mount --make-rprivate /",
 		"mount --make-rshared /",
 		"mount -t proc proc /proc",
@@ -34,7 +35,7 @@ func isolate() error {
 		"mount -t tmpfs -o X-mount.mkdir tmpfs /var/lib/cni",
 		"hostname "+nodeName,
 		"ip link set lo up",
-		// A bridge with no address of its own borrows one from a pod, and loses it with the pod.
+		// A bridge with no MAC address of its own takes that of a pod, and changes it when the pod ends.
 		"ip link add cni0 address 02:00:0a:f4:00:01 type bridge",
 		"ip address add "+nodeIP+"/24 dev cni0",
 		"ip link set cni0 up",

@@ -1,6 +1,6 @@
 package cluster
 
-// What a command inside the cluster is told.
+// The environment variables of a command that runs inside the cluster.
 const (
 	// KubeconfigVariable names the kubeconfig of the cluster that the scenarios may use.
 	KubeconfigVariable = "SLUICE_E2E_KUBECONFIG"
@@ -8,7 +8,7 @@ const (
 	DirVariable = "SLUICE_E2E_DIR"
 )
 
-// Inside the cluster's folder.
+// The subfolders of the cluster's folder.
 const (
 	// DataDir is for hostPath volumes.
 	DataDir = "data"

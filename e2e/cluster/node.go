@@ -102,7 +102,8 @@ func startComponent(args []string) (*exec.Cmd, error) {
 	}
 	defer output.Close()
 	component := exec.Command(args[0], args[1:]...)
-	component.Stdout, component.Stderr = output, output
+	component.Stdout = output
+	component.Stderr = output
 	return component, component.Start()
 }
 
@@ -126,7 +127,9 @@ func startRelay() error {
 		Transport:     &http.Transport{DisableCompression: true},
 		Rewrite: func(r *httputil.ProxyRequest) {
 			port, path, _ := strings.Cut(strings.TrimPrefix(r.In.URL.Path, "/"), "/")
-			r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.Path = "http", net.JoinHostPort("127.0.0.1", port), "/"+path
+			r.Out.URL.Scheme = "http"
+			r.Out.URL.Host = net.JoinHostPort("127.0.0.1", port)
+			r.Out.URL.Path = "/" + path
 		},
 	}
 	go func() { log.Print(http.Serve(listener, relay)) }()

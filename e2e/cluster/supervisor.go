@@ -23,16 +23,16 @@ const (
 	roleNode       = "sluice-e2e-node"
 )
 
-// selfAs runs this program again, with a role for its name.
+// selfAs returns a command that runs this program again, with the role as its name in os.Args[0].
 func selfAs(role string, args ...string) *exec.Cmd {
 	return &exec.Cmd{Path: "/proc/self/exe", Args: append([]string{role}, args...)}
 }
 
-// PlayRole must be called first in main. In a process that this package started, it does not return.
-func PlayRole() {
+// RunIfChildProcess must be called first in main. In a process that this package started, it does not return.
+func RunIfChildProcess() {
 	switch os.Args[0] {
 	case roleSupervisor:
-		// The caller may be gone by the time there is something to tell it.
+		// The caller may have ended, and writing to its pipe must not end the supervisor.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		if err := supervise(os.Args[1] == "true"); err != nil {
 			fmt.Println(err)
@@ -64,10 +64,10 @@ func supervise(keep bool) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := removeRemains(dir); err != nil {
+	if err := removeLeftovers(dir); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, lock.Truncate(0), removeRemains(dir)) }()
+	defer func() { err = errors.Join(err, lock.Truncate(0), removeLeftovers(dir)) }()
 	node, ready, err := startNode(dir)
 	if err != nil {
 		return err
@@ -137,7 +137,7 @@ func startNode(dir string) (*exec.Cmd, io.ReadCloser, error) {
 	return node, ready, node.Start()
 }
 
-func removeRemains(dir string) error {
+func removeLeftovers(dir string) error {
 	return errors.Join(removeCgroups(), os.RemoveAll(dir))
 }
 

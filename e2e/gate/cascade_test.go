@@ -31,13 +31,14 @@ func annotated(manifest, annotation string) string {
 	return strings.Replace(manifest, "metadata:\n", "metadata:\n  annotations: {"+annotation+"}\n", 1)
 }
 
-func hold(s *harness.Scenario, cluster string) {
+func addApacheFinalizer(s *harness.Scenario, cluster string) {
 	s.T.Helper()
-	s.Kubectl("patch", "flinkdeployment", cluster, "--type=merge", fmt.Sprintf(`--patch={"metadata": {"finalizers": [%q]}}`, apacheFinalizer))
+	patch := fmt.Sprintf(`--patch={"metadata": {"finalizers": [%q]}}`, apacheFinalizer)
+	s.Kubectl("patch", "flinkdeployment", cluster, "--type=merge", patch)
 }
 
-// release removes the Apache operator's finalizer, and leaves the garbage collector's.
-func release(s *harness.Scenario, name string) {
+// removeApacheFinalizer removes the Apache operator's finalizer, and leaves the garbage collector's.
+func removeApacheFinalizer(s *harness.Scenario, name string) {
 	s.T.Helper()
 	s.Eventually("the finalizer is removed", func(c *assert.CollectT) {
 		var cluster v1beta1.FlinkDeployment
@@ -68,7 +69,7 @@ func TestDeletingAClusterDeletesItsJobs(t *testing.T) {
 				applyCluster(s, "other", "bystander")
 				s.Apply(annotated(harness.SessionJob("spared", "shared", harness.UnlistedJar), `sluice.dev/cascade: "false"`))
 				if held {
-					hold(s, "shared")
+					addApacheFinalizer(s, "shared")
 				}
 
 				s.Kubectl("delete", "flinkdeployment", "shared", "--cascade="+mode, "--wait=false")
@@ -76,7 +77,7 @@ func TestDeletingAClusterDeletesItsJobs(t *testing.T) {
 				s.WaitGone("payments", &v1beta1.FlinkSessionJob{})
 				s.WaitGone("tracked", &v1beta1.FlinkSessionJob{})
 				if held {
-					release(s, "shared")
+					removeApacheFinalizer(s, "shared")
 				}
 				s.WaitGone("shared", &v1beta1.FlinkDeployment{})
 				requireAlive(s, "bystander")
@@ -96,7 +97,7 @@ func TestOrphaningKeepsTheJobs(t *testing.T) {
 			require.Len(t, requireAlive(s, "orders").OwnerReferences, 1)
 			applyMarked(s, "tracked", "shared")
 			if held {
-				hold(s, "shared")
+				addApacheFinalizer(s, "shared")
 			}
 
 			s.Kubectl("delete", "flinkdeployment", "shared", "--cascade=orphan", "--wait=false")
@@ -107,7 +108,7 @@ func TestOrphaningKeepsTheJobs(t *testing.T) {
 			awaitCascade(s)
 
 			if held {
-				release(s, "shared")
+				removeApacheFinalizer(s, "shared")
 			}
 			s.WaitGone("shared", &v1beta1.FlinkDeployment{})
 			assert.Empty(t, requireAlive(s, "orders").OwnerReferences)
@@ -142,10 +143,10 @@ func awaitSpared(s *harness.Scenario, name string) {
 func awaitCascade(s *harness.Scenario) {
 	s.T.Helper()
 	applyCluster(s, "later", "marker")
-	hold(s, "later")
+	addApacheFinalizer(s, "later")
 	s.Kubectl("delete", "flinkdeployment", "later", "--wait=false")
 	s.WaitGone("marker", &v1beta1.FlinkSessionJob{})
-	release(s, "later")
+	removeApacheFinalizer(s, "later")
 }
 
 func TestAPausedClusterKeepsItsJobs(t *testing.T) {
@@ -155,7 +156,7 @@ func TestAPausedClusterKeepsItsJobs(t *testing.T) {
 			t.Parallel()
 			s := gate.Sub(t)
 			applyCluster(s, "shared", "orders")
-			hold(s, "shared")
+			addApacheFinalizer(s, "shared")
 			s.Kubectl("annotate", "flinkdeployment", "shared", v1beta1.AnnotationPaused+"=true")
 			awaitMark(s, "orders")
 
@@ -165,7 +166,7 @@ func TestAPausedClusterKeepsItsJobs(t *testing.T) {
 
 			s.Kubectl("annotate", "flinkdeployment", "shared", v1beta1.AnnotationPaused+"-")
 			s.WaitGone("orders", &v1beta1.FlinkSessionJob{})
-			release(s, "shared")
+			removeApacheFinalizer(s, "shared")
 		})
 	}
 }

@@ -53,7 +53,7 @@ func TestWithTheWebhookUnreachable(t *testing.T) {
 	for _, name := range []string{"background", "foreground", "orphan", "held", "last"} {
 		applyCluster(s, name, name+"-job")
 	}
-	hold(s, "held")
+	addApacheFinalizer(s, "held")
 
 	sluice := s.In(harness.SluiceNamespace)
 	sluice.Kubectl("scale", "deployment", harness.Release, "--replicas=0")
@@ -69,7 +69,7 @@ func TestWithTheWebhookUnreachable(t *testing.T) {
 	require.Empty(t, requireAlive(s, "orphan-job").OwnerReferences)
 	s.Kubectl("delete", "flinkdeployment", "held", "--wait=false")
 	s.Kubectl("delete", "flinksessionjob", "held-job")
-	release(s, "held")
+	removeApacheFinalizer(s, "held")
 	s.WaitGone("held", &v1beta1.FlinkDeployment{})
 
 	t.Log("nothing else is affected")
@@ -91,7 +91,7 @@ func TestMarkedJobsFollowADeletionThatSluiceMissed(t *testing.T) {
 	for _, mode := range modes {
 		applyCluster(s, mode)
 		applyMarked(s, mode+"-job", mode)
-		hold(s, mode)
+		addApacheFinalizer(s, mode)
 	}
 	sluice := s.In(harness.SluiceNamespace)
 	sluice.Kubectl("scale", "deployment", harness.Release, "--replicas=0")
@@ -100,7 +100,9 @@ func TestMarkedJobsFollowADeletionThatSluiceMissed(t *testing.T) {
 	for _, mode := range modes {
 		s.Kubectl("delete", "flinkdeployment", mode, "--cascade="+mode, "--wait=false")
 		var cluster v1beta1.FlinkDeployment
-		s.Wait(mode, &cluster, "has lost the garbage collector's finalizer", func() bool { return len(cluster.Finalizers) == 1 })
+		s.Wait(mode, &cluster, "has lost the garbage collector's finalizer", func() bool {
+			return len(cluster.Finalizers) == 1
+		})
 	}
 
 	sluice.Kubectl("scale", "deployment", harness.Release, "--replicas=2")
@@ -109,6 +111,6 @@ func TestMarkedJobsFollowADeletionThatSluiceMissed(t *testing.T) {
 	s.WaitGone("foreground-job", &v1beta1.FlinkSessionJob{})
 	awaitSpared(s, "orphan-job")
 	for _, mode := range modes {
-		release(s, mode)
+		removeApacheFinalizer(s, mode)
 	}
 }

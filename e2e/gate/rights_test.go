@@ -46,7 +46,8 @@ func TestAUserWhoMayNotDeleteAppliesAndEditsAJob(t *testing.T) {
 	requireEdited(4)
 
 	require.ErrorContains(t, s.TryKubectl("delete", "flinksessionjob", "orders", as).Err, "Forbidden")
-	disown := s.TryKubectl("patch", "flinksessionjob", "orders", "--type=merge", `--patch={"metadata": {"ownerReferences": null}}`, as)
+	const removeOwners = `--patch={"metadata": {"ownerReferences": null}}`
+	disown := s.TryKubectl("patch", "flinksessionjob", "orders", "--type=merge", removeOwners, as)
 	if disown.Err == nil && os.Getenv(cluster.DirVariable) == "" {
 		t.Skip("SKIPPED on this cluster: OwnerReferencesPermissionEnforcement is off, so the above proves little")
 	}

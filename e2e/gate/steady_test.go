@@ -16,7 +16,8 @@ func TestAResetCABundleIsRepaired(t *testing.T) {
 	s := harness.Alone(t, harness.Gate)
 	before := s.CABundles(t)
 	for _, kind := range []string{"mutatingwebhookconfiguration", "validatingwebhookconfiguration"} {
-		s.Kubectl("patch", kind, harness.Release, "--type=json", `--patch=[{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}]`)
+		s.Kubectl("patch", kind, harness.Release, "--type=json",
+			`--patch=[{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}]`)
 	}
 	s.Eventually("admission works again", func(c *assert.CollectT) {
 		require.Equal(c, before, s.CABundles(c))

@@ -16,7 +16,8 @@ import (
 
 func deploymentWith(t *testing.T, status string) *unstructured.Unstructured {
 	t.Helper()
-	text, err := yaml.YAMLToJSON([]byte(`{apiVersion: flink.apache.org/v1beta1, kind: FlinkDeployment, metadata: {name: a, generation: 2}, status: ` + status + `}`))
+	text, err := yaml.YAMLToJSON([]byte(`{apiVersion: flink.apache.org/v1beta1, kind: FlinkDeployment,
+		metadata: {name: a, generation: 2}, status: ` + status + `}`))
 	require.NoError(t, err)
 	var object unstructured.Unstructured
 	require.NoError(t, object.UnmarshalJSON(text))
@@ -59,7 +60,7 @@ func TestArgoCDPlacesEveryReason(t *testing.T) {
 	}
 }
 
-func TestTheJudgeFindsAStatusThatLooksReadyTooSoon(t *testing.T) {
-	_, err := judge(deploymentWith(t, `{}`))
+func TestCheckStatusFindsAStatusThatLooksReadyTooSoon(t *testing.T) {
+	_, err := checkStatus(deploymentWith(t, `{}`))
 	assert.ErrorContains(t, err, "kstatus says Current")
 }

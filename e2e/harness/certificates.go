@@ -39,7 +39,8 @@ func (s *Scenario) SluiceLogs(t require.TestingT) map[string]string {
 	require.NotEmpty(t, pods.Items)
 	logs := map[string]string{}
 	for _, pod := range pods.Items {
-		text, err := s.Clientset.CoreV1().Pods(SluiceNamespace).GetLogs(pod.Name, &corev1.PodLogOptions{}).DoRaw(s.T.Context())
+		request := s.Clientset.CoreV1().Pods(SluiceNamespace).GetLogs(pod.Name, &corev1.PodLogOptions{})
+		text, err := request.DoRaw(s.T.Context())
 		require.NoError(t, err)
 		logs[pod.Name] = string(text)
 	}
@@ -70,7 +71,7 @@ func (s *Scenario) WaitForNewCertificate(rotate func()) {
 	}
 }
 
-// servedCertificate shakes hands with a replica as the API server would.
+// servedCertificate makes a TLS connection to a replica as the API server would, and returns its certificate.
 func (s *Scenario) servedCertificate(pod string) *x509.Certificate {
 	s.T.Helper()
 	forward := exec.Command("kubectl", "--kubeconfig", s.Kubeconfig, "--namespace", SluiceNamespace,
@@ -88,7 +89,8 @@ func (s *Scenario) servedCertificate(pod string) *x509.Certificate {
 
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM([]byte(s.CABundles(s.T)[0]))
-	connection, err := tls.Dial("tcp", address, &tls.Config{RootCAs: roots, ServerName: Release + "." + SluiceNamespace + ".svc"})
+	config := &tls.Config{RootCAs: roots, ServerName: Release + "." + SluiceNamespace + ".svc"}
+	connection, err := tls.Dial("tcp", address, config)
 	require.NoError(s.T, err, pod)
 	defer connection.Close()
 	return connection.ConnectionState().PeerCertificates[0]

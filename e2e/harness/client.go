@@ -45,7 +45,9 @@ func (s *Scenario) FlinkClient(flink Flink, settings map[string]string, podTempl
 	require.NoError(s.T, err)
 	config, err := yaml.Marshal(own)
 	require.NoError(s.T, err)
-	for name, content := range map[string][]byte{"pod.yaml": template, "config.yaml": config, "log4j-console.properties": nil, "logback-console.xml": nil} {
+	for name, content := range map[string][]byte{
+		"pod.yaml": template, "config.yaml": config, "log4j-console.properties": nil, "logback-console.xml": nil,
+	} {
 		require.NoError(s.T, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
 	cmd := exec.CommandContext(s.T.Context(), filepath.Join(flink.Home(s.T), "bin", command[0]), command[1:]...)

@@ -20,7 +20,8 @@ type Result struct {
 // Run runs a command to its end.
 func Run(cmd *exec.Cmd) Result {
 	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	err := cmd.Run()
 	if err != nil {
 		err = fmt.Errorf("%s: %w\n%s%s", strings.Join(cmd.Args, " "), err, &stdout, &stderr)
@@ -39,7 +40,8 @@ func (s *Scenario) Must(result Result) string {
 func (s *Scenario) tool(name, input string, args []string) Result {
 	ctx, cancel := context.WithTimeout(context.Background(), Timeout+time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, name, append([]string{"--kubeconfig", s.Kubeconfig, "--namespace", s.Namespace}, args...)...)
+	args = append([]string{"--kubeconfig", s.Kubeconfig, "--namespace", s.Namespace}, args...)
+	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Stdin = strings.NewReader(input)
 	return Run(cmd)
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -46,10 +45,12 @@ func connect(t *testing.T) *Scenario {
 	log.SetLogger(logr.Discard())
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	require.NoError(t, err)
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
 
 	kinds := runtime.NewScheme()
-	require.NoError(t, errors.Join(scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds), v1beta1.AddToScheme(kinds)))
+	require.NoError(t, errors.Join(
+		scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds), v1beta1.AddToScheme(kinds)))
 	s := &Scenario{T: t, Namespace: SluiceNamespace, Kubeconfig: kubeconfig}
 	s.Client, err = client.New(config, client.Options{Scheme: kinds})
 	require.NoError(t, err)
@@ -71,37 +72,4 @@ func (s *Scenario) nodeDir(need string) string {
 		s.T.Skipf("SKIPPED on this cluster: only the harness's own has %s", need)
 	}
 	return dir
-}
-
-// A turn is a scenario's hold on the one install of Sluice. Whoever has the queue may change its hold without being
-// overtaken, and a scenario that wants the install alone is not starved by a stream of others.
-type turn struct {
-	t           *testing.T
-	queue, hold *os.File
-}
-
-// takeTurn returns with the queue locked, and a shared hold that lasts until the test has cleaned up.
-func takeTurn(t *testing.T) turn {
-	t.Helper()
-	open := func(name string) *os.File {
-		file, err := os.OpenFile(filepath.Join(os.TempDir(), name), os.O_CREATE|os.O_RDONLY, 0o644)
-		require.NoError(t, err)
-		t.Cleanup(func() { _ = file.Close() })
-		return file
-	}
-	mine := turn{t: t, queue: open("sluice-e2e-queue.lock"), hold: open("sluice-e2e-install.lock")}
-	mine.lock(mine.queue, syscall.LOCK_EX)
-	mine.share()
-	return mine
-}
-
-func (u turn) share()          { u.lock(u.hold, syscall.LOCK_SH) }
-func (u turn) waitUntilAlone() { u.lock(u.hold, syscall.LOCK_EX) }
-func (u turn) done()           { u.lock(u.queue, syscall.LOCK_UN) }
-
-func (u turn) lock(file *os.File, how int) {
-	if syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB) != nil {
-		u.t.Log("waiting for other scenarios")
-		require.NoError(u.t, syscall.Flock(int(file.Fd()), how))
-	}
 }

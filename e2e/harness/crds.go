@@ -51,8 +51,9 @@ func (s *Scenario) ApplyForeignCRDs() {
 		}
 		// Helm deletes what leaves a release unless it is marked to be kept.
 		metav1.SetMetaDataAnnotation(&crd.ObjectMeta, "helm.sh/resource-policy", "keep")
-		// Replacing it spares the garbage collector half a minute of finding a new one.
-		crd.ResourceVersion, crd.ManagedFields = existing.ResourceVersion, []metav1.ManagedFieldsEntry{{}}
+		// Update the CRD in place, since the garbage collector would need half a minute to find a new one.
+		crd.ResourceVersion = existing.ResourceVersion
+		crd.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 		require.NoError(s.T, s.Client.Update(s.T.Context(), &crd))
 	}
 	s.WaitEstablished(FlinkCRDs...)
@@ -63,7 +64,9 @@ func (s *Scenario) WaitEstablished(names ...string) {
 	s.T.Helper()
 	for _, name := range names {
 		var crd apiextensionsv1.CustomResourceDefinition
-		s.Wait(name, &crd, "is established", func() bool { return apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) })
+		s.Wait(name, &crd, "is established", func() bool {
+			return apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established)
+		})
 	}
 }
 
@@ -72,8 +75,8 @@ func (s *Scenario) hasForeignCRDs() bool {
 	return s.TryGet(FlinkCRDs[0], &crd) == nil && crd.Labels["app.kubernetes.io/managed-by"] != "Helm"
 }
 
-// WaitForGarbageCollector waits until it follows the Flink kinds, which takes up to 30 s after their CRDs appear.
-// Until then, it would collect late, and even what was to be orphaned.
+// WaitForGarbageCollector waits until the garbage collector watches the Flink kinds, which takes up to 30 s after
+// their CRDs appear. Until then it deletes dependents late, and also deletes those that were to be orphaned.
 func (s *Scenario) WaitForGarbageCollector() {
 	s.T.Helper()
 	s = s.In(SluiceNamespace)
@@ -84,7 +87,9 @@ func (s *Scenario) WaitForGarbageCollector() {
 		probe.SetNamespace(s.Namespace)
 		probe.SetGenerateName("garbage-")
 		probe.SetLabels(map[string]string{v1beta1.LabelCanary: "true"})
-		probe.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "absent", UID: uuid.NewUUID()}})
+		probe.SetOwnerReferences([]metav1.OwnerReference{
+			{APIVersion: "v1", Kind: "ConfigMap", Name: "absent", UID: uuid.NewUUID()},
+		})
 		s.Eventually("a canary is admitted", func(c *assert.CollectT) {
 			assert.NoError(c, s.Client.Create(s.T.Context(), probe))
 		})
@@ -116,11 +121,13 @@ func (s *Scenario) requireNoForeignFlink() {
 		var namespace corev1.Namespace
 		s.Get(object.GetNamespace(), &namespace)
 		require.True(s.T, namespace.Name == SluiceNamespace || namespace.Labels[scenarioLabel] != "",
-			"the scenarios delete the Flink CRDs, and this cluster has the %s %s/%s", object.GetKind(), namespace.Name, object.GetName())
+			"the scenarios delete the Flink CRDs, and this cluster has the %s %s/%s",
+			object.GetKind(), namespace.Name, object.GetName())
 	}
 }
 
-// removeLeftovers frees the namespaces of earlier scenarios from finalizers that the next install may not release.
+// removeLeftovers removes the finalizers that hold up the namespaces of earlier scenarios. The next install may be
+// one that would not remove them.
 func (s *Scenario) removeLeftovers() {
 	s.T.Helper()
 	for _, object := range s.flinkObjects(s.T.Context()) {
@@ -133,20 +140,21 @@ func (s *Scenario) removeLeftovers() {
 
 func (s *Scenario) forceDelete(object client.Object) {
 	s.T.Helper()
-	release := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))
+	removeFinalizers := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))
 	require.NoError(s.T, client.IgnoreNotFound(s.Client.Delete(s.T.Context(), object)))
-	require.NoError(s.T, client.IgnoreNotFound(s.Client.Patch(s.T.Context(), object, release)))
+	require.NoError(s.T, client.IgnoreNotFound(s.Client.Patch(s.T.Context(), object, removeFinalizers)))
 }
 
-// removeSluice takes away all that an install leaves.
-func (s *Scenario) removeSluice() {
+// RemoveSluice uninstalls the release in the scenario's namespace, and deletes what Helm leaves: the Flink resources,
+// the CRDs and the ClusterRole for jobs. Only a scenario that runs alone may call it.
+func (s *Scenario) RemoveSluice() {
 	s.T.Helper()
-	s.setInstalledMark("")
+	s.setInstalledFingerprint("")
 	s.Helm("uninstall", Release, "--ignore-not-found")
 	s.Kubectl("delete", "pods,secrets", "--all", fmt.Sprint("--timeout=", Timeout))
 	for _, object := range s.flinkObjects(s.T.Context()) {
 		s.forceDelete(&object)
 	}
 	s.Kubectl(append([]string{"delete", "crd", "--ignore-not-found"}, FlinkCRDs...)...)
-	s.Kubectl("delete", "crd", "--selector", "app.kubernetes.io/name=sluice")
+	s.Kubectl("delete", "crd,clusterrole", "--selector", "app.kubernetes.io/name=sluice")
 }

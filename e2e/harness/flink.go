@@ -59,7 +59,8 @@ func (s *Scenario) OnFlink(usual Flink, test func(s *Scenario, flink Flink)) {
 
 // TryFlinkREST decodes the answer to a GET of the path from a Flink cluster's REST Service, through the API server.
 func (s *Scenario) TryFlinkREST(clusterName, path string, answer any) error {
-	body, err := s.Clientset.CoreV1().Services(s.Namespace).ProxyGet("http", clusterName+"-rest", "8081", path, nil).DoRaw(s.T.Context())
+	request := s.Clientset.CoreV1().Services(s.Namespace).ProxyGet("http", clusterName+"-rest", "8081", path, nil)
+	body, err := request.DoRaw(s.T.Context())
 	if err != nil {
 		return fmt.Errorf("GET %s from %s: %w: %s", path, clusterName, err, body)
 	}
@@ -74,6 +75,19 @@ func (s *Scenario) HostPath() string {
 	require.NoError(s.T, os.MkdirAll(dir, 0o777))
 	require.NoError(s.T, os.Chmod(dir, 0o777))
 	return dir
+}
+
+// AddVolume makes a PersistentVolume on the scenario's [Scenario.HostPath], since the cluster has no provisioner.
+// A claim gets it by naming the storage class, or by naming none if that is empty.
+func (s *Scenario) AddVolume(storageClass string) {
+	s.T.Helper()
+	s.Apply(fmt.Sprintf(`
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: %s}
+spec: {accessModes: [ReadWriteOnce], storageClassName: %q, capacity: {storage: 1Gi}, hostPath: {path: %q}}`,
+		s.Namespace, storageClass, s.HostPath()))
+	s.T.Cleanup(func() { s.Kubectl("delete", "persistentvolume", s.Namespace, "--wait=false") })
 }
 
 // Serve runs the handler until the test ends, and returns the URL at which pods reach it and Sluice may fetch from it.
@@ -96,6 +110,7 @@ func (s *Scenario) ServeJar(flink Flink) string {
 	return s.Serve(routes) + "/testjobs.jar"
 }
 
+// jars holds the compiled jar of each Flink version.
 var jars sync.Map
 
 // Jar returns the test jobs' jar, compiled against that version.

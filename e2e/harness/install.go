@@ -25,8 +25,9 @@ const (
 	SluicePods = "app.kubernetes.io/name=sluice,app.kubernetes.io/component=server"
 )
 
-// markAnnotation, on Sluice's namespace, tells which install is there and untouched.
-const markAnnotation = "sluice.test/installed"
+// fingerprintAnnotation, on Sluice's namespace, says which install is there. It is empty once a scenario may have
+// changed that install.
+const fingerprintAnnotation = "sluice.test/installed"
 
 // lastReleaseTag is the tag that hack/e2e.mk gives the image of the last release.
 const lastReleaseTag = "e2e-release"
@@ -65,10 +66,10 @@ func (s *Scenario) Install(install Install) {
 	s = s.In(SluiceNamespace)
 	defer func() {
 		if s.T.Failed() {
-			s.report(SluiceNamespace)
+			s.Report(SluiceNamespace)
 		}
 	}()
-	s.setInstalledMark("")
+	s.setInstalledFingerprint("")
 	s.removeLeftovers()
 	s.forgetUnfinishedRelease()
 	if install.GateOnly && !s.hasForeignCRDs() {
@@ -82,7 +83,8 @@ func (s *Scenario) Install(install Install) {
 // TryUpgrade runs `helm upgrade --install` with the install's values and the flags, and nothing else.
 func (s *Scenario) TryUpgrade(install Install, flags ...string) Result {
 	// The image's name stays the same from build to build, so an annotation has to replace the pods.
-	values := fmt.Sprintf("{reconciler: {enabled: %t}, artifacts: {allow: ['http://%s/']}, operatorPod: {annotations: {sluice.test/image: %q}}}",
+	values := fmt.Sprintf(`{reconciler: {enabled: %t}, artifacts: {allow: ['http://%s/']},
+		operatorPod: {annotations: {sluice.test/image: %q}}}`,
 		!install.GateOnly, cluster.RelayAddress, loadedImage())
 	own := filepath.Join(s.T.TempDir(), "values.yaml")
 	if err := os.WriteFile(own, []byte(install.Values), 0o600); err != nil {
@@ -103,21 +105,22 @@ func (s *Scenario) WaitForReplicas() {
 	s = s.In(SluiceNamespace)
 	var deployment appsv1.Deployment
 	s.Wait(Release, &deployment, "has only ready, current pods", func() bool {
-		want, status := *deployment.Spec.Replicas, deployment.Status
+		want := *deployment.Spec.Replicas
+		status := deployment.Status
 		var pods corev1.PodList
-		return status.ObservedGeneration == deployment.Generation && status.UpdatedReplicas == want &&
-			status.ReadyReplicas == want && s.TryList(&pods, SluicePods) == nil && len(pods.Items) == int(want)
+		rolledOut := status.ObservedGeneration == deployment.Generation && status.UpdatedReplicas == want
+		return rolledOut && status.ReadyReplicas == want && s.TryList(&pods, SluicePods) == nil && len(pods.Items) == int(want)
 	})
 }
 
-// forgetUnfinishedRelease clears up after a run that was killed inside helm, which would refuse to go on.
+// forgetUnfinishedRelease deletes the record of a helm command that was killed. Helm would refuse to go on with it.
 func (s *Scenario) forgetUnfinishedRelease() {
 	s.T.Helper()
 	s.Kubectl("delete", "secrets", "--selector", "owner=helm,status in (pending-install,pending-upgrade,uninstalling)")
 }
 
-// mark changes with the values, the chart and the image.
-func (i Install) mark(t *testing.T) string {
+// fingerprint identifies an install. It changes with the values, the chart and the image.
+func (i Install) fingerprint(t *testing.T) string {
 	t.Helper()
 	hash := sha256.New()
 	fmt.Fprintln(hash, i, loadedImage())
@@ -143,18 +146,18 @@ func loadedImage() string {
 	return fmt.Sprintf("%x", sha256.Sum256(archive))
 }
 
-func (s *Scenario) installedMark() string {
+func (s *Scenario) installedFingerprint() string {
 	s.T.Helper()
 	var namespace corev1.Namespace
 	require.NoError(s.T, client.IgnoreNotFound(s.TryGet(SluiceNamespace, &namespace)))
-	return namespace.Annotations[markAnnotation]
+	return namespace.Annotations[fingerprintAnnotation]
 }
 
-func (s *Scenario) setInstalledMark(mark string) {
+func (s *Scenario) setInstalledFingerprint(fingerprint string) {
 	s.T.Helper()
 	namespace := &corev1.Namespace{}
 	namespace.Name = SluiceNamespace
-	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, markAnnotation, mark)
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, fingerprintAnnotation, fingerprint)
 	err := s.Client.Patch(s.T.Context(), namespace, client.RawPatch(types.MergePatchType, patch))
 	require.NoError(s.T, client.IgnoreNotFound(err))
 }

@@ -12,12 +12,13 @@ import (
 
 const reportedLogLines = 60
 
-// report prints what explains a failure: the namespace's objects, events and logs, and Sluice's.
-func (s *Scenario) report(namespace string) {
+// Report prints what may explain a failure: the objects, events and logs of the scenario's namespace, and those of
+// the namespace in which Sluice runs.
+func (s *Scenario) Report(sluiceNamespace string) {
 	var text strings.Builder
-	s.In(namespace).describe(&text)
-	if namespace != SluiceNamespace {
-		s.In(SluiceNamespace).describe(&text)
+	s.describe(&text)
+	if s.Namespace != sluiceNamespace {
+		s.In(sluiceNamespace).describe(&text)
 	}
 	s.T.Log(text.String())
 }
@@ -48,7 +49,9 @@ func (s *Scenario) describe(text *strings.Builder) {
 				if previous && container.RestartCount == 0 {
 					continue
 				}
-				options := &corev1.PodLogOptions{Container: container.Name, Previous: previous, TailLines: ptr.To[int64](reportedLogLines)}
+				options := &corev1.PodLogOptions{
+					Container: container.Name, Previous: previous, TailLines: ptr.To[int64](reportedLogLines),
+				}
 				logs, err := s.Clientset.CoreV1().Pods(s.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
 				if err != nil {
 					logs = []byte(err.Error())

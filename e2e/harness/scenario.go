@@ -1,8 +1,8 @@
 // Package harness gives a scenario its cluster, a Sluice installed as it asks, a namespace of its own, and a report
 // when it fails.
 //
-// In full mode, every status that a Flink resource of the namespace passes through is judged: by the rules of
-// statustest, by the Argo CD health script and by kstatus.
+// In full mode, every status that a Flink resource of the namespace passes through is checked against the
+// rules of statustest, the Argo CD health script and kstatus.
 //
 // Scenarios share one cluster, also across processes. Each starts with one call of [Start], [Alone], [Empty] or
 // [Bare], after t.Parallel if it calls that, and gives its subtests a [Scenario.Sub].
@@ -29,7 +29,8 @@ import (
 // scenarioLabel marks the namespaces that scenarios made.
 const scenarioLabel = "sluice.test/scenario"
 
-// Scenario is one test's view of the cluster. Its methods fail the test, but for those named Try.
+// Scenario is one test's view of the cluster. Its methods fail the test on an error, except those whose names
+// begin with Try.
 type Scenario struct {
 	T *testing.T
 	// Namespace is fresh, and has the service account and role that the chart gives Flink.
@@ -41,7 +42,7 @@ type Scenario struct {
 	Kubeconfig string
 
 	dynamic dynamic.Interface
-	// reconciled says that Sluice writes the statuses, which each [Scenario.Sub] then judges and keeps in its history.
+	// reconciled says that Sluice writes the statuses, which each [Scenario.Sub] then checks and keeps in its history.
 	reconciled bool
 	history    *history
 }
@@ -50,13 +51,13 @@ type Scenario struct {
 func Start(t *testing.T, install Install) *Scenario {
 	t.Helper()
 	s := connect(t)
-	turn := takeTurn(t)
-	defer turn.done()
-	if s.installedMark() != install.mark(t) {
-		turn.waitUntilAlone()
+	lock := lockInstall(t)
+	defer lock.leaveQueue()
+	if s.installedFingerprint() != install.fingerprint(t) {
+		lock.waitUntilAlone()
 		s.Install(install)
-		s.setInstalledMark(install.mark(t))
-		turn.share()
+		s.setInstalledFingerprint(install.fingerprint(t))
+		lock.share()
 	}
 	s.reconciled = !install.GateOnly
 	return s.Sub(t)
@@ -66,13 +67,13 @@ func Start(t *testing.T, install Install) *Scenario {
 func Alone(t *testing.T, install Install) *Scenario {
 	t.Helper()
 	s := connect(t)
-	turn := takeTurn(t)
-	defer turn.done()
-	turn.waitUntilAlone()
-	if s.installedMark() != install.mark(t) {
+	lock := lockInstall(t)
+	defer lock.leaveQueue()
+	lock.waitUntilAlone()
+	if s.installedFingerprint() != install.fingerprint(t) {
 		s.Install(install)
 	}
-	s.setInstalledMark("")
+	s.setInstalledFingerprint("")
 	s.reconciled = !install.GateOnly
 	return s.Sub(t)
 }
@@ -81,14 +82,15 @@ func Alone(t *testing.T, install Install) *Scenario {
 func Empty(t *testing.T) *Scenario {
 	t.Helper()
 	s := connect(t)
-	turn := takeTurn(t)
-	defer turn.done()
-	turn.waitUntilAlone()
-	s.removeSluice()
+	lock := lockInstall(t)
+	defer lock.leaveQueue()
+	lock.waitUntilAlone()
+	s.RemoveSluice()
 	return s.Sub(t)
 }
 
-// Bare begins a scenario that makes no Flink resources and does not care whether Sluice is there. It waits for no other.
+// Bare begins a scenario that makes no Flink resources, so that it does not matter whether Sluice is installed.
+// It waits for no other scenario.
 func Bare(t *testing.T) *Scenario {
 	t.Helper()
 	return connect(t).Sub(t)
@@ -106,10 +108,11 @@ func (s *Scenario) Sub(t *testing.T) *Scenario {
 	}}
 	require.NoError(t, s.Client.Create(t.Context(), namespace))
 	sub := *s
-	sub.T, sub.Namespace = t, namespace.Name
+	sub.T = t
+	sub.Namespace = namespace.Name
 	t.Cleanup(func() {
 		if t.Failed() {
-			sub.report(sub.Namespace)
+			sub.Report(SluiceNamespace)
 			if os.Getenv("KEEP") != "" {
 				t.Logf("namespace %s is kept", sub.Namespace)
 				return
@@ -117,7 +120,8 @@ func (s *Scenario) Sub(t *testing.T) *Scenario {
 		}
 		require.NoError(t, client.IgnoreNotFound(s.Client.Delete(context.Background(), namespace)))
 	})
-	sub.Apply(sub.Helm("template", Release, Chart(), "--show-only", "templates/job-rbac.yaml", "--set", "watchNamespaces={"+sub.Namespace+"}"))
+	sub.Apply(sub.Helm("template", Release, Chart(),
+		"--show-only", "templates/job-rbac.yaml", "--set", "watchNamespaces={"+sub.Namespace+"}"))
 	if sub.reconciled {
 		sub.watchStatuses()
 	}
@@ -157,7 +161,8 @@ func (s *Scenario) TryList(list client.ObjectList, selector string) error {
 		return err
 	}
 	reset(list)
-	return s.Client.List(s.T.Context(), list, client.InNamespace(s.Namespace), client.MatchingLabelsSelector{Selector: parsed})
+	return s.Client.List(s.T.Context(), list,
+		client.InNamespace(s.Namespace), client.MatchingLabelsSelector{Selector: parsed})
 }
 
 // reset empties an object, since decoding into it would keep the fields that have been removed since the last time.

@@ -39,7 +39,8 @@ func (s *Scenario) WhileApplying(disturb func()) {
 			err := s.applyGoodAndBad()
 			mu.Lock()
 			defer mu.Unlock()
-			if rounds++; err != nil {
+			rounds++
+			if err != nil {
 				failures = append(failures, fmt.Errorf("%s: %w", time.Now().Format(time.TimeOnly+".000"), err))
 			}
 		}, streamInterval)
@@ -68,7 +69,8 @@ func (s *Scenario) WhileApplying(disturb func()) {
 func (s *Scenario) applyGoodAndBad() error {
 	apply := func(manifest string) error {
 		object := &v1beta1.FlinkDeployment{}
-		object.Namespace, object.Name = s.Namespace, "streamed"
+		object.Namespace = s.Namespace
+		object.Name = "streamed"
 		return s.Client.Patch(s.T.Context(), object, client.RawPatch(types.ApplyPatchType, []byte(manifest)),
 			client.FieldOwner("stream"), client.DryRunAll)
 	}
@@ -80,7 +82,8 @@ func (s *Scenario) applyGoodAndBad() error {
 	err := apply(good + "  flinkConfiguration: {high-availability.type: kubernetes}\n")
 	if err == nil {
 		return errors.New("a bad apply was admitted")
-	} else if !apierrors.IsInvalid(err) {
+	}
+	if !apierrors.IsInvalid(err) {
 		return fmt.Errorf("a bad apply: %w", err)
 	}
 	return nil

@@ -19,8 +19,8 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
-// Seen is a status, and when the scenario first saw it.
-type Seen struct {
+// TimedStatus is a status, and when the scenario first saw it.
+type TimedStatus struct {
 	Status
 	Time time.Time
 }
@@ -28,10 +28,10 @@ type Seen struct {
 // history holds each status that the Flink resources of a namespace have passed through.
 type history struct {
 	sync.Mutex
-	seen []Seen
+	seen []TimedStatus
 }
 
-// watchStatuses judges every version of the namespace's Flink resources until the test ends.
+// watchStatuses checks every version of the namespace's Flink resources until the test ends.
 func (s *Scenario) watchStatuses() {
 	s.T.Helper()
 	s.history = &history{}
@@ -67,7 +67,7 @@ func (s *Scenario) watchStatuses() {
 }
 
 func (s *Scenario) record(object *unstructured.Unstructured) {
-	status, err := judge(object)
+	status, err := checkStatus(object)
 	if past := s.History(status.Name); len(past) > 0 && past[len(past)-1].Status == status && err == nil {
 		return
 	}
@@ -76,7 +76,7 @@ func (s *Scenario) record(object *unstructured.Unstructured) {
 	}
 	s.history.Lock()
 	defer s.history.Unlock()
-	s.history.seen = append(s.history.seen, Seen{status, time.Now()})
+	s.history.seen = append(s.history.seen, TimedStatus{status, time.Now()})
 }
 
 func (h *history) String() string {
@@ -90,10 +90,10 @@ func (h *history) String() string {
 }
 
 // History returns the statuses that the Flink resources of that name have passed through, oldest first.
-func (s *Scenario) History(name string) []Seen {
+func (s *Scenario) History(name string) []TimedStatus {
 	s.history.Lock()
 	defer s.history.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.history.seen), func(seen Seen) bool { return seen.Name != name })
+	return slices.DeleteFunc(slices.Clone(s.history.seen), func(seen TimedStatus) bool { return seen.Name != name })
 }
 
 // WaitReason waits until a Flink resource gives that reason, for its present generation. The kind is one of
@@ -113,7 +113,7 @@ func (s *Scenario) WaitStatus(kind, name, what string, done func(Status) bool) S
 	)
 	object.SetGroupVersionKind(v1beta1.GroupVersion.WithKind(kind))
 	s.Wait(name, &object, what, func() bool {
-		status, err = judge(&object)
+		status, err = checkStatus(&object)
 		return status.Current && done(status)
 	})
 	assert.NoError(s.T, err)

@@ -37,7 +37,8 @@ func TestFromGateOnlyToFull(t *testing.T) {
 	for i, crd := range flinkCRDs(s) {
 		assert.Equal(t, theirs[i].UID, crd.UID, crd.Name)
 		assert.Equal(t, "sluice", crd.Labels["app.kubernetes.io/name"], crd.Name)
-		assert.Contains(t, crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties, "conditions", crd.Name)
+		status := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"]
+		assert.Contains(t, status.Properties, "conditions", crd.Name)
 	}
 	s.Get("good", &after)
 	assert.Equal(t, before.UID, after.UID)

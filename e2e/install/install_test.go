@@ -15,6 +15,9 @@ import (
 
 var timeout = "--timeout=" + harness.Timeout.String()
 
+// asAccount, with a name added, makes kubectl act as that service account of Sluice's namespace.
+const asAccount = "--as=system:serviceaccount:" + harness.SluiceNamespace + ":"
+
 const restrictedNamespace = `
 apiVersion: v1
 kind: Namespace
@@ -31,20 +34,21 @@ func TestThePackagedChartOnAnEmptyCluster(t *testing.T) {
 	s.Apply(restrictedNamespace)
 
 	sluice.Helm("install", harness.Release, chart, "--wait", timeout)
-	bad, good := s.TryKubectl("apply", "--filename=bad.yaml"), s.TryKubectl("apply", "--filename=good.yaml")
+	bad := s.TryKubectl("apply", "--filename=bad.yaml")
+	good := s.TryKubectl("apply", "--filename=good.yaml")
 	require.ErrorContains(t, bad.Err, "storageDir")
 	require.NoError(t, good.Err)
 	sluice.Helm("test", harness.Release, "--logs", timeout)
 
 	t.Run("Sluice may not read a tenant's Secrets", func(t *testing.T) {
 		for _, verb := range []string{"get", "list", "watch"} {
-			answer := s.TryKubectl("auth", "can-i", verb, "secrets", "--as=system:serviceaccount:"+harness.SluiceNamespace+":"+harness.Release)
+			answer := s.TryKubectl("auth", "can-i", verb, "secrets", asAccount+harness.Release)
 			assert.Equal(t, "no\n", answer.Stdout, verb)
 		}
 	})
 
 	t.Run("no job may start pods beside Sluice", func(t *testing.T) {
-		answer := sluice.TryKubectl("auth", "can-i", "create", "pods", "--as=system:serviceaccount:"+harness.SluiceNamespace+":flink")
+		answer := sluice.TryKubectl("auth", "can-i", "create", "pods", asAccount+"flink")
 		assert.Equal(t, "no\n", answer.Stdout)
 	})
 

@@ -14,15 +14,19 @@ import (
 
 // watching leaves Flink's service account to the harness.
 func watching(namespaces ...*harness.Scenario) harness.Install {
-	values := "jobServiceAccount: {create: false}\nrbac: {jobRole: {create: false}, jobRoleBinding: {create: false}}\nwatchNamespaces:\n"
+	values := `
+jobServiceAccount: {create: false}
+rbac: {jobRole: {create: false}, jobRoleBinding: {create: false}}
+watchNamespaces:
+`
 	for _, s := range namespaces {
 		values += fmt.Sprintf("- %s\n", s.Namespace)
 	}
 	return harness.Install{Values: values}
 }
 
-// holdJob stores a suspended job, on which Sluice holds its finalizer.
-func holdJob(s *harness.Scenario) {
+// applySuspendedJob stores a suspended job, on which Sluice holds its finalizer.
+func applySuspendedJob(s *harness.Scenario) {
 	s.Apply(`
 apiVersion: flink.apache.org/v1beta1
 kind: FlinkDeployment
@@ -37,12 +41,14 @@ spec:
 
 func TestSlowAWatchedNamespaceCanBeDeletedOrLeft(t *testing.T) {
 	const rights = harness.Release + "-watched"
-	deleted, flink := harness.Empty(t), harness.Flink2
-	unlisted, last := deleted.Sub(t), deleted.Sub(t)
+	deleted := harness.Empty(t)
+	flink := harness.Flink2
+	unlisted := deleted.Sub(t)
+	last := deleted.Sub(t)
 	// The harness waits for the garbage collector in Sluice's namespace, so that is watched too.
 	deleted.Install(watching(deleted, unlisted, last, deleted.In(harness.SluiceNamespace)))
-	holdJob(unlisted)
-	holdJob(last)
+	applySuspendedJob(unlisted)
+	applySuspendedJob(last)
 
 	t.Log("a namespace goes, with a job still running in it")
 	deleted.Apply(harness.SessionCluster("shared", flink))

@@ -53,16 +53,15 @@ spec:
   job: {jarURI: %q}
 END`
 
-func TestAClusterFromFlinksClient(t *testing.T) {
+func TestSlowClusterFromFlinksClient(t *testing.T) {
 	t.Parallel()
 	harness.Start(t, harness.Full).OnFlink(harness.Flink1, func(s *harness.Scenario, flink harness.Flink) {
-		// Flink 2 folded run-application into run.
-		verb := map[harness.Flink]string{harness.Flink1: "run-application", harness.Flink2: "run"}[flink]
-		replaceThenDelete(s, flink.Image(), fmt.Sprintf(runApplication, verb, flink.Image(), harness.JobsJar))
+		script := fmt.Sprintf(runApplication, flink.RunApplication(), flink.Image(), harness.JobsJar)
+		replaceThenDelete(s, flink.Image(), script)
 	})
 }
 
-func TestAnAppliedFlinkDeployment(t *testing.T) {
+func TestSlowAppliedFlinkDeployment(t *testing.T) {
 	t.Parallel()
 	harness.Start(t, harness.Full).OnFlink(harness.Flink2, func(s *harness.Scenario, flink harness.Flink) {
 		script := fmt.Sprintf(applyDeployment, flink.Image(), flink.Version(), s.HostPath(), harness.JobsJar)
@@ -96,7 +95,8 @@ func runOnce(s *harness.Scenario, due time.Time) string {
 		s.Kubectl(append([]string{"patch", "cronjob", "nightly", "--type=merge"}, args...)...)
 	}
 	patch(fmt.Sprintf(`--patch={"spec": {"suspend": true, "schedule": "%d %d * * *"}}`, due.Minute(), due.Hour()))
-	patch(fmt.Sprintf(`--patch={"status": {"lastScheduleTime": %q}}`, due.Add(-time.Minute).Format(time.RFC3339)), "--subresource=status")
+	lastRun := due.Add(-time.Minute).Format(time.RFC3339)
+	patch(fmt.Sprintf(`--patch={"status": {"lastScheduleTime": %q}}`, lastRun), "--subresource=status")
 	patch(`--patch={"spec": {"suspend": false}}`)
 
 	name := fmt.Sprint("nightly-", due.Unix()/60)

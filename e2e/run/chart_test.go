@@ -15,25 +15,29 @@ import (
 	"github.com/sluice-operator/sluice/e2e/harness"
 )
 
-func TestAChartFromInstallToTheEndOfItsNamespace(t *testing.T) {
+func TestSlowChartFromInstallToTheEndOfItsNamespace(t *testing.T) {
 	harness.Alone(t, harness.Full).OnFlink(harness.Flink2, func(s *harness.Scenario, flink harness.Flink) {
-		t, cluster := s.T, deployment(s, "shop")
-		orders, payments := cluster.sessionJob("orders"), cluster.sessionJob("payments")
+		t := s.T
+		cluster := deployment(s, "shop")
+		orders := cluster.sessionJob("orders")
+		payments := cluster.sessionJob("payments")
 
 		t.Log("helm returns when the jobs run")
-		s.Helm("install", "shop", filepath.Join(harness.Root(), "e2e", "install", "testdata", "shop"), "--set", "image="+flink.Image(), "--wait", timeout)
+		chart := filepath.Join(harness.Root(), "e2e", "install", "testdata", "shop")
+		s.Helm("install", "shop", chart, "--set", "image="+flink.Image(), "--wait", timeout)
 		for _, job := range []resource{orders, payments} {
 			require.Equal(t, v1beta1.StateRunning, job.status().JobStatus.State, job.name)
-			require.Len(t, job.copies(t), 1, job.name)
+			require.Len(t, job.activeCopies(t), 1, job.name)
 		}
 
 		t.Log("another replica takes the lead, and restarts nothing")
-		jobManager, untouched := cluster.jobManagerUID(), payments.status().JobStatus.JobID
+		jobManager := cluster.jobManagerUID()
+		untouched := payments.status().JobStatus.JobID
 		replaceLeader(s.In(harness.SluiceNamespace))
 		orders.edit("{job: {state: suspended}}")
-		orders.says("Suspended")
-		assert.Empty(t, orders.copies(t))
-		payments.says("JobRunning")
+		orders.waitReason("Suspended")
+		assert.Empty(t, orders.activeCopies(t))
+		payments.waitReason("JobRunning")
 		assert.Equal(t, untouched, payments.status().JobStatus.JobID)
 		assert.Equal(t, jobManager, cluster.jobManagerUID())
 

@@ -13,6 +13,11 @@ import (
 	"github.com/sluice-operator/sluice/e2e/testjobs"
 )
 
+var (
+	exampleJar   = regexp.MustCompile(`local:///opt/flink/examples/\S+`)
+	exampleClass = regexp.MustCompile(`org\.apache\.flink\.streaming\.examples\S+`)
+)
+
 // The images here lack Flink's example jobs, so a test job stands in for each.
 func TestSlowRunOfTheExamples(t *testing.T) {
 	t.Parallel()
@@ -25,10 +30,13 @@ func TestSlowRunOfTheExamples(t *testing.T) {
 			s := all.Sub(t)
 			text, err := os.ReadFile(file)
 			require.NoError(t, err)
-			manifest := regexp.MustCompile(`local:///opt/flink/examples/\S+`).ReplaceAllString(string(text), harness.JobsJar)
-			manifest = regexp.MustCompile(`org\.apache\.flink\.streaming\.examples\S+`).ReplaceAllString(manifest, testjobs.Count)
-			addVolume(s)
-			s.Apply(strings.NewReplacer("cpu: 0.5", "cpu: 0.1", "accessModes:", "storageClassName: "+s.Namespace+"\n  accessModes:").Replace(manifest))
+			manifest := exampleJar.ReplaceAllString(string(text), harness.JobsJar)
+			manifest = exampleClass.ReplaceAllString(manifest, testjobs.Count)
+			s.AddVolume(s.Namespace)
+			s.Apply(strings.NewReplacer(
+				"cpu: 0.5", "cpu: 0.1",
+				"accessModes:", "storageClassName: "+s.Namespace+"\n  accessModes:",
+			).Replace(manifest))
 			s.Kubectl("wait", "--for=condition=Ready", "flink", "--all", timeout)
 		})
 	}

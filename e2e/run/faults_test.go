@@ -22,15 +22,17 @@ type fault struct {
 	// place is where Argo CD says that the cause lies: Job or Deployment.
 	place  string
 	stalls bool
-	// observable, if set, reports whether Kubernetes or Flink show the fault to someone who digs for it.
+	// observable, if set, reports whether Kubernetes or Flink show the fault to someone who looks for it.
 	observable func(*assert.CollectT) bool
 }
 
 func (f fault) shownBy(status harness.Status) bool {
-	return status.Reason == f.reason && strings.Contains(status.Message, f.cause) && (!f.stalls || status.Holds == v1beta1.ConditionStalled)
+	stalledIfExpected := !f.stalls || status.TrueCondition == v1beta1.ConditionStalled
+	return status.Reason == f.reason && strings.Contains(status.Message, f.cause) && stalledIfExpected
 }
 
-func (r resource) shows(f fault) {
+// waitFault waits until the status, kubectl and an event all show the fault.
+func (r resource) waitFault(f fault) {
 	r.T.Helper()
 	observable := time.Now()
 	if f.observable != nil {
@@ -55,7 +57,9 @@ func (r resource) jobManagerIs(matches func(corev1.PodStatus) bool) func(*assert
 	return func(c *assert.CollectT) bool {
 		var pods corev1.PodList
 		require.NoError(c, r.TryList(&pods, "component=jobmanager,app="+r.cluster))
-		return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp == nil && matches(pod.Status) })
+		return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
+			return pod.DeletionTimestamp == nil && matches(pod.Status)
+		})
 	}
 }
 
@@ -63,53 +67,61 @@ func (r resource) jobManagerIs(matches func(corev1.PodStatus) bool) func(*assert
 func (r resource) newFailure() func(*assert.CollectT) bool {
 	known := r.status().JobStatus.JobID
 	return func(c *assert.CollectT) bool {
-		return slices.ContainsFunc(r.flinkJobs(c), func(job flinkJob) bool { return job.State == "FAILED" && job.ID != known })
+		return slices.ContainsFunc(r.flinkJobs(c), func(job flinkJob) bool {
+			return job.State == "FAILED" && job.ID != known
+		})
 	}
 }
 
-// Each fix uncovers the next fault, which spares the start of a working cluster in between.
-func TestANativeApplicationGetsOverFiveFaults(t *testing.T) {
+// Each fix reveals the next fault. That saves the time of starting a working cluster between two faults.
+func TestSlowNativeApplicationGetsOverFiveFaults(t *testing.T) {
 	t.Parallel()
 	harness.Start(t, harness.Full).OnFlink(harness.Flink2, func(s *harness.Scenario, flink harness.Flink) {
-		t, app := s.T, deployment(s, "orders")
-		const absentImage, absentClass = "sluice.test/absent:1", "com.example.Absent"
-		s.Apply(strings.NewReplacer(flink.Image(), absentImage, "cpu: 0.1, memory: 768m", "cpu: 9000, memory: 768m").Replace(clusterManifest(app.name, flink)) + durableState(s) + fmt.Sprintf(`
+		t := s.T
+		app := deployment(s, "orders")
+		const absentImage = "sluice.test/absent:1"
+		const absentClass = "com.example.Absent"
+		broken := strings.NewReplacer(flink.Image(), absentImage, "cpu: 0.1, memory: 768m", "cpu: 9000, memory: 768m")
+		s.Apply(broken.Replace(clusterManifest(app.name, flink)) + durableState(s) + fmt.Sprintf(`
   job: {jarURI: %q, entryClass: %s}`, harness.JobsJar, absentClass))
 
-		app.shows(fault{reason: "Unschedulable", cause: "Insufficient cpu", place: "Deployment", observable: app.jobManagerIs(func(pod corev1.PodStatus) bool {
-			return len(pod.Conditions) > 0
-		})})
+		triedToSchedule := app.jobManagerIs(func(pod corev1.PodStatus) bool { return len(pod.Conditions) > 0 })
+		app.waitFault(fault{reason: "Unschedulable", cause: "Insufficient cpu", place: "Deployment", observable: triedToSchedule})
 
 		app.edit("{jobManager: {resource: {cpu: 0.1}}}")
-		app.shows(fault{reason: "ImagePullFailed", cause: absentImage, place: "Deployment", observable: app.jobManagerIs(func(pod corev1.PodStatus) bool {
+		cannotPull := app.jobManagerIs(func(pod corev1.PodStatus) bool {
 			return slices.ContainsFunc(pod.ContainerStatuses, func(container corev1.ContainerStatus) bool {
 				return container.State.Waiting != nil && strings.Contains(container.State.Waiting.Reason, "ImagePull")
 			})
-		})})
+		})
+		app.waitFault(fault{reason: "ImagePullFailed", cause: absentImage, place: "Deployment", observable: cannotPull})
 
 		app.edit(fmt.Sprintf("{image: %q}", flink.Image()))
-		app.shows(fault{reason: "ProgramFailed", cause: absentClass, place: "Job", stalls: true, observable: app.jobManagerIs(func(pod corev1.PodStatus) bool {
+		exited := app.jobManagerIs(func(pod corev1.PodStatus) bool {
 			return slices.ContainsFunc(pod.ContainerStatuses, func(container corev1.ContainerStatus) bool {
 				return container.State.Terminated != nil || container.RestartCount > 0
 			})
-		})})
+		})
+		app.waitFault(fault{reason: "ProgramFailed", cause: absentClass, place: "Job", stalls: true, observable: exited})
 
 		failed := app.newFailure()
 		app.edit("{job: {entryClass: " + testjobs.Throw + "}}")
-		app.shows(fault{reason: "JobFailed", cause: testjobs.MainFailure, place: "Job", stalls: true, observable: failed})
+		app.waitFault(fault{reason: "JobFailed", cause: testjobs.MainFailure, place: "Job", stalls: true, observable: failed})
 
 		s.Kubectl("create", "serviceaccount", "powerless")
 		app.edit("{serviceAccount: powerless, job: {entryClass: " + testjobs.Count + "}}")
-		app.shows(fault{reason: "RightsMissing", cause: "powerless", place: "Deployment", observable: func(*assert.CollectT) bool {
-			return s.TryKubectl("get", "pods", "--field-selector=spec.serviceAccountName=powerless", "--output=name").Stdout != ""
-		}})
+		podExists := func(*assert.CollectT) bool {
+			pods := s.TryKubectl("get", "pods", "--field-selector=spec.serviceAccountName=powerless", "--output=name")
+			return pods.Stdout != ""
+		}
+		app.waitFault(fault{reason: "RightsMissing", cause: "powerless", place: "Deployment", observable: podExists})
 
 		s.Kubectl("create", "rolebinding", "powerless", "--role=flink", "--serviceaccount="+s.Namespace+":powerless")
 		s.Kubectl("wait", "--for=condition=Ready", app.kind+"/"+app.name, timeout)
-		app.runs()
+		app.waitRunning()
 		assert.Empty(t, app.status().Error)
 
 		require.Contains(t, s.Kubectl("get", "configmaps", "--output=name"), "orders-cluster-config-map")
-		app.leavesNothing("--cascade=foreground")
+		app.deleteCompletely("--cascade=foreground")
 	})
 }

@@ -1,4 +1,4 @@
-// Package run proves that applied resources run on real Flink, and that their status tells the truth.
+// Package run proves that applied resources run on real Flink, and that their status matches what Flink does.
 package run
 
 import (
@@ -79,7 +79,7 @@ func (r resource) edit(spec string) {
 	r.Kubectl("patch", r.kind, r.name, "--type=merge", "--patch", "spec: "+spec)
 }
 
-func (r resource) says(reason string) harness.Status {
+func (r resource) waitReason(reason string) harness.Status {
 	r.T.Helper()
 	return r.WaitReason(r.kind, r.name, reason)
 }
@@ -109,8 +109,8 @@ func (r resource) flinkJobs(t assert.TestingT) []flinkJob {
 	return overview.Jobs
 }
 
-// copies returns the jobs of the resource's name that Flink has not ended.
-func (r resource) copies(t assert.TestingT) (jobs []flinkJob) {
+// activeCopies returns the jobs of the resource's name that Flink has not ended.
+func (r resource) activeCopies(t assert.TestingT) (jobs []flinkJob) {
 	for _, job := range r.flinkJobs(t) {
 		if strings.HasSuffix(job.Name, r.name) && !v1beta1.FlinkJobState(job.State).Terminal() {
 			jobs = append(jobs, job)
@@ -119,12 +119,12 @@ func (r resource) copies(t assert.TestingT) (jobs []flinkJob) {
 	return jobs
 }
 
-// runs waits until the job is Ready, and has Flink confirm that its one copy runs all tasks and takes checkpoints.
-func (r resource) runs() (job flinkJob) {
+// waitRunning waits until the job is Ready, and has Flink confirm that its one copy runs all tasks and takes checkpoints.
+func (r resource) waitRunning() (job flinkJob) {
 	r.T.Helper()
-	r.says("JobRunning")
+	r.waitReason("JobRunning")
 	r.Eventually("Flink runs one copy of "+r.name, func(c *assert.CollectT) {
-		copies := r.copies(c)
+		copies := r.activeCopies(c)
 		require.Len(c, copies, 1)
 		job = copies[0]
 	})
@@ -159,12 +159,13 @@ func (r resource) jobManagerUID() types.UID {
 	return r.pod("jobmanager").UID
 }
 
-// leavesNothing deletes a FlinkDeployment, and waits until the namespace holds only what Kubernetes puts into each.
-func (r resource) leavesNothing(flags ...string) {
+// deleteCompletely deletes a FlinkDeployment, and waits until the namespace holds only what Kubernetes puts into each.
+func (r resource) deleteCompletely(flags ...string) {
 	r.T.Helper()
 	r.Kubectl(append([]string{"delete", r.kind, r.name, timeout}, flags...)...)
 	r.Eventually("nothing is left", func(c *assert.CollectT) {
-		left := r.TryKubectl("get", "flinkdeployments,flinksessionjobs,deployments,replicasets,pods,services,configmaps,ingresses", "--output=name")
+		const kinds = "flinkdeployments,flinksessionjobs,deployments,replicasets,pods,services,configmaps,ingresses"
+		left := r.TryKubectl("get", kinds, "--output=name")
 		require.NoError(c, left.Err)
 		assert.Equal(c, []string{"configmap/kube-root-ca.crt"}, strings.Fields(left.Stdout))
 	})

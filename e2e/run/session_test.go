@@ -2,7 +2,6 @@ package run
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -23,26 +21,30 @@ import (
 func TestANativeSessionCluster(t *testing.T) {
 	t.Parallel()
 	harness.Start(t, harness.Full).OnFlink(harness.Flink1, func(s *harness.Scenario, flink harness.Flink) {
-		t, cluster := s.T, deployment(s, "shared")
-		local, remote, bounded := cluster.sessionJob("local"), cluster.sessionJob("remote"), cluster.sessionJob("bounded")
-		addVolume(s)
+		t := s.T
+		cluster := deployment(s, "shared")
+		local := cluster.sessionJob("local")
+		remote := cluster.sessionJob("remote")
+		bounded := cluster.sessionJob("bounded")
+		s.AddVolume(s.Namespace)
 
 		t.Log("Flink 1.15 cannot run a jar from inside its pods")
-		old := strings.NewReplacer("image: "+flink.Image(), "image: sluice.test/flink:1.15", flink.Version(), "v1_15").Replace(jarFromAnInitContainer(local, flink))
-		refusal := s.TryApply(old)
+		toOldFlink := strings.NewReplacer("image: "+flink.Image(), "image: sluice.test/flink:1.15", flink.Version(), "v1_15")
+		refusal := s.TryApply(toOldFlink.Replace(jarFromAnInitContainer(local, flink)))
 		require.ErrorContains(t, refusal.Err, "spec.job.jarURI")
 		assert.Contains(t, refusal.Stderr, "1.17")
 		assert.Regexp(t, `Warning: .*"flink-state"`, refusal.Stderr)
-		cluster.leavesNothing()
+		cluster.deleteCompletely()
 
 		t.Log("a later one runs it, beside jobs whose jar needs a header")
 		jar, header := serveBehindHeader(s, flink)
 		s.Apply(jarFromAnInitContainer(local, flink))
 		require.ErrorContains(t, s.TryApply(remote.manifest("{jarURI: "+jar+"}")).Err, "401")
-		s.Apply(remote.manifest("{jarURI: "+jar+"}") + header + bounded.manifest("{jarURI: "+jar+", args: [--limit, '3']}") + header)
+		s.Apply(remote.manifest("{jarURI: "+jar+"}") + header +
+			bounded.manifest("{jarURI: "+jar+", args: [--limit, '3']}") + header)
 		s.Kubectl("wait", "--for=condition=Ready", "flinkdeployments,flinksessionjobs", "--all", timeout)
-		untouched := local.runs()
-		bounded.says("JobFinished")
+		untouched := local.waitRunning()
+		bounded.waitReason("JobFinished")
 
 		restartsOnlyWhenAsked(remote)
 		faultsOfASessionJob(remote)
@@ -53,13 +55,13 @@ func TestANativeSessionCluster(t *testing.T) {
 		putsChildrenBack(cluster)
 		s.WaitStable(v1beta1.KindSessionJob, local.name)
 		s.WaitStable(v1beta1.KindSessionJob, remote.name)
-		settles(local)
+		writesNothingAtRest(local)
 		reportsMetrics(s)
 
-		assert.Equal(t, untouched.ID, local.runs().ID)
+		assert.Equal(t, untouched.ID, local.waitRunning().ID)
 		assert.Equal(t, int32(1), bounded.status().Sluice.Runs)
 		require.Contains(t, s.Kubectl("get", "configmaps", "--output=name"), "shared-cluster-config-map")
-		cluster.leavesNothing()
+		cluster.deleteCompletely()
 	})
 }
 
@@ -81,25 +83,16 @@ func jarFromAnInitContainer(job resource, flink harness.Flink) string {
       containers:
         - name: flink-main-container
           volumeMounts: [{name: fetched, mountPath: /fetched}, {name: state, mountPath: /state}]
-      volumes: [{name: fetched, emptyDir: {}}, {name: state, persistentVolumeClaim: {claimName: flink-state}}]`, flink.Image()) +
-		job.manifest("{jarURI: 'local:///fetched/job.jar', entryClass: "+testjobs.Count+", upgradeMode: last-state}") + fmt.Sprintf(`
+      volumes:
+        - {name: fetched, emptyDir: {}}
+        - {name: state, persistentVolumeClaim: {claimName: flink-state}}`, flink.Image()) +
+		job.manifest("{jarURI: 'local:///fetched/job.jar', entryClass: "+testjobs.Count+", upgradeMode: last-state}") +
+		fmt.Sprintf(`
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: flink-state}
 spec: {accessModes: [ReadWriteOnce], storageClassName: %s, resources: {requests: {storage: 1Gi}}}`, job.Namespace)
-}
-
-// addVolume makes a volume whose storage class is named as the namespace.
-func addVolume(s *harness.Scenario) {
-	s.Apply(fmt.Sprintf(`
-apiVersion: v1
-kind: PersistentVolume
-metadata: {name: %[1]s}
-spec: {accessModes: [ReadWriteOnce], storageClassName: %[1]s, capacity: {storage: 1Gi}, hostPath: {path: %[2]q}}`, s.Namespace, s.HostPath()))
-	s.T.Cleanup(func() {
-		assert.NoError(s.T, s.Client.Delete(context.Background(), &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}))
-	})
 }
 
 // serveBehindHeader returns the jar's address, and the part of a spec without which it answers 401.
@@ -112,88 +105,95 @@ func serveBehindHeader(s *harness.Scenario, flink harness.Flink) (address, spec 
 		}
 		http.ServeContent(w, r, "job.jar", time.Time{}, bytes.NewReader(jar))
 	}))
-	return address + "/job.jar", "\n  flinkConfiguration: {kubernetes.operator.user.artifacts.http.header: 'X-Token:letmein'}"
+	spec = "\n  flinkConfiguration: {kubernetes.operator.user.artifacts.http.header: 'X-Token:letmein'}"
+	return address + "/job.jar", spec
 }
 
 func restartsOnlyWhenAsked(job resource) {
-	t, first := job.T, job.runs()
+	t := job.T
+	first := job.waitRunning()
 
 	t.Log("suspend and resume")
 	job.edit("{job: {state: suspended}}")
-	job.says("Suspended")
-	assert.Empty(t, job.copies(t))
+	job.waitReason("Suspended")
+	assert.Empty(t, job.activeCopies(t))
 	job.edit("{job: {state: running}}")
-	resumed := job.runs()
+	resumed := job.waitRunning()
 	assert.NotEqual(t, first.ID, resumed.ID)
 
 	t.Log("restartNonce")
 	job.edit("{restartNonce: 1}")
-	restarted := job.runs()
+	restarted := job.waitRunning()
 	assert.NotEqual(t, resumed.ID, restarted.ID)
 
 	t.Log("a stateless upgrade")
 	job.edit("{job: {parallelism: 2}}")
-	upgraded := job.runs()
+	upgraded := job.waitRunning()
 	assert.Greater(t, upgraded.Tasks.Running, restarted.Tasks.Running)
 
 	t.Log("an edit with no effect on the job")
 	job.edit("{flinkConfiguration: {kubernetes.operator.job.restart.failed: true}}")
-	assert.Equal(t, upgraded.ID, job.runs().ID)
+	assert.Equal(t, upgraded.ID, job.waitRunning().ID)
 }
 
 func faultsOfASessionJob(job resource) {
 	job.T.Log("a class that does not exist, and a main() that throws")
 	job.edit("{job: {entryClass: com.example.Absent}}")
-	job.shows(fault{reason: "ProgramFailed", cause: "com.example.Absent", place: "Job", stalls: true})
+	job.waitFault(fault{reason: "ProgramFailed", cause: "com.example.Absent", place: "Job", stalls: true})
 	job.edit("{job: {entryClass: " + testjobs.Throw + "}}")
-	job.shows(fault{reason: "ProgramFailed", cause: testjobs.MainFailure, place: "Job", stalls: true})
+	job.waitFault(fault{reason: "ProgramFailed", cause: testjobs.MainFailure, place: "Job", stalls: true})
 	job.edit("{job: {entryClass: " + testjobs.Count + "}}")
-	job.runs()
+	job.waitRunning()
 }
 
 func pauses(job resource) {
 	job.T.Log("an edit waits while the resource is paused")
-	before := job.runs()
+	before := job.waitRunning()
 	job.Kubectl("annotate", job.kind, job.name, v1beta1.AnnotationPaused+"=true")
 	job.edit("{restartNonce: 2}")
-	job.says("Paused")
-	assert.Equal(job.T, []flinkJob{before}, job.copies(job.T))
+	job.waitReason("Paused")
+	assert.Equal(job.T, []flinkJob{before}, job.activeCopies(job.T))
 	job.Kubectl("annotate", job.kind, job.name, v1beta1.AnnotationPaused+"-")
-	assert.NotEqual(job.T, before.ID, job.runs().ID)
+	assert.NotEqual(job.T, before.ID, job.waitRunning().ID)
 }
 
 func restartsAFailedJob(job resource) {
 	job.T.Log("a failed job is started again if that is asked for")
-	job.edit("{job: {args: [--fail]}, flinkConfiguration: {restart-strategy.type: none, kubernetes.operator.job.restart.failed: false}}")
-	job.shows(fault{reason: "JobFailed", cause: testjobs.TaskFailure, place: "Job", stalls: true})
+	job.edit(`{job: {args: [--fail]},
+		flinkConfiguration: {restart-strategy.type: none, kubernetes.operator.job.restart.failed: false}}`)
+	job.waitFault(fault{reason: "JobFailed", cause: testjobs.TaskFailure, place: "Job", stalls: true})
 	runs := job.status().Sluice.Runs
 	job.edit("{flinkConfiguration: {kubernetes.operator.job.restart.failed: true}}")
 	var object v1beta1.FlinkSessionJob
 	job.Wait(job.name, &object, "runs again", func() bool { return object.Status.Sluice.Runs > runs })
 	job.edit("{job: {args: []}}")
-	job.runs()
+	job.waitRunning()
 }
 
 func putsChildrenBack(cluster resource) {
 	cluster.T.Log("a deleted child is put back, with no restart")
 	jobManager := cluster.jobManagerUID()
-	for name, child := range map[string]client.Object{cluster.name + "-rest": &corev1.Service{}, "flink-config-" + cluster.name: &corev1.ConfigMap{}} {
+	for name, child := range map[string]client.Object{
+		cluster.name + "-rest":         &corev1.Service{},
+		"flink-config-" + cluster.name: &corev1.ConfigMap{},
+	} {
 		cluster.Get(name, child)
 		deleted := child.GetUID()
 		require.NoError(cluster.T, cluster.Client.Delete(cluster.T.Context(), child))
 		cluster.Wait(name, child, "is back", func() bool { return child.GetUID() != deleted })
 	}
-	cluster.says("ClusterReady")
+	cluster.waitReason("ClusterReady")
 	assert.Equal(cluster.T, jobManager, cluster.jobManagerUID())
 }
 
-// settles lets five checkpoints pass, and with them several of Sluice's polls.
-func settles(job resource) {
+// writesNothingAtRest lets five checkpoints pass, and with them several of Sluice's polls.
+func writesNothingAtRest(job resource) {
 	job.T.Log("what has settled is not written again")
 	versions := func() string {
-		return job.Kubectl("get", "flinkdeployments,flinksessionjobs,deployments,services", "--output=custom-columns=NAME:.metadata.name,VERSION:.metadata.resourceVersion")
+		return job.Kubectl("get", "flinkdeployments,flinksessionjobs,deployments,services",
+			"--output=custom-columns=NAME:.metadata.name,VERSION:.metadata.resourceVersion")
 	}
-	running := job.runs()
+	running := job.waitRunning()
 	before := versions()
 	job.waitForCheckpoints(running, job.waitForCheckpoints(running, 1)+5)
 	assert.Equal(job.T, before, versions())
@@ -205,7 +205,8 @@ func reportsMetrics(s *harness.Scenario) {
 	s.In(harness.SluiceNamespace).List(&pods, harness.SluicePods)
 	var all string
 	for _, pod := range pods.Items {
-		text, err := s.Clientset.CoreV1().Pods(pod.Namespace).ProxyGet("http", pod.Name, "8080", "/metrics", nil).DoRaw(s.T.Context())
+		request := s.Clientset.CoreV1().Pods(pod.Namespace).ProxyGet("http", pod.Name, "8080", "/metrics", nil)
+		text, err := request.DoRaw(s.T.Context())
 		require.NoError(s.T, err)
 		all += string(text)
 	}

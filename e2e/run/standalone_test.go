@@ -15,7 +15,8 @@ import (
 func TestAStandaloneApplicationScales(t *testing.T) {
 	t.Parallel()
 	harness.Start(t, harness.Full).OnFlink(harness.Flink1, func(s *harness.Scenario, flink harness.Flink) {
-		t, app := s.T, deployment(s, "reactive")
+		t := s.T
+		app := deployment(s, "reactive")
 		s.Apply(clusterManifest(app.name, flink) + fmt.Sprintf(`
     scheduler-mode: reactive
     jobmanager.adaptive-scheduler.scaling-interval.min: 1s
@@ -23,23 +24,26 @@ func TestAStandaloneApplicationScales(t *testing.T) {
     jobmanager.adaptive-scheduler.executing.resource-stabilization-timeout: 1s
   mode: standalone
   job: {jarURI: %q, entryClass: %s}`, harness.JobsJar, testjobs.Count))
-		before, jobManager := app.runs(), app.jobManagerUID()
+		before := app.waitRunning()
+		jobManager := app.jobManagerUID()
 
 		s.Kubectl("scale", app.kind, app.name, "--replicas=2")
 		s.Eventually("the same job runs more tasks", func(c *assert.CollectT) {
-			copies := app.copies(c)
+			copies := app.activeCopies(c)
 			require.Len(c, copies, 1)
 			assert.Greater(c, copies[0].Tasks.Running, before.Tasks.Running)
-			assert.Equal(c, copies[0].Tasks.Total, copies[0].Tasks.Running+copies[0].Tasks.Finished, "a source without a split finishes")
+			tasks := copies[0].Tasks
+			assert.Equal(c, tasks.Total, tasks.Running+tasks.Finished, "a source without a split finishes")
 		})
-		assert.Equal(t, before.ID, app.runs().ID)
+		assert.Equal(t, before.ID, app.waitRunning().ID)
 		assert.Equal(t, jobManager, app.jobManagerUID())
-		assert.Equal(t, "2", s.Kubectl("get", app.kind, app.name, "--subresource=scale", "--output=jsonpath={.status.replicas}"))
-		app.leavesNothing()
+		replicas := s.Kubectl("get", app.kind, app.name, "--subresource=scale", "--output=jsonpath={.status.replicas}")
+		assert.Equal(t, "2", replicas)
+		app.deleteCompletely()
 	})
 }
 
-func TestAStandaloneSessionCluster(t *testing.T) {
+func TestSlowStandaloneSessionCluster(t *testing.T) {
 	t.Parallel()
 	harness.Start(t, harness.Full).OnFlink(harness.Flink2, func(s *harness.Scenario, flink harness.Flink) {
 		cluster := deployment(s, "shared")
@@ -61,56 +65,59 @@ func TestAStandaloneSessionCluster(t *testing.T) {
         - name: flink-main-container
           volumeMounts: [{name: fetched, mountPath: /opt/flink/lib/job.jar, subPath: job.jar}]
       volumes: [{name: fetched, emptyDir: {}}]`, flink.Image()) + job.manifest("{entryClass: "+testjobs.Count+"}"))
-		running := job.runs()
+		running := job.waitRunning()
 
 		silentJobManager(cluster, job)
-		assert.Equal(s.T, running.ID, job.runs().ID)
+		assert.Equal(s.T, running.ID, job.waitRunning().ID)
 		suspendsWithoutAJar(job)
-		cluster.leavesNothing()
+		cluster.deleteCompletely()
 	})
 }
 
 // signal sends a signal to the JVM in the cluster's pod of that component.
 func (r resource) signal(component, name string) {
 	r.T.Helper()
-	r.Kubectl("exec", r.pod(component).Name, "--container=flink-main-container", "--", "bash", "-c", "kill -"+name+" $(pidof java)")
+	r.Kubectl("exec", r.pod(component).Name, "--container=flink-main-container",
+		"--", "bash", "-c", "kill -"+name+" $(pidof java)")
 }
 
 func silentJobManager(cluster, job resource) {
 	t := cluster.T
 	t.Log("a JobManager that does not answer is reported, stalls at the deadline, and recovers by itself")
 	cluster.edit("{flinkConfiguration: {kubernetes.operator.deployment.readiness.timeout: 5s}}")
-	cluster.says("ClusterReady")
+	cluster.waitReason("ClusterReady")
 	address := cluster.pod("jobmanager").Status.PodIP
 	cluster.signal("jobmanager", "STOP")
 	unreachable := fault{reason: "JobManagerUnreachable", cause: address, place: "Deployment"}
-	cluster.shows(unreachable)
+	cluster.waitFault(unreachable)
 	unreachable.stalls = true
-	cluster.shows(unreachable)
-	assert.Contains(t, job.says("ClusterNotReady").ArgoCD.Message, "[Deployment] ")
+	cluster.waitFault(unreachable)
+	assert.Contains(t, job.waitReason("ClusterNotReady").ArgoCD.Message, "[Deployment] ")
 	cluster.signal("jobmanager", "CONT")
-	cluster.says("ClusterReady")
+	cluster.waitReason("ClusterReady")
 }
 
 func suspendsWithoutAJar(job resource) {
 	t := job.T
 	suspended := func() {
-		status := job.says("Suspended")
+		status := job.waitReason("Suspended")
 		assert.Equal(t, string(v1beta1.LifecycleSuspended), status.State)
 		assert.Equal(t, "Suspended", status.ArgoCD.Status)
 	}
 	t.Log("a job without a jar is suspended")
 	job.edit("{job: {state: suspended}}")
 	suspended()
-	assert.Empty(t, job.copies(t))
+	assert.Empty(t, job.activeCopies(t))
 	job.edit("{job: {state: running}}")
-	job.runs()
+	job.waitRunning()
 
 	t.Log("also if it vanishes in the middle of the cancel")
 	job.signal("taskmanager", "STOP")
 	job.edit("{job: {state: suspended}}")
 	var object v1beta1.FlinkSessionJob
-	job.Wait(job.name, &object, "is being cancelled", func() bool { return object.Status.JobStatus.State == v1beta1.StateCancelling })
+	job.Wait(job.name, &object, "is being cancelled", func() bool {
+		return object.Status.JobStatus.State == v1beta1.StateCancelling
+	})
 	job.signal("jobmanager", "KILL")
 	suspended()
 	job.signal("taskmanager", "CONT")

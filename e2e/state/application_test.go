@@ -10,61 +10,70 @@ import (
 	"github.com/sluice-operator/sluice/e2e/harness"
 )
 
-// application takes one counting job through every way of being stopped.
+// application stops one counting job in each way that there is. `make e2e` runs only the two upgrades.
 func application(s *harness.Scenario) {
-	t, app := s.T, resource{s, v1beta1.KindDeployment, "count"}
+	t := s.T
+	app := resource{s, v1beta1.KindDeployment, "count"}
 	manifest := func(flink harness.Flink) string {
 		return cluster(s, app.name, flink, true) + countingJob(app.name, harness.JobsJar, v1beta1.UpgradeSavepoint)
 	}
 	apply(s, manifest(harness.Flink1))
-	status := app.counts("JobRunning")
+	status := app.waitCounting("JobRunning")
 
 	t.Log("a savepoint upgrade")
 	assert.Contains(t, app.edit("{job: {parallelism: 2}}"), "from a new savepoint")
 	status = app.resumesFrom(v1beta1.RestoreSavepoint, status)
 
 	t.Log("a last-state upgrade")
-	app.awaitCheckpoint(app.name, status)
+	app.waitCheckpoint(app.name, status)
 	app.edit("{restartNonce: 1, job: {upgradeMode: last-state}}")
 	app.resumesFrom(v1beta1.RestoreCheckpoint, status)
 
+	if !harness.Thorough() {
+		return
+	}
+
 	t.Log("suspend and resume")
 	app.edit("{job: {state: suspended}}")
-	assert.Equal(t, v1beta1.LifecycleSuspended, app.await("Suspended").LifecycleState)
+	assert.Equal(t, v1beta1.LifecycleSuspended, app.waitReason("Suspended").LifecycleState)
 	var pods corev1.PodList
 	s.List(&pods, "app="+app.name)
 	assert.Empty(t, pods.Items)
 	app.edit("{job: {state: running}}")
-	app.counts("JobRunning")
+	app.waitCounting("JobRunning")
 
 	t.Log("a bad upgrade, and its rollback")
 	s.WaitStable(app.kind, app.name)
-	app.edit(`{job: {entryClass: sluice.test.Throw}, flinkConfiguration: {kubernetes.operator.deployment.rollback.enabled: true}}`)
-	assert.Contains(t, app.await("JobFailed").Error, "main was told to throw")
+	app.edit(`{job: {entryClass: sluice.test.Throw},
+		flinkConfiguration: {kubernetes.operator.deployment.rollback.enabled: true}}`)
+	assert.Contains(t, app.waitReason("JobFailed").Error, "main was told to throw")
 	app.edit("{flinkConfiguration: {kubernetes.operator.deployment.readiness.timeout: 1s}}")
-	status = app.counts("RolledBack")
+	status = app.waitCounting("RolledBack")
 	assert.Equal(t, v1beta1.LifecycleRolledBack, status.LifecycleState)
 
 	t.Log("from Flink 1.20 to 2.1")
 	app.edit(fmt.Sprintf(`{image: %q, flinkVersion: %s, job: {entryClass: sluice.test.Count},
-		flinkConfiguration: {kubernetes.operator.deployment.readiness.timeout: 10 min}}`, harness.Flink2.Image(), harness.Flink2.Version()))
+		flinkConfiguration: {kubernetes.operator.deployment.readiness.timeout: 10 min}}`,
+		harness.Flink2.Image(), harness.Flink2.Version()))
 	status = app.resumesFrom(v1beta1.RestoreSavepoint, status)
 
 	t.Log("a killed JobManager")
 	s.Kubectl("delete", "pods", "--selector", "component=jobmanager", "--force")
 	var deployment v1beta1.FlinkDeployment
-	s.Wait(app.name, &deployment, "is not ready", func() bool { return deployment.Status.JobManagerDeploymentStatus != v1beta1.JobManagerReady })
-	assert.Equal(t, status.JobStatus.JobID, app.counts("JobRunning").JobStatus.JobID)
+	s.Wait(app.name, &deployment, "is not ready", func() bool {
+		return deployment.Status.JobManagerDeploymentStatus != v1beta1.JobManagerReady
+	})
+	assert.Equal(t, status.JobStatus.JobID, app.waitCounting("JobRunning").JobStatus.JobID)
 
-	if harness.Thorough() {
-		t.Log("a deleted JobManager Deployment")
-		s.Kubectl("delete", "deployment", app.name)
-		s.Wait(app.name, &deployment, "is deployed again", func() bool { return deployment.Status.Sluice.Runs > status.Sluice.Runs })
-		assert.Equal(t, v1beta1.RestoreHA, app.counts("JobRunning").Sluice.Run.From.Source)
+	t.Log("a deleted JobManager Deployment")
+	s.Kubectl("delete", "deployment", app.name)
+	s.Wait(app.name, &deployment, "is deployed again", func() bool {
+		return deployment.Status.Sluice.Runs > status.Sluice.Runs
+	})
+	assert.Equal(t, v1beta1.RestoreHA, app.waitCounting("JobRunning").Sluice.Run.From.Source)
 
-		t.Log("deleted, and applied again")
-		app.kubectl("delete")
-		apply(s, manifest(harness.Flink2))
-		app.comesBack()
-	}
+	t.Log("deleted, and applied again")
+	app.kubectl("delete")
+	apply(s, manifest(harness.Flink2))
+	app.resumesOnlyWhenTold()
 }

@@ -54,13 +54,16 @@ spec:
 
 // configured adds lines to the flinkConfiguration of a cluster's manifest.
 func configured(manifest string, settings ...string) string {
-	const heading, indent = "  flinkConfiguration:", "\n    "
+	const heading = "  flinkConfiguration:"
+	const indent = "\n    "
 	return strings.Replace(manifest, heading, heading+indent+strings.Join(settings, indent), 1)
 }
 
 // countingJob is the spec of a job that commits 1, 2, 3 and so on, exactly once, to a folder of its name.
 func countingJob(name, jar string, mode v1beta1.UpgradeMode) string {
-	return fmt.Sprintf("  job: {jarURI: %q, entryClass: sluice.test.Count, args: [--output, /state/out/%s], parallelism: 1, upgradeMode: %s}\n", jar, name, mode)
+	return fmt.Sprintf(`  job: {jarURI: %q, entryClass: sluice.test.Count, args: [--output, /state/out/%s],
+    parallelism: 1, upgradeMode: %s}
+`, jar, name, mode)
 }
 
 // apply and kubectl try again, since a request may reach the replica that is being killed.
@@ -92,8 +95,8 @@ func statusOf(object v1beta1.Object) v1beta1.CommonStatus {
 	return object.(*v1beta1.FlinkDeployment).Status.CommonStatus
 }
 
-// await waits until the status of the present generation gives the reason.
-func (r resource) await(reason string) (status v1beta1.CommonStatus) {
+// waitReason waits until the status of the present generation gives the reason.
+func (r resource) waitReason(reason string) (status v1beta1.CommonStatus) {
 	r.T.Helper()
 	object := v1beta1.New(r.kind)
 	r.Wait(r.name, object, "says "+reason, func() bool {
@@ -104,17 +107,19 @@ func (r resource) await(reason string) (status v1beta1.CommonStatus) {
 	return status
 }
 
-// counts waits until the job, in the state that the reason names, commits more, and checks all of its output.
-func (r resource) counts(reason string) v1beta1.CommonStatus {
+// waitCounting waits until the status gives the reason and the job commits more numbers. It then checks that the
+// output has each number once.
+func (r resource) waitCounting(reason string) v1beta1.CommonStatus {
 	r.T.Helper()
-	status := r.await(reason)
+	status := r.waitReason(reason)
 	before := len(r.committed(r.T))
 	r.Eventually("the count goes on", func(c *assert.CollectT) { assert.Greater(c, len(r.committed(c)), before) })
 	numbers := r.committed(r.T)
 	for i, number := range numbers {
 		require.Equal(r.T, i+1, number, "the output has a gap or a duplicate")
 	}
-	r.T.Logf("%s has counted to %d, in run %d from %s", r.name, len(numbers), status.Sluice.Runs, status.Sluice.Run.From.Source)
+	r.T.Logf("%s has counted to %d, in run %d from %s",
+		r.name, len(numbers), status.Sluice.Runs, status.Sluice.Run.From.Source)
 	return status
 }
 
@@ -134,8 +139,8 @@ func (r resource) committed(t require.TestingT) (numbers []int) {
 	return numbers
 }
 
-// awaitCheckpoint waits until Flink's cached statistics show one. Before that, Sluice would take a savepoint.
-func (r resource) awaitCheckpoint(clusterName string, status v1beta1.CommonStatus) {
+// waitCheckpoint waits until Flink's cached statistics show one. Before that, Sluice would take a savepoint.
+func (r resource) waitCheckpoint(clusterName string, status v1beta1.CommonStatus) {
 	r.T.Helper()
 	r.Eventually("Flink shows a checkpoint", func(c *assert.CollectT) {
 		assert.Positive(c, r.completedCheckpoints(c, clusterName, status))
@@ -148,8 +153,8 @@ func (r resource) completedCheckpoints(t require.TestingT, clusterName string, s
 	return statistics.Counts.Completed
 }
 
-// awaitNextRun waits until Sluice has decided on a run after that of the status, and returns it.
-func (r resource) awaitNextRun(before v1beta1.CommonStatus) *v1beta1.Run {
+// waitNextRun waits until Sluice has decided on a run after that of the status, and returns it.
+func (r resource) waitNextRun(before v1beta1.CommonStatus) *v1beta1.Run {
 	r.T.Helper()
 	object := v1beta1.New(r.kind)
 	r.Wait(r.name, object, "has a new run", func() bool {
@@ -162,7 +167,7 @@ func (r resource) awaitNextRun(before v1beta1.CommonStatus) *v1beta1.Run {
 // resumesFrom checks that a new run goes on counting, from that kind of restore point.
 func (r resource) resumesFrom(source v1beta1.RestoreSource, before v1beta1.CommonStatus) v1beta1.CommonStatus {
 	r.T.Helper()
-	after := r.counts("JobRunning")
+	after := r.waitCounting("JobRunning")
 	assert.NotEqual(r.T, before.JobStatus.JobID, after.JobStatus.JobID)
 	assert.Equal(r.T, source, after.Sluice.Run.From.Source)
 	return after
@@ -187,13 +192,13 @@ func metadataFile(s *harness.Scenario, path string) string {
 	return filepath.Join(s.HostPath(), inside, "_metadata")
 }
 
-// comesBack checks that a resource applied again without its status starts nothing until it is told to resume.
-func (r resource) comesBack() {
+// resumesOnlyWhenTold checks that a resource applied again without its status starts nothing until it is told to resume.
+func (r resource) resumesOnlyWhenTold() {
 	r.T.Helper()
 	path := r.finalSnapshot()
-	status := r.await("StateSurvives")
+	status := r.waitReason("StateSurvives")
 	assert.Contains(r.T, status.Error, path)
 	assert.Nil(r.T, status.Sluice.Run)
 	r.kubectl("annotate", v1beta1.AnnotationRecover+"="+v1beta1.RecoverResume)
-	assert.Equal(r.T, path, r.counts("JobRunning").Sluice.Run.From.Path)
+	assert.Equal(r.T, path, r.waitCounting("JobRunning").Sluice.Run.From.Path)
 }

@@ -34,13 +34,14 @@ func sessionJobThatDeletesCheckpoints(s *harness.Scenario, flink harness.Flink) 
 
 func (r resource) outlivesItsCheckpoints(clusterName string) {
 	r.T.Helper()
-	status := r.counts("JobRunning")
-	r.awaitCheckpoint(clusterName, status)
+	status := r.waitCounting("JobRunning")
+	r.waitCheckpoint(clusterName, status)
 	require.True(r.T, r.checkpointConfig(clusterName, status).Externalization.DeleteOnCancellation)
 
 	r.edit("{restartNonce: 1}")
-	assert.Contains(r.T, []v1beta1.RestoreSource{v1beta1.RestoreSavepoint, v1beta1.RestoreHA}, r.awaitNextRun(status).From.Source)
-	r.counts("JobRunning")
+	source := r.waitNextRun(status).From.Source
+	assert.Contains(r.T, []v1beta1.RestoreSource{v1beta1.RestoreSavepoint, v1beta1.RestoreHA}, source)
+	r.waitCounting("JobRunning")
 }
 
 // changelogApplication uses the backend that cannot take the full checkpoint that follows a restore with NO_CLAIM.
@@ -53,13 +54,13 @@ func changelogApplication(s *harness.Scenario, flink harness.Flink) {
 		"state.changelog.storage: filesystem",
 		"state.changelog.dstl.dfs.base-path: file:///state/changelog",
 	))
-	status := app.counts("JobRunning")
-	app.awaitCheckpoint(app.name, status)
+	status := app.waitCounting("JobRunning")
+	app.waitCheckpoint(app.name, status)
 	require.True(s.T, app.checkpointConfig(app.name, status).Changelog)
 
 	app.edit("{restartNonce: 1}")
-	app.awaitNextRun(status)
-	app.counts("JobRunning")
+	app.waitNextRun(status)
+	app.waitCounting("JobRunning")
 }
 
 // checkpointConfig is what the job really runs with.

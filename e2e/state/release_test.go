@@ -17,16 +17,20 @@ func TestAnUpgradeFromTheLastReleaseRestartsNothing(t *testing.T) {
 	app := resource{s, v1beta1.KindDeployment, "count"}
 	shared := resource{s, v1beta1.KindDeployment, "shared"}
 	job := resource{s, v1beta1.KindSessionJob, "orders"}
-	manifests := cluster(s, app.name, harness.Flink1, true) + countingJob(app.name, harness.JobsJar, v1beta1.UpgradeLastState) +
-		"---" + cluster(s, shared.name, harness.Flink2, false) + sessionJob(job.name, harness.JobsJar, v1beta1.UpgradeSavepoint)
+	manifests := cluster(s, app.name, harness.Flink1, true) +
+		countingJob(app.name, harness.JobsJar, v1beta1.UpgradeLastState) +
+		"---" + cluster(s, shared.name, harness.Flink2, false) +
+		sessionJob(job.name, harness.JobsJar, v1beta1.UpgradeSavepoint)
 
 	t.Log("under the last release")
 	release := harness.Install{LastRelease: true}
 	s.Install(release)
 	s.Apply(s.Helm("template", harness.Release, release.Chart(), "--show-only", "templates/job-rbac.yaml"))
 	apply(s, manifests)
-	appStatus, jobStatus := app.counts("JobRunning"), job.counts("JobRunning")
-	pods, releaseImage := restartsByPod(s), sluiceImage(s)
+	appStatus := app.waitCounting("JobRunning")
+	jobStatus := job.waitCounting("JobRunning")
+	pods := restartsByPod(s)
+	releaseImage := sluiceImage(s)
 	require.Len(t, pods, 4)
 
 	t.Log("helm upgrade")
@@ -40,13 +44,13 @@ func TestAnUpgradeFromTheLastReleaseRestartsNothing(t *testing.T) {
 	for _, r := range []resource{shared, app, job} {
 		r.edit("{flinkConfiguration: {kubernetes.operator.deployment.readiness.timeout: 11 min}}")
 	}
-	shared.await("ClusterReady")
+	shared.waitReason("ClusterReady")
 	app.stillRuns(appStatus)
 	job.stillRuns(jobStatus)
 	assert.Equal(t, pods, restartsByPod(s))
 
 	t.Log("both jobs upgrade with their state")
-	app.awaitCheckpoint(app.name, appStatus)
+	app.waitCheckpoint(app.name, appStatus)
 	app.edit("{job: {parallelism: 2}}")
 	job.edit("{job: {parallelism: 2}}")
 	app.resumesFrom(v1beta1.RestoreCheckpoint, appStatus)
@@ -56,7 +60,7 @@ func TestAnUpgradeFromTheLastReleaseRestartsNothing(t *testing.T) {
 // stillRuns checks that the job of that status goes on counting.
 func (r resource) stillRuns(before v1beta1.CommonStatus) {
 	r.T.Helper()
-	after := r.counts("JobRunning")
+	after := r.waitCounting("JobRunning")
 	assert.Equal(r.T, before.JobStatus.JobID, after.JobStatus.JobID)
 	assert.Equal(r.T, before.JobStatus.StartTime, after.JobStatus.StartTime)
 	assert.Equal(r.T, before.Sluice.Run.ID, after.Sluice.Run.ID)

@@ -10,17 +10,26 @@ import (
 )
 
 func sessionJob(name, jar string, mode v1beta1.UpgradeMode) string {
-	return fmt.Sprintf("---\napiVersion: flink.apache.org/v1beta1\nkind: FlinkSessionJob\nmetadata: {name: %s}\nspec:\n  deploymentName: shared\n%s",
-		name, countingJob(name, jar, mode))
+	return fmt.Sprintf(`---
+apiVersion: flink.apache.org/v1beta1
+kind: FlinkSessionJob
+metadata: {name: %s}
+spec:
+  deploymentName: shared
+%s`, name, countingJob(name, jar, mode))
 }
 
-// sessionCluster has no high availability, so that only Sluice stands between its jobs and the loss of their state.
+// sessionCluster has no high availability, so its jobs keep their state only through what Sluice does.
 func sessionCluster(s *harness.Scenario, flink harness.Flink) {
-	t, shared := s.T, resource{s, v1beta1.KindDeployment, "shared"}
-	remote, local := resource{s, v1beta1.KindSessionJob, "remote"}, resource{s, v1beta1.KindSessionJob, "local"}
-	clusterAndRemote := cluster(s, shared.name, flink, false) + sessionJob(remote.name, s.ServeJar(flink), v1beta1.UpgradeSavepoint)
+	t := s.T
+	shared := resource{s, v1beta1.KindDeployment, "shared"}
+	remote := resource{s, v1beta1.KindSessionJob, "remote"}
+	local := resource{s, v1beta1.KindSessionJob, "local"}
+	clusterAndRemote := cluster(s, shared.name, flink, false) +
+		sessionJob(remote.name, s.ServeJar(flink), v1beta1.UpgradeSavepoint)
 	apply(s, clusterAndRemote+sessionJob(local.name, harness.JobsJar, v1beta1.UpgradeSavepoint))
-	remoteStatus, localStatus := remote.counts("JobRunning"), local.counts("JobRunning")
+	remoteStatus := remote.waitCounting("JobRunning")
+	localStatus := local.waitCounting("JobRunning")
 
 	t.Log("snapshots on demand")
 	local.takesSnapshots()
@@ -31,7 +40,7 @@ func sessionCluster(s *harness.Scenario, flink harness.Flink) {
 
 	t.Log("an edit of the cluster")
 	shared.edit("{restartNonce: 1}")
-	shared.await("ClusterReady")
+	shared.waitReason("ClusterReady")
 	remote.resumesFrom(v1beta1.RestoreSavepoint, remoteStatus)
 	local.resumesFrom(v1beta1.RestoreSavepoint, localStatus)
 
@@ -42,19 +51,21 @@ func sessionCluster(s *harness.Scenario, flink harness.Flink) {
 
 	t.Log("applied again")
 	apply(s, clusterAndRemote)
-	remote.comesBack()
+	remote.resumesOnlyWhenTold()
 }
 
 func sessionWithHA(s *harness.Scenario, flink harness.Flink) {
-	shared, job := resource{s, v1beta1.KindDeployment, "shared"}, resource{s, v1beta1.KindSessionJob, "orders"}
+	shared := resource{s, v1beta1.KindDeployment, "shared"}
+	job := resource{s, v1beta1.KindSessionJob, "orders"}
 	apply(s, cluster(s, shared.name, flink, true)+sessionJob(job.name, harness.JobsJar, v1beta1.UpgradeLastState))
-	status := job.counts("JobRunning")
+	status := job.waitCounting("JobRunning")
 
-	job.awaitCheckpoint(shared.name, status)
+	job.waitCheckpoint(shared.name, status)
 	job.edit("{restartNonce: 1}")
 	status = job.resumesFrom(v1beta1.RestoreCheckpoint, status)
 
 	shared.edit("{restartNonce: 1}")
-	shared.await("ClusterReady")
-	assert.Equal(s.T, status.JobStatus.JobID, job.counts("JobRunning").JobStatus.JobID, "high availability brings the same job back")
+	shared.waitReason("ClusterReady")
+	after := job.waitCounting("JobRunning")
+	assert.Equal(s.T, status.JobStatus.JobID, after.JobStatus.JobID, "high availability brings the same job back")
 }

@@ -12,7 +12,8 @@ import (
 // takesSnapshots asks a running job for a savepoint and a checkpoint, disposes of the savepoint, and asks by nonce.
 func (r resource) takesSnapshots() {
 	take := func(kind string) string {
-		apply(r.Scenario, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {jobReference: {kind: %s, name: %s}, %[3]s: {}}}",
+		apply(r.Scenario, fmt.Sprintf(
+			"{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {jobReference: {kind: %s, name: %s}, %[3]s: {}}}",
 			v1beta1.GroupVersion, v1beta1.KindSnapshot, kind, r.kind, r.name))
 		var snapshot v1beta1.FlinkStateSnapshot
 		r.Wait(kind, &snapshot, "is complete", func() bool { return snapshot.Status.State == v1beta1.SnapshotCompleted })
@@ -27,7 +28,8 @@ func (r resource) takesSnapshots() {
 	r.edit("{job: {savepointTriggerNonce: 1}}")
 	r.Eventually("the nonce has taken a savepoint", func(c *assert.CollectT) {
 		var snapshots v1beta1.FlinkStateSnapshotList
-		require.NoError(c, r.TryList(&snapshots, "snapshot.type=SAVEPOINT,snapshot.trigger-type=MANUAL,snapshot.state=COMPLETED"))
+		const selector = "snapshot.type=SAVEPOINT,snapshot.trigger-type=MANUAL,snapshot.state=COMPLETED"
+		require.NoError(c, r.TryList(&snapshots, selector))
 		assert.Len(c, snapshots.Items, 1)
 	})
 }

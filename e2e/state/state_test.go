@@ -31,11 +31,11 @@ func TestStateIsNeverLost(t *testing.T) {
 	}
 	run("application", application) // The longest goes first.
 	runOnFlink("session cluster", harness.Flink2, sessionCluster)
-	runOnFlink("takeover", harness.Flink1, takeover)
-	runOnFlink("waiting application with HA", harness.Flink1, waitingApplicationWithHA)
-	runOnFlink("waiting session job", harness.Flink2, waitingSessionJob)
-	runOnFlink("application that deletes checkpoints", harness.Flink2, applicationThatDeletesCheckpoints)
 	if harness.Thorough() {
+		runOnFlink("takeover", harness.Flink1, takeover)
+		runOnFlink("waiting application with HA", harness.Flink1, waitingApplicationWithHA)
+		runOnFlink("waiting session job", harness.Flink2, waitingSessionJob)
+		runOnFlink("application that deletes checkpoints", harness.Flink2, applicationThatDeletesCheckpoints)
 		runOnFlink("changelog", harness.Flink1, changelogApplication)
 		runOnFlink("waiting application without HA", harness.Flink1, waitingApplicationWithoutHA)
 		runOnFlink("session job that deletes checkpoints", harness.Flink1, sessionJobThatDeletesCheckpoints)
@@ -47,7 +47,8 @@ func TestStateIsNeverLost(t *testing.T) {
 // each kill also leaves the resources to themselves for some seconds.
 func killLeadersUntilCleanup(s *harness.Scenario) {
 	seed := rand.Uint64()
-	random, kills := rand.New(rand.NewPCG(seed, 0)), 0
+	random := rand.New(rand.NewPCG(seed, 0))
+	kills := 0
 	ctx, stop := context.WithCancel(context.Background())
 	var killer sync.WaitGroup
 	killer.Go(func() {
@@ -72,7 +73,8 @@ func killLeadersUntilCleanup(s *harness.Scenario) {
 
 func killLeader(ctx context.Context, api client.Client) bool {
 	var lease coordinationv1.Lease
-	if api.Get(ctx, client.ObjectKey{Namespace: harness.SluiceNamespace, Name: harness.Release}, &lease) != nil || lease.Spec.HolderIdentity == nil {
+	key := client.ObjectKey{Namespace: harness.SluiceNamespace, Name: harness.Release}
+	if api.Get(ctx, key, &lease) != nil || lease.Spec.HolderIdentity == nil {
 		return false
 	}
 	leader := &corev1.Pod{}

@@ -20,10 +20,10 @@ func waitingApplicationWithHA(s *harness.Scenario, flink harness.Flink) {
 	status := app.losesItsTaskManagers(app.name)
 
 	app.edit("{restartNonce: 1}")
-	assert.Equal(s.T, v1beta1.RestoreHA, app.awaitNextRun(status).From.Source)
+	assert.Equal(s.T, v1beta1.RestoreHA, app.waitNextRun(status).From.Source)
 
 	allowTaskManagers(s)
-	app.counts("JobRunning")
+	app.waitCounting("JobRunning")
 }
 
 func waitingApplicationWithoutHA(s *harness.Scenario, flink harness.Flink) {
@@ -46,18 +46,18 @@ func (r resource) upgradesOnceItHasTaskManagers(clusterName string) {
 	status := r.losesItsTaskManagers(clusterName)
 
 	r.edit("{restartNonce: 1}")
-	assert.Equal(r.T, status.JobStatus.JobID, r.await("CannotKeepState").JobStatus.JobID)
+	assert.Equal(r.T, status.JobStatus.JobID, r.waitReason("CannotKeepState").JobStatus.JobID)
 
 	allowTaskManagers(r.Scenario)
-	assert.NotEmpty(r.T, r.awaitNextRun(status).From.Path)
-	r.counts("JobRunning")
+	assert.NotEmpty(r.T, r.waitNextRun(status).From.Path)
+	r.waitCounting("JobRunning")
 }
 
 // losesItsTaskManagers lets the job take checkpoints, and then leaves it waiting, as the drain of a node would.
 func (r resource) losesItsTaskManagers(clusterName string) v1beta1.CommonStatus {
 	r.T.Helper()
-	status := r.counts("JobRunning")
-	r.awaitCheckpoint(clusterName, status)
+	status := r.waitCounting("JobRunning")
+	r.waitCheckpoint(clusterName, status)
 
 	r.Kubectl("create", "quota", "jobmanager-only", "--hard=pods=1")
 	var quota corev1.ResourceQuota

@@ -28,7 +28,8 @@ func staticBinary(t *testing.T) string {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte("package main\nfunc main() {}\n"), 0o600))
 	command := exec.CommandContext(t.Context(), "go", "build", "-o", "program", "main.go")
-	command.Dir, command.Env = dir, append(os.Environ(), "GOOS=linux", "CGO_ENABLED=0")
+	command.Dir = dir
+	command.Env = append(os.Environ(), "GOOS=linux", "CGO_ENABLED=0")
 	output, err := command.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	return filepath.Join(dir, "program")
@@ -41,7 +42,8 @@ func read(t *testing.T, path string) []byte {
 }
 
 func TestSavedImage(t *testing.T) {
-	binary, output := staticBinary(t), filepath.Join(t.TempDir(), "image.tar")
+	binary := staticBinary(t)
+	output := filepath.Join(t.TempDir(), "image.tar")
 	tag, err := name.NewTag("localhost/sluice:1.2.3")
 	require.NoError(t, err)
 	require.NoError(t, save(tag, "1.2.3", binary, output))

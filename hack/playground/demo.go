@@ -19,16 +19,19 @@ type step struct {
 
 func script(examples string) []step {
 	refusal := func(comment, file, rule string) step {
-		return step{comment, []string{"apply", "-f", filepath.Join(examples, file)}, true, `The \w+ "\w+" is invalid: .+ \[` + rule + `\]\n`}
+		output := `The \w+ "\w+" is invalid: .+ \[` + rule + `\]\n`
+		return step{comment, []string{"apply", "-f", filepath.Join(examples, file)}, true, output}
 	}
 	admission := func(comment, file string) step {
 		return step{comment, []string{"apply", "-f", filepath.Join(examples, file)}, false, `\S+ created\n`}
 	}
 	columns := func(comment, columns, row string) step {
-		return step{comment, []string{"get", "sessionjob", "orders", "-o", "custom-columns=" + columns}, false, `.+\n` + row + `\n`}
+		args := []string{"get", "sessionjob", "orders", "-o", "custom-columns=" + columns}
+		return step{comment, args, false, `.+\n` + row + `\n`}
 	}
 	return []step{
-		refusal("A cluster that keeps its high-availability data on an emptyDir:", "cluster-ha-on-emptydir.yaml", "storage-not-durable"),
+		refusal("A cluster that keeps its high-availability data on an emptyDir:",
+			"cluster-ha-on-emptydir.yaml", "storage-not-durable"),
 		admission("The same on a shared claim:", "cluster.yaml"),
 		refusal("A job that misspells its cluster:", "job-misspelt-cluster.yaml", "deployment-missing"),
 		refusal("A job whose jar is not there:", "job-dead-jar.yaml", "jar-unreachable"),

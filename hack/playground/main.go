@@ -14,18 +14,18 @@ import (
 )
 
 func main() {
-	scenes := map[string]func(context.Context, *playground) error{"demo": demo, "run": stayUp}
-	if len(os.Args) != 2 || scenes[os.Args[1]] == nil {
+	commands := map[string]func(context.Context, *playground) error{"demo": demo, "run": stayUp}
+	if len(os.Args) != 2 || commands[os.Args[1]] == nil {
 		fmt.Fprintln(os.Stderr, "usage: playground demo|run")
 		os.Exit(2)
 	}
-	if err := play(scenes[os.Args[1]]); err != nil {
+	if err := run(commands[os.Args[1]]); err != nil {
 		fmt.Fprintln(os.Stderr, "playground:", err)
 		os.Exit(1)
 	}
 }
 
-func play(scene func(context.Context, *playground) error) (err error) {
+func run(command func(context.Context, *playground) error) (err error) {
 	log.SetLogger(logr.Discard())
 	// The API server and etcd are in process groups of their own, and end only if this process lives to stop them.
 	signal.Ignore(syscall.SIGPIPE)
@@ -40,7 +40,7 @@ func play(scene func(context.Context, *playground) error) (err error) {
 	if err := p.start(ctx, fail); err != nil {
 		return err
 	}
-	return scene(ctx, &p)
+	return command(ctx, &p)
 }
 
 func stayUp(ctx context.Context, p *playground) error {

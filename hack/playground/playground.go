@@ -24,6 +24,7 @@ const exampleAddress = "127.0.0.1:8642"
 
 var errSluiceEnded = errors.New("bin/sluice ended")
 
+// playground is an API server, Sluice and a server for the examples' jar, all on loopback.
 type playground struct {
 	env *testenv.Env
 	// dir holds this run's files. It and examples are relative to the repository.
@@ -60,10 +61,11 @@ func (p *playground) stop() (err error) {
 	return err
 }
 
-// serveJar also picks the run's folder, which is its own for as long as it holds the port. If the examples' port
-// is taken, the run gets another, and a copy of the examples that names it.
+// serveJar serves the examples' jar, and creates the folder of this run. If another run has the examples' port, this
+// one takes a free port, a folder named after it, and a copy of the examples with that port in their addresses.
 func (p *playground) serveJar() error {
-	p.dir, p.examples = filepath.Join("bin", "playground"), filepath.Join("examples", "gate")
+	p.dir = filepath.Join("bin", "playground")
+	p.examples = filepath.Join("examples", "gate")
 	listener, err := net.Listen("tcp", exampleAddress)
 	if err != nil {
 		if listener, err = net.Listen("tcp", net.JoinHostPort(testenv.Loopback, "0")); err != nil {
@@ -72,14 +74,18 @@ func (p *playground) serveJar() error {
 		p.dir += "-" + strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	}
 	p.jarAddress = listener.Addr().String()
-	jar, routes := artifacttest.Jar("com.example.Orders"), http.NewServeMux()
+	jar := artifacttest.Jar("com.example.Orders")
+	routes := http.NewServeMux()
 	routes.HandleFunc("/orders.jar", func(w http.ResponseWriter, request *http.Request) {
 		http.ServeContent(w, request, "", time.Time{}, bytes.NewReader(jar))
 	})
 	go http.Serve(listener, routes) //nolint:errcheck // It ends when the listener is closed.
 	p.stops = append(p.stops, listener.Close, func() error { return os.RemoveAll(p.dir) })
-	if err := errors.Join(os.RemoveAll(p.dir), os.MkdirAll(p.dir, 0o700)); err != nil || p.jarAddress == exampleAddress {
+	if err := errors.Join(os.RemoveAll(p.dir), os.MkdirAll(p.dir, 0o700)); err != nil {
 		return err
+	}
+	if p.jarAddress == exampleAddress {
+		return nil
 	}
 	return p.copyExamples()
 }
@@ -109,7 +115,9 @@ func (p *playground) startAPIServer() (err error) {
 	}
 	p.stops = append(p.stops, p.env.Stop)
 	kubectl, err := filepath.Abs(p.env.KubectlPath())
-	return errors.Join(err, os.Symlink(kubectl, filepath.Join(p.dir, "kubectl")), os.Symlink(p.env.Kubeconfig, filepath.Join(p.dir, "kubeconfig")))
+	return errors.Join(err,
+		os.Symlink(kubectl, filepath.Join(p.dir, "kubectl")),
+		os.Symlink(p.env.Kubeconfig, filepath.Join(p.dir, "kubeconfig")))
 }
 
 func (p *playground) startSluice(ctx context.Context, fail context.CancelCauseFunc) error {
@@ -126,8 +134,10 @@ func (p *playground) startSluice(ctx context.Context, fail context.CancelCauseFu
 		"--webhook-host", testenv.Loopback, "--webhook-port", strconv.Itoa(p.env.WebhookPort),
 		"--health-address", "0", "--metrics-address", "0", "--certs-mode", "files", "--certs-dir", p.env.CertDir)
 	sluice.Env = append(os.Environ(), "KUBECONFIG="+p.env.Kubeconfig)
-	sluice.Stdout, sluice.Stderr = logFile, logFile
-	sluice.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C reaches it through stop, and only once.
+	sluice.Stdout = logFile
+	sluice.Stderr = logFile
+	// In a process group of its own, Sluice gets no Ctrl-C from the terminal. It gets one signal, from stop.
+	sluice.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := sluice.Start(); err != nil {
 		return fmt.Errorf("%w; `make build` writes it", err)
 	}

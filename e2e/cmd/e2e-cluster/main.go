@@ -22,7 +22,7 @@ const usage = `usage:
   e2e-cluster down                                   stop the kept cluster`
 
 func main() {
-	cluster.PlayRole()
+	cluster.RunIfChildProcess()
 	log.SetFlags(log.Ltime)
 	if len(os.Args) < 2 {
 		log.Fatal(usage)
@@ -72,6 +72,8 @@ func use(archives, command []string) (err error) {
 		return nil
 	}
 	cmd := c.Command(ctx, command...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	return cmd.Run()
 }

@@ -50,19 +50,24 @@ func flinkRecipe(debian layerFunc, home string) (recipe, error) {
 	}, nil
 }
 
+// addOverlay adds what an image has beyond the distribution: its configuration, its entry point and the test jobs.
 func addOverlay(w *tar.Writer, home string) error {
 	overlay, err := os.MkdirTemp("", "flink-image")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(overlay)
-	conf, jobs := filepath.Join(overlay, "conf"), filepath.Join(overlay, "jobs")
-	if err := errors.Join(os.CopyFS(conf, os.DirFS(filepath.Join(home, "conf"))), os.Mkdir(jobs, 0o755)); err != nil {
-		return err
-	}
+	conf := filepath.Join(overlay, "conf")
+	jobsJar := filepath.Join(overlay, "jobs", "testjobs.jar")
+	// conda-forge's distributions lack Flink's example jobs. The counting job stands in for the one that the tutorial runs.
+	exampleJar := filepath.Join(overlay, "examples", "streaming", "StateMachineExample.jar")
 	return errors.Join(
+		os.CopyFS(conf, os.DirFS(filepath.Join(home, "conf"))),
+		os.MkdirAll(filepath.Dir(jobsJar), 0o755),
+		os.MkdirAll(filepath.Dir(exampleJar), 0o755),
 		listenOnAllAddresses(home, conf),
-		testjobs.Build(home, filepath.Join(jobs, "testjobs.jar")),
+		testjobs.Build(home, jobsJar),
+		os.Link(jobsJar, exampleJar),
 		addTree(w, "opt/flink", overlay, flinkUser),
 		addProgram(w, "docker-entrypoint.sh", entrypoint),
 	)
@@ -74,7 +79,8 @@ func listenOnAllAddresses(home, conf string) error {
 	for _, key := range []string{"rest.address", "rest.bind-address", "jobmanager.bind-host", "taskmanager.bind-host"} {
 		args = append(args, "-repKV", key+",localhost,0.0.0.0")
 	}
-	if out, err := exec.Command(filepath.Join(home, "bin", "config-parser-utils.sh"), args...).CombinedOutput(); err != nil {
+	parser := exec.Command(filepath.Join(home, "bin", "config-parser-utils.sh"), args...)
+	if out, err := parser.CombinedOutput(); err != nil {
 		return fmt.Errorf("config-parser-utils.sh: %w: %s", err, out)
 	}
 	return nil

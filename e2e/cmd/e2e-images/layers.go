@@ -62,7 +62,8 @@ func addTree(w *tar.Writer, root, dir string, owner int) error {
 		}
 		header := &tar.Header{Name: path.Join(root, name), Mode: int64(info.Mode().Perm()), Uid: owner, Gid: owner}
 		if entry.IsDir() {
-			header.Typeflag, header.Mode = tar.TypeDir, 0o755
+			header.Typeflag = tar.TypeDir
+			header.Mode = 0o755
 			return addEntry(w, header, nil)
 		}
 		data, err := os.ReadFile(filepath.Join(dir, name))

@@ -24,6 +24,7 @@ var (
 	kubectl = flag.String("kubectl", "", "kubectl")
 )
 
+// recipe describes one image.
 type recipe struct {
 	tag    string
 	config v1.Config

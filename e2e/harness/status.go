@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
@@ -22,8 +21,8 @@ type Status struct {
 	Kind, Name string
 	// Current says that the status describes the resource's generation.
 	Current bool
-	// Holds is the one of Ready, Reconciling and Stalled that is true, or "".
-	Holds           string
+	// TrueCondition is the one of Ready, Reconciling and Stalled that is true, or "".
+	TrueCondition   string
 	Reason, Message string
 	// State is the lifecycleState, or a snapshot's state.
 	State   string
@@ -35,11 +34,12 @@ func (s Status) String() string {
 	if !s.Current {
 		return fmt.Sprintf("%s %s: not yet observed", s.Kind, s.Name)
 	}
-	return fmt.Sprintf("%s %s: %s %s %s: %s", s.Kind, s.Name, s.State, s.Holds, s.Reason, s.Message)
+	return fmt.Sprintf("%s %s: %s %s %s: %s", s.Kind, s.Name, s.State, s.TrueCondition, s.Reason, s.Message)
 }
 
-// judge reads a resource as Argo CD, Flux and Helm would. It fails if the status breaks a rule, or they misread it.
-func judge(raw *unstructured.Unstructured) (Status, error) {
+// checkStatus reads a resource as Argo CD, Flux and Helm would. It returns an error if the status breaks a rule of
+// statustest, or if one of those tools would show something else than the status means.
+func checkStatus(raw *unstructured.Unstructured) (Status, error) {
 	status := Status{Kind: raw.GetKind(), Name: raw.GetName()}
 	object := v1beta1.New(status.Kind)
 	text, err := raw.MarshalJSON()
@@ -55,18 +55,24 @@ func judge(raw *unstructured.Unstructured) (Status, error) {
 	)
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
-		health, status.State = object.Status.ConditionedStatus, string(object.Status.LifecycleState)
+		health = object.Status.ConditionedStatus
+		status.State = string(object.Status.LifecycleState)
 		foreign = lifecycle.OfDeployment(object, flink.Defaults{}).Foreign()
 	case *v1beta1.FlinkSessionJob:
-		health, status.State = object.Status.ConditionedStatus, string(object.Status.LifecycleState)
+		health = object.Status.ConditionedStatus
+		status.State = string(object.Status.LifecycleState)
 		foreign = lifecycle.OfSessionJob(object, nil, flink.Defaults{}).Foreign()
 	case *v1beta1.FlinkStateSnapshot:
-		health, status.State = object.Status.ConditionedStatus, string(object.Status.State)
+		health = object.Status.ConditionedStatus
+		status.State = string(object.Status.State)
 	}
 	status.Current = health.ObservedGeneration == raw.GetGeneration()
 	for _, name := range []string{v1beta1.ConditionReady, v1beta1.ConditionReconciling, v1beta1.ConditionStalled} {
-		if condition := meta.FindStatusCondition(health.Conditions, name); condition != nil && condition.Status == metav1.ConditionTrue {
-			status.Holds, status.Reason, status.Message = name, condition.Reason, condition.Message
+		if meta.IsStatusConditionTrue(health.Conditions, name) {
+			condition := meta.FindStatusCondition(health.Conditions, name)
+			status.TrueCondition = name
+			status.Reason = condition.Reason
+			status.Message = condition.Message
 		}
 	}
 	if status.ArgoCD, err = ArgoCD(raw); err != nil {
@@ -76,24 +82,30 @@ func judge(raw *unstructured.Unstructured) (Status, error) {
 	if err != nil {
 		return status, err
 	}
-	if status.Kstatus = computed.Status; foreign {
+	status.Kstatus = computed.Status
+	if foreign {
 		return status, nil
 	}
-	return status, errors.Join(statustest.Check(object), status.misread(raw.GetDeletionTimestamp() != nil))
+	return status, errors.Join(statustest.Check(object), status.checkTools(raw.GetDeletionTimestamp() != nil))
 }
 
-func (s Status) misread(deleting bool) error {
-	argo, flux := "Progressing", kstatus.InProgressStatus
+// checkTools compares what Argo CD and kstatus made of the status with what its true condition means.
+func (s Status) checkTools(deleting bool) error {
+	argo := "Progressing"
+	flux := kstatus.InProgressStatus
 	switch {
-	case !s.Current, s.Holds == v1beta1.ConditionReconciling:
-	case s.Holds == v1beta1.ConditionStalled:
-		argo, flux = "Degraded", kstatus.FailedStatus
-	case s.Holds == "":
+	case !s.Current, s.TrueCondition == v1beta1.ConditionReconciling:
+	case s.TrueCondition == v1beta1.ConditionStalled:
+		argo = "Degraded"
+		flux = kstatus.FailedStatus
+	case s.TrueCondition == "":
 		return nil // Just taken over, with the other operator's conditions.
 	case s.State == string(v1beta1.LifecycleSuspended):
-		argo, flux = "Suspended", kstatus.CurrentStatus
+		argo = "Suspended"
+		flux = kstatus.CurrentStatus
 	default:
-		argo, flux = "Healthy", kstatus.CurrentStatus
+		argo = "Healthy"
+		flux = kstatus.CurrentStatus
 	}
 	if deleting {
 		flux = kstatus.TerminatingStatus
