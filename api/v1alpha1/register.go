@@ -16,9 +16,6 @@ var GroupVersion = schema.GroupVersion{Group: "sluice.dev", Version: "v1alpha1"}
 // KindPolicy is the kind of a FlinkPolicy.
 const KindPolicy = "FlinkPolicy"
 
-// AnnotationDefaulted holds the settings that policies added to a Flink resource, as a JSON object.
-const AnnotationDefaulted = "sluice.dev/defaulted"
-
 // AddToScheme registers FlinkPolicy.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &FlinkPolicy{}, &FlinkPolicyList{})

@@ -2,61 +2,65 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// The labels and annotations that Sluice reads or writes.
+// The labels and annotations that Sluice reads or writes, each followed by its values. `make generate` copies their
+// comments to the reference.
 const (
-	// LabelTargetSession names the session cluster of a FlinkSessionJob.
-	LabelTargetSession = "target.session"
-	// LabelCanary, when "true", marks a liveness dummy that is neither checked nor deployed.
+	// AnnotationPaused stops all action on the resource while it is `true`. Sluice still updates the status.
+	AnnotationPaused = "sluice.dev/paused"
+	// AnnotationForceDelete ends every wait of a deletion if it is `true`.
+	AnnotationForceDelete = "sluice.dev/force-delete"
+	// AnnotationConfirmStateLoss lets one edit make a stateful job stateless. Its value must be the generation that is
+	// being edited.
+	AnnotationConfirmStateLoss = "sluice.dev/confirm-state-loss"
+	// AnnotationStateless says, if it is `true`, that `upgradeMode: stateless` is meant and is not just a stored default.
+	// It is for clients that leave no trace when they write the value that is already stored.
+	AnnotationStateless = "sluice.dev/stateless"
+
+	// AnnotationRecover says what a new resource does if an earlier one of the same name has left state.
+	AnnotationRecover = "sluice.dev/recover"
+	// RecoverResume starts the job from the earlier job's last restore point, if Sluice knows it.
+	RecoverResume = "resume"
+	// RecoverSnapshot does the same, or else starts it from the newest snapshot, which the job had checkpointed past.
+	RecoverSnapshot = "snapshot"
+	// RecoverFresh starts the job as the spec says: from `initialSavepointPath`, or else empty.
+	RecoverFresh = "fresh"
+
+	// LabelTakeover lets Sluice adopt a resource that another operator has run, if it is `true`.
+	LabelTakeover = "sluice.dev/takeover"
+	// AnnotationAcceptUnsupported lets Sluice adopt a resource that uses a feature that Sluice lacks, if it is `true`.
+	AnnotationAcceptUnsupported = "sluice.dev/accept-unsupported"
+	// LabelCanary marks a dummy resource if it is `true`. Sluice neither checks nor deploys it.
 	LabelCanary = "flink.apache.org/canary"
 
-	// AnnotationOwner asks for an owner reference on create: "<kind>/<name>", or OwnerLauncher.
+	// AnnotationOwner gives a new resource an owner. Its value is `<kind>/<name>` or `launcher`.
 	AnnotationOwner = "sluice.dev/owner"
-	// OwnerLauncher stands for the Job of the pod that sends the request, or else that pod.
+	// OwnerLauncher stands for the Job of the pod that sends the request, or else for that pod.
 	OwnerLauncher = "launcher"
-	// AnnotationCascade, when "false", keeps a FlinkSessionJob from being deleted with its cluster.
+	// AnnotationCascade keeps a session job from being deleted with its cluster, if it is `false`.
 	AnnotationCascade = "sluice.dev/cascade"
-	// AnnotationCascadeFrom holds the UID of the cluster whose deletion deletes a FlinkSessionJob. It stands in for
-	// the owner reference on jobs that Argo CD tracks, because Argo CD does not prune an owned object.
+	// AnnotationCascadeFrom is set by Sluice on a session job that cannot have its cluster as an owner, such as one that
+	// Argo CD tracks. It holds the UID of the cluster that the job is deleted with.
 	AnnotationCascadeFrom = "sluice.dev/cascade-from"
-	// AnnotationCascadeWitness, beside AnnotationCascadeFrom, names the ConfigMap that shows whether the cluster was
-	// deleted with its dependents or orphaned them.
+	// AnnotationCascadeWitness is set by Sluice on such a job. It names the ConfigMap that shows whether the cluster was
+	// deleted with `--cascade=orphan`.
 	AnnotationCascadeWitness = "sluice.dev/cascade-witness"
+	// LabelTargetSession is set by Sluice on a session job, and names its session cluster.
+	LabelTargetSession = "target.session"
 
-	// AnnotationPaused, when "true", stops all action on a resource. Its status goes on.
-	AnnotationPaused = "sluice.dev/paused"
-	// AnnotationForceDelete, when "true", ends every wait of a deletion.
-	AnnotationForceDelete = "sluice.dev/force-delete"
-	// AnnotationRecover says what a new resource does if state of an earlier one of its name survives.
-	AnnotationRecover = "sluice.dev/recover"
-	// RecoverResume starts from the earlier job's last restore point, if that is known.
-	RecoverResume = "resume"
-	// RecoverSnapshot does the same, or else starts from the newest snapshot, which the job has checkpointed past.
-	RecoverSnapshot = "snapshot"
-	// RecoverFresh starts as the spec says: from initialSavepointPath, or else empty.
-	RecoverFresh = "fresh"
-	// AnnotationConfirmStateLoss lets one edit make a stateful job stateless. It holds the generation that is edited.
-	AnnotationConfirmStateLoss = "sluice.dev/confirm-state-loss"
-	// AnnotationStateless, when "true", says that upgradeMode stateless is meant. Writing that over the same stored
-	// default changes nothing, so with some clients it leaves no trace.
-	AnnotationStateless = "sluice.dev/stateless"
-	// AnnotationPath repeats the path of a completed snapshot, since a restore from a backup drops the status.
+	// AnnotationPath is set by Sluice on a completed snapshot. It repeats the snapshot's path, since a restore from a
+	// backup drops the status.
 	AnnotationPath = "sluice.dev/path"
-	// AnnotationTakenAt orders the snapshots of a job, in RFC 3339.
+	// AnnotationTakenAt is set by Sluice on a snapshot. It says when that was taken, in RFC 3339.
 	AnnotationTakenAt = "sluice.dev/taken-at"
-	// AnnotationRestorePoint marks a snapshot that is not its job's last restore point: RestorePointUnknown or
-	// RestorePointPassed.
+	// AnnotationRestorePoint is set by Sluice on a snapshot that is not its job's last restore point.
 	AnnotationRestorePoint = "sluice.dev/restore-point"
-	// RestorePointUnknown: the snapshot only records that a deleted job had state. Its path is where to look for it.
+	// RestorePointUnknown means that the snapshot only records that a deleted job had state. Its path says where to look.
 	RestorePointUnknown = "unknown"
-	// RestorePointPassed: the job went on to complete checkpoints.
+	// RestorePointPassed means that the job has completed checkpoints since the snapshot.
 	RestorePointPassed = "passed"
-	// LabelTakeover, when "true", lets Sluice adopt a resource that another operator has run.
-	LabelTakeover = "sluice.dev/takeover"
-	// AnnotationAcceptUnsupported, when "true", lets it do so although the resource uses something that Sluice lacks.
-	AnnotationAcceptUnsupported = "sluice.dev/accept-unsupported"
 
-	// AnnotationGeneration, on a JobManager Deployment and its pods, is the generation of the FlinkDeployment that
-	// they were made from.
+	// AnnotationGeneration is set on a JobManager Deployment and its pods. It holds the generation of the FlinkDeployment
+	// that they were made from.
 	AnnotationGeneration = "flinkdeployment.flink.apache.org/generation"
 )
 
