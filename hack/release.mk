@@ -6,7 +6,7 @@ ARCH ?= $(shell go env GOHOSTARCH)
 # The chart's default.
 LOCAL_IMAGE := localhost/sluice:$(VERSION)
 
-LDFLAGS := -s -w -X github.com/sluice-operator/sluice/cmd/sluice/cli.version=$(VERSION)
+LDFLAGS := -s -w -X github.com/sluice-operator/sluice/cmd/sluice/version.version=$(VERSION)
 BINARIES := $(addprefix sluice-,$(subst /,-,$(PLATFORMS)))
 IMAGE_BINARIES := $(addprefix dist/sluice-linux-,$(ARCH))
 SHA256SUM := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)

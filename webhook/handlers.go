@@ -1,4 +1,15 @@
-// Package webhook answers admission requests: decode, gather facts, evaluate, answer.
+// Package webhook answers the API server's admission requests. A handler decodes the request, asks an
+// admission.Validator, and turns its result into a response. Begin with Handlers, which lists them by path.
+//
+// The packages below this one do the rest, and the command line uses them too:
+//
+//   - admission fetches the facts about other objects, and calls the three pure packages.
+//   - rules has the built-in rules. Its package comment says how to add one.
+//   - policy compiles and evaluates FlinkPolicies.
+//   - mutate adds defaults and owner references.
+//
+// The files of this package import controller-runtime's package admission as "review", after the AdmissionReview
+// whose request and response it models.
 package webhook
 
 import (
@@ -8,56 +19,67 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
-	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	review "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/webhook/admission"
+	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// budget leaves the API server's 5 s unspent. A fact that is not in by then stays unknown.
-const budget = 4 * time.Second
+// requestTimeout is below the 5 s after which the API server gives up. A fact that takes longer stays unknown.
+const requestTimeout = 4 * time.Second
 
 type handlers struct {
+	// cached reads Flink resources from the manager's cache.
 	cached admission.Validator
-	// live reads a resource's target from the API server, since it may have been created, changed or deleted
-	// a moment ago in the same apply.
-	live    admission.Validator
-	haOwner haOwnerFunc
+	// live reads them from the API server, because the same apply may have created, changed or deleted one a moment
+	// ago.
+	live admission.Validator
+	// haOwner is admission.ClusterSource.HAOwner.
+	haOwner func(context.Context, types.NamespacedName, admission.User) rules.Owner
 }
 
-// Handlers returns the admission handlers by path. The validator's Source is set from the cluster.
+// Handlers returns the admission handlers by path. They use the cluster as the validator's Source.
 func Handlers(validator admission.Validator, cluster *admission.ClusterSource) map[string]http.Handler {
 	validator.Views = admission.NewViewCache()
-	h := handlers{cached: validator, live: validator, haOwner: cluster.HAOwner}
-	h.cached.Source, h.live.Source = cluster, cluster.Uncached()
+	h := handlers{
+		cached:  validator.WithSource(cluster),
+		live:    validator.WithSource(cluster.Uncached()),
+		haOwner: cluster.HAOwner,
+	}
 	return map[string]http.Handler{
-		"/validate":        withinBudget(h.validate),
-		"/validate-policy": withinBudget(validatePolicy),
-		"/blue-green":      withinBudget(h.warnOfBlueGreen),
-		"/mutate":          withinBudget(h.mutate),
-		"/own-launched":    withinBudget(h.ownLaunched),
+		"/validate":        withTimeout(h.validate),
+		"/validate-policy": withTimeout(validatePolicy),
+		"/blue-green":      withTimeout(h.warnOfBlueGreen),
+		"/mutate":          withTimeout(h.mutate),
+		"/own-launched":    withTimeout(h.ownLaunched),
 	}
 }
 
-func withinBudget(handle ctrladmission.HandlerFunc) http.Handler {
-	return &ctrladmission.Webhook{Handler: ctrladmission.HandlerFunc(func(ctx context.Context, request ctrladmission.Request) ctrladmission.Response {
-		// A shutdown cancels the request's context, and a fact that stays unknown for that would admit.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), budget)
+func withTimeout(handle review.HandlerFunc) http.Handler {
+	timed := func(ctx context.Context, request review.Request) review.Response {
+		// A shutdown cancels the request's context. Lookups must go on, because an unknown fact would let a bad
+		// resource in.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 		defer cancel()
 		return handle(ctx, request)
-	})}
+	}
+	return &review.Webhook{Handler: review.HandlerFunc(timed)}
 }
 
-func decodeRequest(request ctrladmission.Request) (admission.Request, error) {
-	decoded := admission.Request{Requester: request.UserInfo, DryRun: request.DryRun != nil && *request.DryRun}
-	var err error
-	if decoded.New, err = decode(request, request.Object.Raw); err == nil && request.Operation == admissionv1.Update {
-		decoded.Old, err = decode(request, request.OldObject.Raw)
+func decodeRequest(request review.Request) (decoded admission.Request, err error) {
+	decoded.Requester = request.UserInfo
+	decoded.DryRun = ptr.Deref(request.DryRun, false)
+	decoded.New, err = decodeObject(request, request.Object.Raw)
+	if err == nil && request.Operation == admissionv1.Update {
+		decoded.Old, err = decodeObject(request, request.OldObject.Raw)
 	}
 	return decoded, err
 }
 
-func decode(request ctrladmission.Request, raw []byte) (v1beta1.Object, error) {
+func decodeObject(request review.Request, raw []byte) (v1beta1.Object, error) {
 	object := v1beta1.New(request.Kind.Kind)
 	if object == nil {
 		return nil, fmt.Errorf("%q is not a Flink kind", request.Kind.Kind)

@@ -18,7 +18,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	review "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 	"sigs.k8s.io/yaml"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
@@ -131,7 +131,7 @@ func TestNoBodyMakesAHandlerPanic(t *testing.T) {
 			return rules.Owner{State: rules.OwnerFound, Reference: metav1.OwnerReference{Name: "owner"}}
 		}}
 		seed := seeds[random.IntN(len(seeds))]
-		var request ctrladmission.Request
+		var request review.Request
 		request.Namespace, request.Name, request.Kind.Kind, request.Operation = "etl", "shared", seed.kind, admissionv1.Create
 		require.NoError(t, request.Object.UnmarshalJSON(damagedBody(t, random, seed.spec)))
 		if random.IntN(2) == 0 {
@@ -141,8 +141,8 @@ func TestNoBodyMakesAHandlerPanic(t *testing.T) {
 		if seed.kind == "Scale" {
 			request.SubResource = "scale"
 		}
-		for name, handle := range map[string]ctrladmission.HandlerFunc{"validate": h.validate, "mutate": h.mutate, "own": h.ownLaunched} {
-			var response ctrladmission.Response
+		for name, handle := range map[string]review.HandlerFunc{"validate": h.validate, "mutate": h.mutate, "own": h.ownLaunched} {
+			var response review.Response
 			require.NotPanics(t, func() { response = handle(t.Context(), request) }, "%s %s\nold: %s", name, request.Object.Raw, request.OldObject.Raw)
 			switch {
 			case !response.Allowed:
@@ -157,7 +157,7 @@ func TestNoBodyMakesAHandlerPanic(t *testing.T) {
 	assert.ElementsMatch(t, []string{"validate refused", "mutate patched", "own patched"}, slices.Collect(maps.Keys(outcomes)), "the bodies reach every outcome")
 }
 
-func requirePatchApplies(t *testing.T, body []byte, response ctrladmission.Response) {
+func requirePatchApplies(t *testing.T, body []byte, response review.Response) {
 	operations, err := json.Marshal(response.Patches)
 	require.NoError(t, err)
 	patch, err := mergepatch.DecodePatch(operations)

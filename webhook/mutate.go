@@ -8,44 +8,45 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	review "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/sluice-operator/sluice/webhook/mutate"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-func (h handlers) mutate(ctx context.Context, request admission.Request) admission.Response {
+func (h handlers) mutate(ctx context.Context, request review.Request) review.Response {
 	decoded, err := decodeRequest(request)
 	if err != nil {
-		return admission.Allowed("") // The schema or the validating webhook says what is wrong.
+		return review.Allowed("") // The schema or the validating webhook says what is wrong.
 	}
-	if decoded.Old == nil && rules.TooLarge(decoded.New) {
-		return admission.Allowed("") // The validating webhook refuses it, and a patch would take much memory.
-	}
+	decoded.TrackedByArgoCD = trackedByArgoCD(request, decoded.New)
 	validator := h.cached
 	if decoded.Old == nil {
-		// A cached owner may have been replaced, and the garbage collector deletes what a stale UID owns.
+		if rules.TooLarge(decoded.New) {
+			return review.Allowed("") // The validating webhook refuses it, and a patch would take much memory.
+		}
+		// The owner in the cache may have been replaced. The garbage collector deletes an object whose owner
+		// reference has an outdated UID.
 		validator = h.live
 	}
-	mutated := validator.Default(ctx, decoded, trackedByArgoCD(request, decoded.New))
-	return patched(request, decoded.New, mutated)
+	return respondWithPatch(request, decoded.New, validator.Default(ctx, decoded))
 }
 
-func patched(request admission.Request, before, after runtime.Object) admission.Response {
+func respondWithPatch(request review.Request, before, after runtime.Object) review.Response {
 	operations, err := mutate.Patch(request.Object.Raw, before, after)
 	if err != nil {
-		return admission.Errored(http.StatusInternalServerError, err)
+		return review.Errored(http.StatusInternalServerError, err)
 	}
-	return admission.Patched("", operations...)
+	return review.Patched("", operations...)
 }
 
-// trackedByArgoCD knows Argo CD's own annotation and label. Its older tracking label is one that Helm charts set
-// too, so that counts only together with Argo CD's name as the field manager or the user.
-func trackedByArgoCD(request admission.Request, object metav1.Object) bool {
-	if object.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "" || object.GetLabels()["argocd.argoproj.io/instance"] != "" {
-		return true
-	}
+// trackedByArgoCD recognises Argo CD by its own annotation or label, or as the request's field manager or user. Its
+// older tracking label, app.kubernetes.io/instance, proves nothing, because Helm charts set that too.
+func trackedByArgoCD(request review.Request, object metav1.Object) bool {
 	var options metav1.CreateOptions
-	_ = json.Unmarshal(request.Options.Raw, &options) // There may be none.
-	return options.FieldManager == "argocd-controller" || strings.HasSuffix(request.UserInfo.Username, "argocd-application-controller")
+	_ = json.Unmarshal(request.Options.Raw, &options) // A request need not have options.
+	return object.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "" ||
+		object.GetLabels()["argocd.argoproj.io/instance"] != "" ||
+		options.FieldManager == "argocd-controller" ||
+		strings.HasSuffix(request.UserInfo.Username, "argocd-application-controller")
 }

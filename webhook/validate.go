@@ -4,70 +4,76 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	review "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/policy"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-func (h handlers) validate(ctx context.Context, request ctrladmission.Request) ctrladmission.Response {
+func (h handlers) validate(ctx context.Context, request review.Request) review.Response {
 	if request.SubResource == "scale" {
 		return h.validateScale(ctx, request)
 	}
 	decoded, err := decodeRequest(request)
 	if err != nil {
-		return ctrladmission.Errored(http.StatusBadRequest, err)
+		return review.Errored(http.StatusBadRequest, err)
 	}
+	validate := h.validateCachedThenLive
 	if decoded.Old != nil && !v1beta1.IsCanary(decoded.Old) {
-		switch editOf(request.OldObject.Raw, request.Object.Raw) {
-		case policy.OnlySuspends:
-			return answer(ctx, request.Kind.Kind, decoded.New.GetName(), h.cached.ValidateSuspension(ctx, decoded))
-		case policy.ChangesSpec:
-			// No rule can see into a spec that does not decode, so an edit of it must make it decode.
-			if fault := decoded.New.Undecodable(); fault != nil && !strings.HasPrefix(fault.Field, "status") {
-				decoded.Old = nil
-			}
-		case policy.KeepsSpec:
+		edit := editOf(request.OldObject.Raw, request.Object.Raw)
+		if edit == policy.OnlySuspends {
+			validate = h.cached.ValidateSuspension
+		}
+		if edit == policy.ChangesSpec && !rules.SpecDecodes(decoded.New) {
+			// No rule can read a spec that does not decode. Such an edit is refused like a create, even if the old
+			// spec did not decode either.
+			decoded.Old = nil
 		}
 	}
-	return answer(ctx, request.Kind.Kind, decoded.New.GetName(), h.judge(ctx, decoded))
+	return respond(ctx, request.Kind.Kind, decoded.New.GetName(), validate(ctx, decoded))
 }
 
-// judge lets the cache admit, and never find fault: a job's cluster may have been mended a moment ago in the same
-// apply. The probe's result is remembered, so judging again is quick; with no time left, it would only lose facts.
-func (h handlers) judge(ctx context.Context, request admission.Request) policy.Result {
+// validateCachedThenLive trusts the cache only when it finds nothing wrong with a session job. Otherwise it validates
+// again with live reads, because the same apply may have fixed the job's cluster a moment ago. That is quick, since
+// the result of the probe is remembered. If the time is up, the first result stands: a second would have fewer facts.
+func (h handlers) validateCachedThenLive(ctx context.Context, request admission.Request) policy.Result {
 	if _, isJob := request.New.(*v1beta1.FlinkSessionJob); isJob {
-		if result := h.cached.Validate(ctx, request); len(result.Findings) == 0 || ctx.Err() != nil {
+		result := h.cached.Validate(ctx, request)
+		if len(result.Findings) == 0 || ctx.Err() != nil {
 			return result
 		}
 	}
 	return h.live.Validate(ctx, request)
 }
 
-func editOf(before, after []byte) policy.Edit {
+func editOf(oldJSON, newJSON []byte) policy.Edit {
 	var old, updated map[string]any
-	if kjson.UnmarshalCaseSensitivePreserveInts(before, &old) != nil || kjson.UnmarshalCaseSensitivePreserveInts(after, &updated) != nil {
+	oldErr := kjson.UnmarshalCaseSensitivePreserveInts(oldJSON, &old)
+	newErr := kjson.UnmarshalCaseSensitivePreserveInts(newJSON, &updated)
+	if oldErr != nil || newErr != nil {
 		return policy.ChangesSpec
 	}
 	return policy.EditOf(old, updated)
 }
 
-// validateScale judges `kubectl scale` as the edit of taskManager.replicas that it is.
-func (h handlers) validateScale(ctx context.Context, request ctrladmission.Request) ctrladmission.Response {
+// validateScale validates `kubectl scale` as an edit of spec.taskManager.replicas.
+func (h handlers) validateScale(ctx context.Context, request review.Request) review.Response {
 	var scale autoscalingv1.Scale
 	if err := json.Unmarshal(request.Object.Raw, &scale); err != nil {
-		return ctrladmission.Errored(http.StatusBadRequest, err)
+		return review.Errored(http.StatusBadRequest, err)
 	}
-	old, exists := h.live.Source.Resource(ctx, v1beta1.KindDeployment, types.NamespacedName{Namespace: request.Namespace, Name: request.Name})
+	key := types.NamespacedName{Namespace: request.Namespace, Name: request.Name}
+	old, exists := h.live.Source.Resource(ctx, v1beta1.KindDeployment, key)
 	if exists != rules.Yes {
-		return ctrladmission.Allowed("")
+		return review.Allowed("")
 	}
 	scaled := old.(*v1beta1.FlinkDeployment).DeepCopy()
 	if scaled.Spec.TaskManager == nil {
@@ -75,5 +81,26 @@ func (h handlers) validateScale(ctx context.Context, request ctrladmission.Reque
 	}
 	scaled.Spec.TaskManager.Replicas = &scale.Spec.Replicas
 	result := h.live.Validate(ctx, admission.Request{New: scaled, Old: old, Requester: request.UserInfo})
-	return answer(ctx, v1beta1.KindDeployment, request.Name, result)
+	return respond(ctx, v1beta1.KindDeployment, request.Name, result)
+}
+
+// validatePolicy refuses a FlinkPolicy that could not be applied.
+func validatePolicy(_ context.Context, request review.Request) review.Response {
+	var source v1alpha1.FlinkPolicy
+	if err := json.Unmarshal(request.Object.Raw, &source); err != nil {
+		return review.Errored(http.StatusBadRequest, err)
+	}
+	response := review.Allowed("")
+	if errs := policy.Compile(&source).Errors; len(errs) > 0 {
+		kind := v1alpha1.GroupVersion.WithKind(v1alpha1.KindPolicy).GroupKind()
+		response.Allowed = false
+		response.Result = &apierrors.NewInvalid(kind, source.Name, errs).ErrStatus
+	}
+	return response
+}
+
+// warnOfBlueGreen is called in a cluster that still has the Apache operator's CRD for blue/green deployments. It
+// applies no policy, so it never refuses.
+func (h handlers) warnOfBlueGreen(ctx context.Context, request review.Request) review.Response {
+	return respond(ctx, rules.KindBlueGreen, request.Name, policy.Result{Findings: rules.BlueGreen(h.cached.Installation)})
 }

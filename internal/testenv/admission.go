@@ -14,8 +14,8 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
-// AwaitSluice waits until the API server calls both webhooks and gets answers. That is seconds before /readyz says
-// so, and after the caches are filled.
+// AwaitSluice waits until the API server calls both webhooks and gets answers. That happens after Sluice's caches
+// are filled, and some seconds before its /readyz succeeds.
 func (e *Env) AwaitSluice(ctx context.Context) error {
 	config := rest.CopyConfig(e.Config)
 	config.WarningHandlerWithContext = rest.NoWarnings{}
@@ -25,7 +25,7 @@ func (e *Env) AwaitSluice(ctx context.Context) error {
 	}
 	var last error
 	err = wait.PollUntilContextTimeout(ctx, Poll, Patience, true, func(ctx context.Context) (bool, error) {
-		last = admitting(ctx, quiet)
+		last = checkAdmission(ctx, quiet)
 		return last == nil, nil
 	})
 	if err != nil {
@@ -34,10 +34,14 @@ func (e *Env) AwaitSluice(ctx context.Context) error {
 	return nil
 }
 
-func admitting(ctx context.Context, api client.Client) error {
+// checkAdmission sends a good and a bad job as dry runs. It returns nil if both webhooks did their work.
+func checkAdmission(ctx context.Context, api client.Client) error {
 	dryRun := func(cluster string) (*v1beta1.FlinkSessionJob, error) {
-		job := &v1beta1.FlinkSessionJob{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "await-sluice"}}
-		job.Spec.DeploymentName, job.Spec.Job = cluster, &v1beta1.JobSpec{EntryClass: "Main"}
+		job := &v1beta1.FlinkSessionJob{
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "await-sluice"},
+		}
+		job.Spec.DeploymentName = cluster
+		job.Spec.Job = &v1beta1.JobSpec{EntryClass: "Main"}
 		return job, api.Create(ctx, job, client.DryRunAll)
 	}
 	if job, err := dryRun("await-sluice"); err != nil || job.Spec.Job.State == "" {

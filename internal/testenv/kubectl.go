@@ -14,7 +14,11 @@ func (e *Env) KubectlPath() string { return e.plane.ControlPlane.KubectlPath }
 // show. It leaves the user's own kubeconfig and cache alone.
 func (e *Env) Kubectl(ctx context.Context, stdin string, args ...string) (string, error) {
 	command := exec.CommandContext(ctx, e.KubectlPath(), args...)
-	command.Env = append(command.Environ(), "KUBECONFIG="+e.Kubeconfig, "KUBECACHEDIR="+filepath.Join(e.dir, "cache"), "KUBERC=off")
+	command.Env = append(command.Environ(),
+		"KUBECONFIG="+e.Kubeconfig,
+		"KUBECACHEDIR="+filepath.Join(e.dir, "cache"),
+		"KUBERC=off",
+	)
 	command.Stdin = strings.NewReader(stdin)
 	output, err := command.CombinedOutput()
 	return string(output), err

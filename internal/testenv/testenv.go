@@ -1,5 +1,6 @@
 // Package testenv runs a real kube-apiserver and etcd on loopback, for tests and for the playground. There is no
-// kubelet, no garbage collector and no other controller.
+// kubelet, no garbage collector and no other controller. A test begins with New, or with Main if all the tests of
+// a package share one API server.
 package testenv
 
 import (
@@ -24,9 +25,9 @@ import (
 )
 
 const (
-	// Patience bounds a wait for something that must happen, on a machine that may be very busy.
+	// Patience is the timeout of a wait for something that must happen, on a machine that may be very busy.
 	Patience = 3 * time.Minute
-	// Poll is how often such a wait looks.
+	// Poll is the interval at which such a wait checks its condition.
 	Poll = 50 * time.Millisecond
 	// Loopback is the only address that anything here listens on.
 	Loopback = "127.0.0.1"
@@ -41,7 +42,8 @@ const (
 	CRDs
 	// CRDsAndWebhooks refuses Flink resources until a server answers at Env.WebhookPort.
 	CRDsAndWebhooks
-	// Playground also deletes in the foreground at once, since no garbage collector would finish it.
+	// Playground is CRDsAndWebhooks, and a foreground deletion finishes at once, since no garbage collector would
+	// finish it.
 	Playground
 )
 
@@ -67,10 +69,12 @@ func Start(install Install) (*Env, error) {
 		return nil, err
 	}
 	plane := &envtest.Environment{
-		UseExistingCluster: ptr.To(false), ErrorIfCRDPathMissing: true,
-		ControlPlaneStartTimeout: Patience, ControlPlaneStopTimeout: Patience,
-		CRDInstallOptions:     envtest.CRDInstallOptions{MaxTime: Patience},
-		WebhookInstallOptions: envtest.WebhookInstallOptions{LocalServingHost: Loopback},
+		UseExistingCluster:       ptr.To(false),
+		ErrorIfCRDPathMissing:    true,
+		ControlPlaneStartTimeout: Patience,
+		ControlPlaneStopTimeout:  Patience,
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: Patience},
+		WebhookInstallOptions:    envtest.WebhookInstallOptions{LocalServingHost: Loopback},
 	}
 	files := filepath.Join(root, "charts", "sluice", "files")
 	if install >= CRDs {
@@ -82,22 +86,24 @@ func Start(install Install) (*Env, error) {
 	plane.ControlPlane.GetAPIServer().Configure().
 		Append("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		// Left alone, the API server looks for a default route, and does not start without a network.
-		Set("advertise-address", Loopback).Set("endpoint-reconciler-type", "none").
-		// Or it would wait a minute for its watchers when it is stopped.
+		Set("advertise-address", Loopback).
+		Set("endpoint-reconciler-type", "none").
+		// Without this, it waits a minute for its watchers when it is stopped.
 		Set("shutdown-watch-termination-grace-period", "1s").
 		Set("enable-garbage-collector", strconv.FormatBool(install != Playground))
 
 	env := &Env{plane: plane}
-	if env.dir, err = os.MkdirTemp("", "sluice-testenv-"); err != nil {
+	env.dir, err = os.MkdirTemp("", "sluice-testenv-")
+	if err != nil {
 		return nil, err
 	}
-	plane.ControlPlane.APIServer.CertDir = env.dir // Its certificate outlives a restart.
-	if env.Config, err = plane.Start(); err != nil {
-		if errors.Is(err, os.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
-			err = fmt.Errorf("%w; `make test` provides kube-apiserver, etcd and kubectl, or set KUBEBUILDER_ASSETS to their folder", err)
-		}
-	} else {
+	plane.ControlPlane.APIServer.CertDir = env.dir // The API server then keeps its certificate when it restarts.
+	env.Config, err = plane.Start()
+	if err == nil {
 		err = env.connect()
+	} else if errors.Is(err, os.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
+		err = fmt.Errorf(
+			"%w; `make test` provides kube-apiserver, etcd and kubectl, or set KUBEBUILDER_ASSETS to their folder", err)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting an API server: %w", err), env.Stop())
@@ -106,11 +112,15 @@ func Start(install Install) (*Env, error) {
 }
 
 func (e *Env) connect() (err error) {
-	e.WebhookPort, e.CertDir = e.plane.WebhookInstallOptions.LocalServingPort, e.plane.WebhookInstallOptions.LocalServingCertDir
+	e.WebhookPort = e.plane.WebhookInstallOptions.LocalServingPort
+	e.CertDir = e.plane.WebhookInstallOptions.LocalServingCertDir
 	e.Kubeconfig = filepath.Join(e.dir, "kubeconfig")
 	scheme := runtime.NewScheme()
 	if err := errors.Join(
-		clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), v1beta1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme),
+		clientgoscheme.AddToScheme(scheme),
+		apiextensionsv1.AddToScheme(scheme),
+		v1beta1.AddToScheme(scheme),
+		v1alpha1.AddToScheme(scheme),
 		os.WriteFile(e.Kubeconfig, e.plane.KubeConfig, 0o600),
 	); err != nil {
 		return err

@@ -16,11 +16,12 @@ import (
 // the caller has set controller-runtime's logger.
 func Main(m *testing.M, install Install, env **Env) {
 	log.SetLogger(logr.Discard())
-	var err error
 	code := 0
-	if *env, err = Start(install); err == nil {
+	started, err := Start(install)
+	if err == nil {
+		*env = started
 		code = m.Run()
-		err = (*env).Stop()
+		err = started.Stop()
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

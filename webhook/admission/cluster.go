@@ -26,42 +26,59 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// Cluster reads facts from a Kubernetes cluster: Flink resources from a cache, and everything else live, so
-// that memory does not grow with the objects of other programs.
+const (
+	// versionLifetime covers the time between the mutating and the validating webhook of one request.
+	versionLifetime = 10 * time.Second
+	claimLifetime   = 5 * time.Second
+
+	deploymentNameIndex = "spec.deploymentName"
+)
+
+// ClusterSource reads facts from a Kubernetes cluster. It reads Flink resources from a cache, and all other objects
+// live, so that its memory does not grow with the objects of other programs.
 type ClusterSource struct {
 	cached client.Reader
 	live   client.Reader
+	// client creates access reviews.
 	client client.Client
-	// granted remembers briefly the rights that a service account was found to have.
-	granted *cache.LRUExpireCache
-	// versions holds briefly what live reads found of Flink resources, which shows when the cache is behind.
-	versions *cache.Expiring
-	// claims holds briefly those that exist, since each job of a cluster asks for the same.
-	claims *cache.Expiring
-	// uncached reads claims and single Flink resources live.
+	// uncached makes Resource and Claim always read live.
 	uncached bool
-}
 
-const deploymentNameIndex = "spec.deploymentName"
+	// liveVersions briefly holds the resource versions that live reads found, which show when the cache is behind.
+	liveVersions *cache.Expiring
+	// claims briefly holds the claims that exist, because each job of a cluster asks for the same ones.
+	claims *cache.Expiring
+	// grants briefly holds the permissions that service accounts were found to have.
+	grants *cache.LRUExpireCache
+}
 
 // NewClusterSource registers the informers and the index that it needs with the manager's cache.
 func NewClusterSource(ctx context.Context, mgr manager.Manager) (*ClusterSource, error) {
-	err := mgr.GetFieldIndexer().IndexField(ctx, &v1beta1.FlinkSessionJob{}, deploymentNameIndex, func(object client.Object) []string {
-		return []string{object.(*v1beta1.FlinkSessionJob).Spec.DeploymentName}
-	})
+	deploymentName := func(job client.Object) []string {
+		return []string{job.(*v1beta1.FlinkSessionJob).Spec.DeploymentName}
+	}
+	err := mgr.GetFieldIndexer().IndexField(ctx, &v1beta1.FlinkSessionJob{}, deploymentNameIndex, deploymentName)
 	if err == nil {
 		_, err = mgr.GetCache().GetInformer(ctx, &v1beta1.FlinkDeployment{})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("watching the Flink resources (are their CRDs installed?): %w", err)
 	}
-	return &ClusterSource{
-		cached: mgr.GetCache(), live: mgr.GetAPIReader(), client: mgr.GetClient(),
-		granted: cache.NewLRUExpireCache(4096), versions: cache.NewExpiring(), claims: cache.NewExpiring(),
-	}, nil
+	return newClusterSource(mgr.GetCache(), mgr.GetAPIReader(), mgr.GetClient()), nil
 }
 
-// Uncached returns a source whose claims and single Flink resources are never stale.
+func newClusterSource(cached, live client.Reader, api client.Client) *ClusterSource {
+	return &ClusterSource{
+		cached:       cached,
+		live:         live,
+		client:       api,
+		liveVersions: cache.NewExpiring(),
+		claims:       cache.NewExpiring(),
+		grants:       cache.NewLRUExpireCache(maxGrants),
+	}
+}
+
+// Uncached returns a source whose Resource and Claim are never out of date.
 func (c *ClusterSource) Uncached() *ClusterSource {
 	uncached := *c
 	uncached.uncached = true
@@ -70,38 +87,42 @@ func (c *ClusterSource) Uncached() *ClusterSource {
 
 // OnCluster selects, in the manager's cache, the session jobs that name a cluster.
 func OnCluster(cluster types.NamespacedName) client.ListOption {
-	return &client.ListOptions{Namespace: cluster.Namespace, FieldSelector: fields.OneTermEqualSelector(deploymentNameIndex, cluster.Name)}
+	byName := fields.OneTermEqualSelector(deploymentNameIndex, cluster.Name)
+	return &client.ListOptions{Namespace: cluster.Namespace, FieldSelector: byName}
 }
-
-// versionLifetime covers the time between the two webhooks of one request.
-const versionLifetime = 10 * time.Second
 
 type resourceKey struct {
 	kind string
 	types.NamespacedName
 }
 
-// Resource reads live what the cache lacks, or holds in another version than the last live read found.
-func (c *ClusterSource) Resource(ctx context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Tristate) {
-	object := v1beta1.New(kind)
-	if !c.uncached && c.cached.Get(ctx, key, object, client.UnsafeDisableDeepCopy) == nil {
-		if version, read := c.versions.Get(resourceKey{kind, key}); !read || version == object.GetResourceVersion() {
-			return object, rules.Yes
+// Resource implements Source. It reads live if the cache lacks the resource, or holds another version of it than a
+// recent live read found.
+func (c *ClusterSource) Resource(
+	ctx context.Context, kind string, key types.NamespacedName,
+) (v1beta1.Object, rules.Tristate) {
+	cached := v1beta1.New(kind)
+	if !c.uncached && c.cached.Get(ctx, key, cached, client.UnsafeDisableDeepCopy) == nil {
+		version, known := c.liveVersions.Get(resourceKey{kind, key})
+		if !known || version == cached.GetResourceVersion() {
+			return cached, rules.Yes
 		}
-		object = v1beta1.New(kind) // The first shares its fields with the cache.
 	}
-	exists := c.get(ctx, key, object)
+	live := v1beta1.New(kind) // Decoding into the other object would write to fields that it shares with the cache.
+	exists := c.getLive(ctx, key, live)
 	if exists != rules.Unknown {
-		c.versions.Set(resourceKey{kind, key}, object.GetResourceVersion(), versionLifetime)
+		c.liveVersions.Set(resourceKey{kind, key}, live.GetResourceVersion(), versionLifetime)
 	}
-	return object, exists
+	return live, exists
 }
 
-func (c *ClusterSource) get(ctx context.Context, key types.NamespacedName, object client.Object) rules.Tristate {
+// getLive reads an object from the API server, and returns whether it exists.
+func (c *ClusterSource) getLive(ctx context.Context, key types.NamespacedName, object client.Object) rules.Tristate {
 	if rest.IsValidPathSegmentName(key.Name) != nil {
 		return rules.No
 	}
-	switch err := c.live.Get(ctx, key, object); {
+	err := c.live.Get(ctx, key, object)
+	switch {
 	case err == nil:
 		return rules.Yes
 	case apierrors.IsNotFound(err):
@@ -112,13 +133,15 @@ func (c *ClusterSource) get(ctx context.Context, key types.NamespacedName, objec
 	}
 }
 
-func (c *ClusterSource) metadata(ctx context.Context, kind schema.GroupVersionKind, key types.NamespacedName) (*metav1.PartialObjectMetadata, rules.Tristate) {
+func (c *ClusterSource) getMetadata(
+	ctx context.Context, kind schema.GroupVersionKind, key types.NamespacedName,
+) (*metav1.PartialObjectMetadata, rules.Tristate) {
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(kind)
-	return object, c.get(ctx, key, object)
+	return object, c.getLive(ctx, key, object)
 }
 
-// Names returns the names of the kind's resources in a namespace.
+// Names implements Source.
 func (c *ClusterSource) Names(ctx context.Context, kind, namespace string) (names []string) {
 	var list client.ObjectList = &v1beta1.FlinkDeploymentList{}
 	if kind == v1beta1.KindSessionJob {
@@ -134,7 +157,7 @@ func (c *ClusterSource) Names(ctx context.Context, kind, namespace string) (name
 	return names
 }
 
-// JobsOn returns the session jobs that name a cluster.
+// JobsOn implements Source.
 func (c *ClusterSource) JobsOn(ctx context.Context, cluster types.NamespacedName) (jobs []*v1beta1.FlinkSessionJob) {
 	var list v1beta1.FlinkSessionJobList
 	if err := c.cached.List(ctx, &list, OnCluster(cluster), client.UnsafeDisableDeepCopy); err != nil {
@@ -147,37 +170,37 @@ func (c *ClusterSource) JobsOn(ctx context.Context, cluster types.NamespacedName
 	return jobs
 }
 
-const claimLifetime = 5 * time.Second
-
-// Claim returns whether a claim exists, and how it can be mounted.
+// Claim implements Source.
 func (c *ClusterSource) Claim(ctx context.Context, key types.NamespacedName) rules.Claim {
 	if known, found := c.claims.Get(key); found && !c.uncached {
 		return known.(rules.Claim)
 	}
 	var claim corev1.PersistentVolumeClaim
-	fact := rules.Claim{Exists: c.get(ctx, key, &claim)}
-	if fact.AccessModes = claim.Spec.AccessModes; fact.Exists == rules.Yes {
+	exists := c.getLive(ctx, key, &claim)
+	fact := rules.Claim{Exists: exists, AccessModes: claim.Spec.AccessModes}
+	if exists == rules.Yes {
 		c.claims.Set(key, fact, claimLifetime)
 	}
 	return fact
 }
 
-// NamespaceLabels returns the labels of a namespace, or nil if they cannot be read.
+// NamespaceLabels implements Source.
 func (c *ClusterSource) NamespaceLabels(ctx context.Context, name string) map[string]string {
-	namespace, exists := c.metadata(ctx, corev1.SchemeGroupVersion.WithKind("Namespace"), types.NamespacedName{Name: name})
+	key := types.NamespacedName{Name: name}
+	namespace, exists := c.getMetadata(ctx, corev1.SchemeGroupVersion.WithKind("Namespace"), key)
 	if exists != rules.Yes {
 		return nil
 	}
-	return labelsOf(namespace)
+	return namespaceLabels(namespace)
 }
 
-// labelsOf is never nil: it adds the label that the API server gives every namespace.
-func labelsOf(namespace metav1.Object) map[string]string {
+// namespaceLabels adds the label that the API server gives every namespace, so it never returns nil.
+func namespaceLabels(namespace metav1.Object) map[string]string {
 	return labels.Merge(namespace.GetLabels(), labels.Set{corev1.LabelMetadataName: namespace.GetName()})
 }
 
-// ConfigMap returns whether a ConfigMap exists.
+// ConfigMap implements Source.
 func (c *ClusterSource) ConfigMap(ctx context.Context, key types.NamespacedName) rules.Tristate {
-	_, exists := c.metadata(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), key)
+	_, exists := c.getMetadata(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), key)
 	return exists
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,32 +14,34 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// FileSet is a set of manifests that serve as each other's facts. The zero value is empty.
+// FileSet holds manifests that serve as facts for each other. The zero value is empty.
 type FileSet struct {
-	resources map[scope]map[string]versions[v1beta1.Object]
-	claims    map[types.NamespacedName]versions[rules.Claim]
-	labels    map[string]versions[map[string]string]
+	resources map[kindInNamespace]map[string]byFile[v1beta1.Object]
+	claims    map[types.NamespacedName]byFile[rules.Claim]
+	labels    map[string]byFile[map[string]string]
 }
 
-type scope struct{ kind, namespace string }
+type kindInNamespace struct{ kind, namespace string }
 
-// versions holds the objects of one name, by file.
-type versions[T any] map[string]T
+// byFile holds the objects that have one name, by the file in which each is written.
+type byFile[T any] map[string]T
 
-// pick prefers the version in the same file. Among several elsewhere, nothing says which is meant.
-func (v versions[T]) pick(file string) (T, rules.Tristate) {
-	version, found := v[file]
+// pick returns the object in the given file, or else the only one. If other files hold several, it cannot know which
+// is meant.
+func (objects byFile[T]) pick(file string) (T, rules.Tristate) {
+	object, found := objects[file]
 	switch {
 	case found:
-		return version, rules.Yes
-	case len(v) == 0:
-		return version, rules.No
-	case len(v) > 1:
-		return version, rules.Unknown
+		return object, rules.Yes
+	case len(objects) == 0:
+		return object, rules.No
+	case len(objects) > 1:
+		return object, rules.Unknown
 	}
-	return slices.Collect(maps.Values(v))[0], rules.Yes
+	return slices.Collect(maps.Values(objects))[0], rules.Yes
 }
 
+// put sets outer[key][name], and makes either map if it is nil.
 func put[K comparable, M ~map[string]V, V any](outer *map[K]M, key K, name string, value V) {
 	if *outer == nil {
 		*outer = map[K]M{}
@@ -51,41 +52,40 @@ func put[K comparable, M ~map[string]V, V any](outer *map[K]M, key K, name strin
 	(*outer)[key][name] = value
 }
 
-// AddResource records a Flink resource.
+// AddResource records a Flink resource. It replaces one of the same name in the same file.
 func (f *FileSet) AddResource(file, kind string, object v1beta1.Object) {
-	where := scope{kind, object.GetNamespace()}
-	if f.resources[where][object.GetName()] == nil {
-		put(&f.resources, where, object.GetName(), versions[v1beta1.Object]{})
+	scope := kindInNamespace{kind, object.GetNamespace()}
+	if f.resources[scope][object.GetName()] == nil {
+		put(&f.resources, scope, object.GetName(), byFile[v1beta1.Object]{})
 	}
-	f.resources[where][object.GetName()][file] = object
+	f.resources[scope][object.GetName()][file] = object
 }
 
-// AddClaim records a claim.
-func (f *FileSet) AddClaim(file string, claim *corev1.PersistentVolumeClaim) {
-	key := types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}
-	put(&f.claims, key, file, rules.Claim{Exists: rules.Yes, AccessModes: claim.Spec.AccessModes})
+// AddClaim records a PersistentVolumeClaim.
+func (f *FileSet) AddClaim(file string, key types.NamespacedName, modes []corev1.PersistentVolumeAccessMode) {
+	put(&f.claims, key, file, rules.Claim{Exists: rules.Yes, AccessModes: modes})
 }
 
 // AddNamespace records the labels of a namespace.
 func (f *FileSet) AddNamespace(file string, namespace *corev1.Namespace) {
-	put(&f.labels, namespace.Name, file, labelsOf(namespace))
+	put(&f.labels, namespace.Name, file, namespaceLabels(namespace))
 }
 
-// SourceFor returns the facts for the objects of one file.
+// SourceFor returns the facts for the objects of one file. A Flink resource that the set lacks counts as absent, and
+// any other object that it lacks as unknown.
 func (f *FileSet) SourceFor(file string) Source { return fileSource{f, file} }
 
-// fileSource takes a Flink resource that the files lack for absent, and anything else for unknown.
 type fileSource struct {
 	*FileSet
 	file string
 }
 
 func (s fileSource) Resource(_ context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Tristate) {
-	return s.resources[scope{kind, key.Namespace}][key.Name].pick(s.file)
+	return s.resources[kindInNamespace{kind, key.Namespace}][key.Name].pick(s.file)
 }
 
 func (s fileSource) Names(_ context.Context, kind, namespace string) []string {
-	names := s.resources[scope{kind, namespace}]
+	names := s.resources[kindInNamespace{kind, namespace}]
 	if len(names) > rules.MaxCandidates {
 		return nil // Sorting them for each job would take quadratic time.
 	}
@@ -114,10 +114,10 @@ func (fileSource) Account(context.Context, types.NamespacedName, []flink.Permiss
 	return rules.Account{}
 }
 
-func (fileSource) NamedOwner(context.Context, schema.GroupKind, types.NamespacedName, authenticationv1.UserInfo) rules.Owner {
+func (fileSource) NamedOwner(context.Context, schema.GroupKind, types.NamespacedName, User) rules.Owner {
 	return rules.Owner{}
 }
 
-func (fileSource) Launcher(context.Context, string, authenticationv1.UserInfo) rules.Owner {
+func (fileSource) Launcher(context.Context, string, User) rules.Owner {
 	return rules.Owner{}
 }

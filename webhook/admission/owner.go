@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,60 +19,70 @@ import (
 
 var podKind = corev1.SchemeGroupVersion.WithKind("Pod")
 
-func found(apiVersion, kind, name string, uid types.UID) rules.Owner {
-	return rules.Owner{State: rules.OwnerFound, Reference: metav1.OwnerReference{APIVersion: apiVersion, Kind: kind, Name: name, UID: uid}}
+func ownerFound(apiVersion, kind, name string, uid types.UID) rules.Owner {
+	reference := metav1.OwnerReference{APIVersion: apiVersion, Kind: kind, Name: name, UID: uid}
+	return rules.Owner{State: rules.OwnerFound, Reference: reference}
 }
 
-// NamedOwner asks for the requester's right first, so that the answer does not tell them what exists.
-func (c *ClusterSource) NamedOwner(ctx context.Context, kind schema.GroupKind, key types.NamespacedName, requester authenticationv1.UserInfo) rules.Owner {
+// ownerNotFound returns the state ifNo if the API server said no, and OwnerLookupFailed if it did not answer.
+func ownerNotFound(answer rules.Tristate, ifNo rules.OwnerState) rules.Owner {
+	if answer == rules.No {
+		return rules.Owner{State: ifNo}
+	}
+	return rules.Owner{State: rules.OwnerLookupFailed}
+}
+
+// NamedOwner implements Source. It checks the user's permission first, so that a user who may not read the object
+// does not learn whether it exists.
+func (c *ClusterSource) NamedOwner(
+	ctx context.Context, kind schema.GroupKind, key types.NamespacedName, user User,
+) rules.Owner {
 	mapping, err := c.client.RESTMapper().RESTMapping(kind)
 	if err != nil {
 		log.FromContext(ctx).Error(err, "an owner kind is not served")
 		return rules.Owner{State: rules.OwnerLookupFailed}
 	}
-	switch c.may(ctx, requester, authorizationv1.ResourceAttributes{
-		Namespace: key.Namespace, Name: key.Name, Verb: "get", Group: kind.Group, Resource: mapping.Resource.Resource,
-	}) {
-	case rules.No:
-		return rules.Owner{State: rules.OwnerUnreadable}
-	case rules.Unknown:
-		return rules.Owner{State: rules.OwnerLookupFailed}
-	case rules.Yes:
+	allowed := c.may(ctx, user, authorizationv1.ResourceAttributes{
+		Verb:      "get",
+		Group:     kind.Group,
+		Resource:  mapping.Resource.Resource,
+		Namespace: key.Namespace,
+		Name:      key.Name,
+	})
+	if allowed != rules.Yes {
+		return ownerNotFound(allowed, rules.OwnerUnreadable)
 	}
-	switch owner, exists := c.metadata(ctx, mapping.GroupVersionKind, key); exists {
-	case rules.Yes:
-		return found(mapping.GroupVersionKind.GroupVersion().String(), kind.Kind, key.Name, owner.UID)
-	case rules.No:
-		return rules.Owner{State: rules.OwnerAbsent}
-	default:
-		return rules.Owner{State: rules.OwnerLookupFailed}
+	owner, exists := c.getMetadata(ctx, mapping.GroupVersionKind, key)
+	if exists != rules.Yes {
+		return ownerNotFound(exists, rules.OwnerAbsent)
 	}
+	return ownerFound(mapping.GroupVersionKind.GroupVersion().String(), kind.Kind, key.Name, owner.UID)
 }
 
-// Launcher returns the Job of the requesting pod, else that pod.
-func (c *ClusterSource) Launcher(ctx context.Context, namespace string, requester authenticationv1.UserInfo) rules.Owner {
-	pod, exists := c.requestingPod(ctx, namespace, requester)
-	switch exists {
-	case rules.No:
-		return rules.Owner{State: rules.OwnerNoLauncher}
-	case rules.Unknown:
-		return rules.Owner{State: rules.OwnerLookupFailed}
-	case rules.Yes:
+// Launcher implements Source.
+func (c *ClusterSource) Launcher(ctx context.Context, namespace string, user User) rules.Owner {
+	pod, exists := c.requestingPod(ctx, namespace, user)
+	if exists != rules.Yes {
+		return ownerNotFound(exists, rules.OwnerNoLauncher)
 	}
-	if job := metav1.GetControllerOf(pod); job != nil && job.Kind == "Job" && job.APIVersion == batchv1.SchemeGroupVersion.String() {
-		return found(job.APIVersion, job.Kind, job.Name, job.UID)
+	job := metav1.GetControllerOf(pod)
+	if job != nil && job.Kind == "Job" && job.APIVersion == batchv1.SchemeGroupVersion.String() {
+		return ownerFound(job.APIVersion, job.Kind, job.Name, job.UID)
 	}
-	return found(podKind.Version, podKind.Kind, pod.Name, pod.UID)
+	return ownerFound(podKind.Version, podKind.Kind, pod.Name, pod.UID)
 }
 
-// requestingPod finds the pod that the requester's token is bound to. An owner in another namespace would get the
-// object deleted at once, so a pod there is none.
-func (c *ClusterSource) requestingPod(ctx context.Context, namespace string, requester authenticationv1.UserInfo) (*metav1.PartialObjectMetadata, rules.Tristate) {
-	names, uids := requester.Extra["authentication.kubernetes.io/pod-name"], requester.Extra["authentication.kubernetes.io/pod-uid"]
-	if !strings.HasPrefix(requester.Username, serviceAccountPrefix+namespace+":") || len(names) != 1 || len(uids) != 1 {
+// requestingPod finds the pod to which the user's token is bound. A pod in another namespace does not count, because
+// the garbage collector would at once delete an object that it owns.
+func (c *ClusterSource) requestingPod(
+	ctx context.Context, namespace string, user User,
+) (*metav1.PartialObjectMetadata, rules.Tristate) {
+	names := user.Extra["authentication.kubernetes.io/pod-name"]
+	uids := user.Extra["authentication.kubernetes.io/pod-uid"]
+	if !strings.HasPrefix(user.Username, serviceAccountPrefix+namespace+":") || len(names) != 1 || len(uids) != 1 {
 		return nil, rules.No
 	}
-	pod, exists := c.metadata(ctx, podKind, types.NamespacedName{Namespace: namespace, Name: names[0]})
+	pod, exists := c.getMetadata(ctx, podKind, types.NamespacedName{Namespace: namespace, Name: names[0]})
 	if exists == rules.Yes && string(pod.UID) != uids[0] {
 		return nil, rules.No
 	}
@@ -81,21 +90,26 @@ func (c *ClusterSource) requestingPod(ctx context.Context, namespace string, req
 }
 
 // HAOwner returns the owner for an HA ConfigMap of a cluster that Flink's own client launched with the owner
-// annotation: that of its Deployment, or, when a dying JobManager creates the ConfigMap again, that pod. Any other
-// cluster's HA data must outlive its Deployment, and gets none.
-func (c *ClusterSource) HAOwner(ctx context.Context, cluster types.NamespacedName, requester authenticationv1.UserInfo) rules.Owner {
-	launched := func(object metav1.Object) bool {
-		_, managed := object.GetAnnotations()[v1beta1.AnnotationGeneration]
-		return object.GetAnnotations()[v1beta1.AnnotationOwner] != "" && !managed
-	}
-	switch deployment, exists := c.metadata(ctx, appsv1.SchemeGroupVersion.WithKind("Deployment"), cluster); {
-	case exists == rules.Yes && launched(deployment) && len(deployment.OwnerReferences) > 0:
+// annotation. That is the owner of the cluster's Deployment. If the Deployment is gone and a terminating JobManager
+// creates the ConfigMap again, it is that pod. The HA data of any other cluster must outlive its Deployment, and gets
+// no owner.
+func (c *ClusterSource) HAOwner(ctx context.Context, cluster types.NamespacedName, user User) rules.Owner {
+	deployment, exists := c.getMetadata(ctx, appsv1.SchemeGroupVersion.WithKind("Deployment"), cluster)
+	switch {
+	case exists == rules.Yes && launchedWithOwner(deployment) && len(deployment.OwnerReferences) > 0:
 		owner := deployment.OwnerReferences[0]
-		return found(owner.APIVersion, owner.Kind, owner.Name, owner.UID)
+		return ownerFound(owner.APIVersion, owner.Kind, owner.Name, owner.UID)
 	case exists == rules.No:
-		if pod, exists := c.requestingPod(ctx, cluster.Namespace, requester); exists == rules.Yes && launched(pod) {
-			return found(podKind.Version, podKind.Kind, pod.Name, pod.UID)
+		pod, podExists := c.requestingPod(ctx, cluster.Namespace, user)
+		if podExists == rules.Yes && launchedWithOwner(pod) {
+			return ownerFound(podKind.Version, podKind.Kind, pod.Name, pod.UID)
 		}
 	}
 	return rules.Owner{}
+}
+
+// launchedWithOwner reports whether an object has the owner annotation, and was not created by an operator.
+func launchedWithOwner(object *metav1.PartialObjectMetadata) bool {
+	_, byOperator := object.Annotations[v1beta1.AnnotationGeneration]
+	return object.Annotations[v1beta1.AnnotationOwner] != "" && !byOperator
 }

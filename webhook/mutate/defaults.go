@@ -1,9 +1,11 @@
 // Package mutate works out the defaults and owner references that admission adds to a resource. It is pure.
+// Apply returns the changed object, and Patch turns the change into a JSON patch.
 package mutate
 
 import (
 	"strconv"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
@@ -12,8 +14,8 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// Apply returns a copy of the new object with what admission adds. It adds on create; on update it only restores
-// what the old object had, so that it never changes what an existing job runs.
+// Apply returns a copy of the new object with what admission adds. It adds only on create. On update it restores
+// what the old object had and nothing else, because a new value would restart a running job.
 func Apply(in rules.Input, trackedByArgoCD bool) v1beta1.Object {
 	object := in.New.Object.DeepCopyObject().(v1beta1.Object)
 	if v1beta1.IsCanary(object) || object.Undecodable() != nil {
@@ -30,8 +32,9 @@ func Apply(in rules.Input, trackedByArgoCD bool) v1beta1.Object {
 	case *v1beta1.FlinkSessionJob:
 		old, _ := old.(*v1beta1.FlinkSessionJob)
 		view := *in.New.Job
-		// A cluster that could not be read may give the parallelism.
-		view.ParallelismDefaulted = view.ParallelismDefaulted && (old != nil || in.Facts.Target.Exists != rules.Unknown)
+		if old == nil && in.Facts.Target.Exists == rules.Unknown {
+			view.ParallelismDefaulted = false // The cluster, which could not be read, may set the parallelism.
+		}
 		defaultSessionJob(object, old, &view)
 	default:
 		return object
@@ -47,84 +50,79 @@ func Apply(in rules.Input, trackedByArgoCD bool) v1beta1.Object {
 	return object
 }
 
-// upgradeMode returns the mode of a job that names none. Unlike the constants, it is restored whatever it was,
-// since leaving a field out is no way to ask for the loss of state.
+// upgradeMode returns the mode of a job that names none. Unlike the constant defaults, the old mode is restored
+// whatever it was, because leaving a field out must not lose a job's state.
 func upgradeMode(in rules.Input, old v1beta1.Object) v1beta1.UpgradeMode {
 	if old == nil {
 		return rules.DefaultUpgradeMode(in)
 	}
-	had := rules.JobSpecOf(old)
-	if had == nil {
+	previous := rules.JobSpecOf(old)
+	if previous == nil {
 		return ""
 	}
 	confirmation := in.New.Object.GetAnnotations()[v1beta1.AnnotationConfirmStateLoss]
-	if had.UpgradeMode.Stateful() && confirmation == strconv.FormatInt(old.GetGeneration(), 10) {
+	if previous.UpgradeMode.Stateful() && confirmation == strconv.FormatInt(old.GetGeneration(), 10) {
 		return v1beta1.UpgradeStateless
 	}
-	return had.UpgradeMode
+	return previous.UpgradeMode
 }
 
-// Only constants are stored. A derived value, such as the version from an image's tag, would go stale.
+// Only constant defaults are stored. A derived one, such as the version from an image's tag, would become outdated.
 var (
 	constantJob     = v1beta1.JobSpec{State: v1beta1.JobRunning, Parallelism: ptr.To[int32](1)}
 	constantCluster = v1beta1.FlinkDeploymentSpec{
-		CommonSpec: v1beta1.CommonSpec{Job: &constantJob}, Mode: v1beta1.ModeNative, ServiceAccount: ptr.To(flink.DefaultServiceAccount),
+		CommonSpec:     v1beta1.CommonSpec{Job: &constantJob},
+		Mode:           v1beta1.ModeNative,
+		ServiceAccount: ptr.To(flink.DefaultServiceAccount),
 	}
 )
 
-// fill sets an absent field to its constant, if the old object had that. An old value that is not the constant is
-// never restored: who removes "state: suspended" means the job to run.
-func fill[T comparable](field *T, constant, had T) {
+// fill sets an absent field to its constant default, if the old object had that value. It restores no other value: a
+// user who removes "state: suspended" wants the job to run. On create, the constants stand in for the old object.
+func fill[T comparable](field *T, constant, previous T) {
 	var absent T
-	if *field == absent && had == constant {
+	if *field == absent && previous == constant {
 		*field = constant
 	}
 }
 
-func fillPointer[T comparable](field **T, constant, had *T) {
-	if *field == nil && ptr.Equal(had, constant) {
+func fillPointer[T comparable](field **T, constant, previous *T) {
+	if *field == nil && ptr.Equal(previous, constant) {
 		*field = ptr.To(*constant)
 	}
 }
 
 func defaultDeployment(object, old *v1beta1.FlinkDeployment, view *flink.Cluster) {
-	had := &constantCluster
+	previous := &constantCluster
 	if old != nil {
-		had = &old.Spec
+		previous = &old.Spec
 	}
-	fill(&object.Spec.Mode, constantCluster.Mode, had.Mode)
+	fill(&object.Spec.Mode, constantCluster.Mode, previous.Mode)
 	if !view.NamesServiceAccount() {
-		fillPointer(&object.Spec.ServiceAccount, constantCluster.ServiceAccount, had.ServiceAccount)
+		fillPointer(&object.Spec.ServiceAccount, constantCluster.ServiceAccount, previous.ServiceAccount)
 	}
-	defaultJob(object.Spec.Job, had.Job, view.Job)
+	defaultJob(object.Spec.Job, previous.Job, view.Job)
 }
 
 func defaultSessionJob(object, old *v1beta1.FlinkSessionJob, view *flink.Job) {
-	had, labelled := &constantJob, true
+	previous := &constantJob
+	labelled := true
 	if old != nil {
-		had = old.Spec.Job
+		previous = old.Spec.Job
 		_, labelled = old.Labels[v1beta1.LabelTargetSession]
 	}
-	defaultJob(object.Spec.Job, had, view)
+	defaultJob(object.Spec.Job, previous, view)
 	if name := object.Spec.DeploymentName; labelled && name != "" && validation.IsValidLabelValue(name) == nil {
-		object.Labels = with(object.Labels, v1beta1.LabelTargetSession, name)
+		metav1.SetMetaDataLabel(&object.ObjectMeta, v1beta1.LabelTargetSession, name)
 	}
 }
 
-func defaultJob(job, had *v1beta1.JobSpec, view *flink.Job) {
-	if job == nil || had == nil {
+func defaultJob(job, previous *v1beta1.JobSpec, view *flink.Job) {
+	if job == nil || previous == nil {
 		return
 	}
-	fill(&job.State, constantJob.State, had.State)
+	fill(&job.State, constantJob.State, previous.State)
 	if view.ParallelismDefaulted {
-		fillPointer(&job.Parallelism, constantJob.Parallelism, had.Parallelism)
+		fillPointer(&job.Parallelism, constantJob.Parallelism, previous.Parallelism)
 	}
-}
-
-func with(pairs map[string]string, key, value string) map[string]string {
-	if pairs == nil {
-		pairs = map[string]string{}
-	}
-	pairs[key] = value
-	return pairs
 }

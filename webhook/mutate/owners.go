@@ -10,12 +10,14 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// References leave blockOwnerDeletion unset, and are added on create only: anything more demands extra rights of
-// the requester where the API server enforces permissions on owner references.
+// setOwnership gives a new object its owner: the one that the owner annotation names, or else a session job's cluster.
+//
+// It adds references only on create, and leaves blockOwnerDeletion unset. Where the API server enforces permissions
+// on owner references, anything more would demand extra rights of the requester.
 func setOwnership(object v1beta1.Object, in rules.Input, trackedByArgoCD bool) {
-	creating := in.Old == nil // Else a canary is losing its label.
-	named := creating && in.Facts.Owner.State == rules.OwnerFound
-	if named {
+	creating := in.Old == nil // Otherwise, this update removes the canary label.
+	hasNamedOwner := creating && in.Facts.Owner.State == rules.OwnerFound
+	if hasNamedOwner {
 		addOwner(object, in.Facts.Owner.Reference)
 	}
 	job, isJob := object.(*v1beta1.FlinkSessionJob)
@@ -23,34 +25,39 @@ func setOwnership(object v1beta1.Object, in rules.Input, trackedByArgoCD bool) {
 		return
 	}
 	cluster := clusterReference(in.Facts.Target.Object.GetName(), in.Facts.Target.Object.GetUID())
-	if cluster.UID == "" || named && sameObject(in.Facts.Owner.Reference)(cluster) {
+	isCluster := refersTo(cluster)
+	if cluster.UID == "" || hasNamedOwner && isCluster(in.Facts.Owner.Reference) {
 		return
 	}
-	cascades := !named && job.Annotations[v1beta1.AnnotationCascade] != "false"
-	// Argo CD does not prune an owned object, and a second owner would keep the job alive past its controller.
+
+	// A job that is to be deleted with its cluster gets an owner reference if it can, and otherwise an annotation that
+	// makes Sluice delete it. Argo CD does not prune an object that has an owner, and a second owner would keep a job
+	// alive after its controller is gone.
+	cascades := !hasNamedOwner && job.Annotations[v1beta1.AnnotationCascade] != "false"
 	controller := metav1.GetControllerOf(job)
-	marked := trackedByArgoCD || !creating || controller != nil && !sameObject(cluster)(*controller)
-	if cascades && !marked {
+	hasOtherController := controller != nil && !isCluster(*controller)
+	if cascades && creating && !trackedByArgoCD && !hasOtherController {
 		addOwner(job, cluster)
 		return
 	}
 	if creating {
+		// An exported manifest may bring a reference to the cluster, or to an earlier one of that name.
 		job.OwnerReferences = slices.DeleteFunc(job.OwnerReferences, func(owner metav1.OwnerReference) bool {
-			return sameObject(cluster)(owner) && (named || owner.UID != cluster.UID)
+			return isCluster(owner) && (hasNamedOwner || owner.UID != cluster.UID)
 		})
 	}
 	if cascades {
-		job.Annotations = with(job.Annotations, v1beta1.AnnotationCascadeFrom, string(cluster.UID))
+		metav1.SetMetaDataAnnotation(&job.ObjectMeta, v1beta1.AnnotationCascadeFrom, string(cluster.UID))
 	} else {
 		delete(job.Annotations, v1beta1.AnnotationCascadeFrom)
 	}
 }
 
-// addOwner also repairs the stale UID of an exported manifest, for which the garbage collector would delete the
-// new object at once.
+// addOwner adds a reference, or updates the UID of one to the same name. An exported manifest has an outdated UID,
+// for which the garbage collector would delete the new object at once.
 func addOwner(object metav1.Object, owner metav1.OwnerReference) {
 	owners := object.GetOwnerReferences()
-	if i := slices.IndexFunc(owners, sameObject(owner)); i >= 0 {
+	if i := slices.IndexFunc(owners, refersTo(owner)); i >= 0 {
 		owners[i].UID = owner.UID
 	} else {
 		owners = append(owners, owner)
@@ -58,23 +65,28 @@ func addOwner(object metav1.Object, owner metav1.OwnerReference) {
 	object.SetOwnerReferences(owners)
 }
 
-func sameObject(a metav1.OwnerReference) func(metav1.OwnerReference) bool {
+// refersTo returns a test for references to an object of the same kind and name, whatever its UID.
+func refersTo(a metav1.OwnerReference) func(metav1.OwnerReference) bool {
 	return func(b metav1.OwnerReference) bool {
 		return a.APIVersion == b.APIVersion && a.Kind == b.Kind && a.Name == b.Name
 	}
 }
 
-// keepOwnership restores what `kubectl replace` drops. An update of the references alone never gets here, so what
-// the garbage collector removes stays removed.
+// keepOwnership restores the references and the cascade annotation that `kubectl replace` drops. The webhook is not
+// called for an update of the references alone, so a reference that the garbage collector removes stays removed.
 func keepOwnership(object, old v1beta1.Object) {
-	annotations, owners := object.GetAnnotations(), slices.Clone(old.GetOwnerReferences())
+	annotations := object.GetAnnotations()
+	owners := slices.Clone(old.GetOwnerReferences())
+	cascadeFrom := old.GetAnnotations()[v1beta1.AnnotationCascadeFrom]
 	job, isJob := old.(*v1beta1.FlinkSessionJob)
-	if isJob && annotations[v1beta1.AnnotationCascade] == "false" && job.Annotations[v1beta1.AnnotationCascade] != "false" {
-		owners = slices.DeleteFunc(owners, sameObject(clusterReference(job.Spec.DeploymentName, "")))
-	} else if mark := old.GetAnnotations()[v1beta1.AnnotationCascadeFrom]; mark != "" && annotations[v1beta1.AnnotationCascadeFrom] == "" {
-		object.SetAnnotations(with(annotations, v1beta1.AnnotationCascadeFrom, mark))
+	optsOut := isJob &&
+		annotations[v1beta1.AnnotationCascade] == "false" && job.Annotations[v1beta1.AnnotationCascade] != "false"
+	if optsOut {
+		owners = slices.DeleteFunc(owners, refersTo(clusterReference(job.Spec.DeploymentName, "")))
+	} else if cascadeFrom != "" && annotations[v1beta1.AnnotationCascadeFrom] == "" {
+		object.SetAnnotations(withEntry(annotations, v1beta1.AnnotationCascadeFrom, cascadeFrom))
 	}
-	// The cascade replaces a reference with the mark in one edit.
+	// Sluice's cascade controller replaces a reference with the annotation in one update. That must not be undone.
 	owners = slices.DeleteFunc(owners, func(owner metav1.OwnerReference) bool {
 		return string(owner.UID) == annotations[v1beta1.AnnotationCascadeFrom]
 	})
@@ -83,6 +95,20 @@ func keepOwnership(object, old v1beta1.Object) {
 	}
 }
 
+// withEntry sets a key in the map itself, or in a new map if that is nil.
+func withEntry(entries map[string]string, key, value string) map[string]string {
+	if entries == nil {
+		entries = map[string]string{}
+	}
+	entries[key] = value
+	return entries
+}
+
 func clusterReference(name string, uid types.UID) metav1.OwnerReference {
-	return metav1.OwnerReference{APIVersion: v1beta1.GroupVersion.String(), Kind: v1beta1.KindDeployment, Name: name, UID: uid}
+	return metav1.OwnerReference{
+		APIVersion: v1beta1.GroupVersion.String(),
+		Kind:       v1beta1.KindDeployment,
+		Name:       name,
+		UID:        uid,
+	}
 }

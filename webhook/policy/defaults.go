@@ -73,7 +73,7 @@ func givenUnder(config flink.Config, version flink.Version, key string) (flink.S
 // Default returns the new object with the policies' defaults, or that very object if it gets none. It adds on
 // create. On update it only restores what was added, whatever has become of the policies, since a setting that came
 // or went would restart the job.
-func (s Set) Default(in rules.Input, context Context) v1beta1.Object {
+func (s Set) Default(in rules.Input, context Environment) v1beta1.Object {
 	object := in.New.Object
 	if v1beta1.IsCanary(object) || object.Undecodable() != nil || workloadOf(object) == v1alpha1.Snapshot {
 		return object
@@ -87,7 +87,7 @@ func (s Set) Default(in rules.Input, context Context) v1beta1.Object {
 		return object // The cluster that is not known may set the keys.
 	}
 	for _, p := range s.inOrder() {
-		if p.action != v1alpha1.ActionEnforce || len(p.Faults) > 0 || p.covers(in, context) != rules.Yes {
+		if p.action != v1alpha1.ActionEnforce || len(p.Errors) > 0 || p.covers(in, context) != rules.Yes {
 			continue
 		}
 		for _, setting := range p.defaults {

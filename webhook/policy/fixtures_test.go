@@ -57,7 +57,7 @@ func set(t *testing.T, specs ...string) (policies policy.Set) {
 	t.Helper()
 	for i, spec := range specs {
 		policies = append(policies, compile(string(rune('a'+i)), spec))
-		require.Empty(t, policies[i].Faults)
+		require.Empty(t, policies[i].Errors)
 	}
 	return policies
 }
@@ -86,13 +86,13 @@ type request struct {
 	gateOnly             bool
 }
 
-func (r request) input() (rules.Input, policy.Context) {
+func (r request) input() (rules.Input, policy.Environment) {
 	var files admission.FileSet
 	if r.cluster != nil {
 		files.AddResource("", v1beta1.KindDeployment, r.cluster)
 	}
 	validator := admission.Validator{Installation: rules.Installation{GateOnly: r.gateOnly}, Source: files.SourceFor(""), Partial: true}
-	return validator.ResolveReferences(context.Background(), admission.Request{New: r.object, Old: r.old}), policy.Context{Now: today, NamespaceLabels: r.namespaceLabels}
+	return validator.ResolveReferences(context.Background(), admission.Request{New: r.object, Old: r.old}), policy.Environment{Now: today, NamespaceLabels: r.namespaceLabels}
 }
 
 func names(findings []rules.Finding) (names []string) {

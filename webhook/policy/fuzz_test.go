@@ -26,7 +26,7 @@ func FuzzDefaults(f *testing.F) {
 		defaults := []v1alpha1.Default{{FlinkConfiguration: map[string]string{key: template}}}
 		policies := policy.Set{policy.Compile(&v1alpha1.FlinkPolicy{Spec: v1alpha1.FlinkPolicySpec{Defaults: defaults}})}
 		stored := policies.Default(request{object: bare}.input())
-		if len(policies[0].Faults) > 0 {
+		if len(policies[0].Errors) > 0 {
 			require.Same(t, bare, stored, "an invalid policy adds nothing")
 		}
 		if stored == bare {

@@ -22,7 +22,7 @@ type Result struct {
 // trial is the judging of one request.
 type trial struct {
 	rules.Input
-	Context
+	Environment
 	// now and before have a cost budget each, or spending it would look like a fault that was already there.
 	now, before *scene
 	edit        Edit
@@ -30,7 +30,7 @@ type trial struct {
 }
 
 // Judge evaluates the built-in rules as the policies grade them, and the policies' own rules.
-func (s Set) Validate(in rules.Input, context Context) Result {
+func (s Set) Validate(in rules.Input, context Environment) Result {
 	if len(s) == 0 {
 		return Result{Findings: rules.Evaluate(in)}
 	}
@@ -49,7 +49,7 @@ func (s Set) Validate(in rules.Input, context Context) Result {
 
 // ValidateSuspension judges what an update that only suspends does to the labels and annotations. It needs no fact
 // but the resource's target.
-func (s Set) ValidateSuspension(in rules.Input, context Context) Result {
+func (s Set) ValidateSuspension(in rules.Input, context Environment) Result {
 	result, _, _ := newTrial(in, context).applyPolicies(s)
 	return result
 }
@@ -60,20 +60,20 @@ func sortErrorsFirst(findings []rules.Finding) {
 
 // applyPolicies evaluates the policies' own rules, and returns the policies that grade the built-in ones.
 func (t *trial) applyPolicies(s Set) (result Result, shown, audited Set) {
-	in, context := t.Input, t.Context
+	in, context := t.Input, t.Environment
 	for _, p := range s.inOrder() {
 		findings, graders := &result.Findings, &shown
 		if p.action == v1alpha1.ActionAudit {
 			p, findings, graders = p.enforced(), &result.Audited, &audited
 		}
-		if len(p.Faults) == 0 && p.coversNamespace(in.New.Object.GetNamespace(), context.NamespaceLabels) == rules.Yes {
+		if len(p.Errors) == 0 && p.coversNamespace(in.New.Object.GetNamespace(), context.NamespaceLabels) == rules.Yes {
 			*findings = append(*findings, t.jobFindings(p)...) // The jobs have labels of their own.
 		}
 		switch covers := p.covers(in, context); {
 		case covers == rules.No:
-		case len(p.Faults) > 0:
+		case len(p.Errors) > 0:
 			*findings = append(*findings, p.finding(ruleInvalid, rules.Warning, "metadata",
-				fmt.Sprintf("FlinkPolicy %q is invalid, and was not applied.", p.Name), "Ask an administrator to correct its "+p.Faults[0].Field+"."))
+				fmt.Sprintf("FlinkPolicy %q is invalid, and was not applied.", p.Name), "Ask an administrator to correct its "+p.Errors[0].Field+"."))
 		case covers == rules.Unknown:
 			*findings = append(*findings, p.finding(ruleNamespaceUnknown, rules.Warning, "metadata.namespace",
 				fmt.Sprintf("FlinkPolicy %q was not applied: it selects namespaces by labels, and those of %q are not known.", p.Name, in.New.Object.GetNamespace()),
@@ -90,8 +90,8 @@ func atLeast(a, b rules.Finding) bool {
 	return a.Rule == b.Rule && a.Field == b.Field && a.Message == b.Message && (a.Severity == rules.Error || a.Severity == b.Severity)
 }
 
-func newTrial(in rules.Input, context Context) *trial {
-	t := &trial{Input: in, Context: context, now: newScene(in, in.New)}
+func newTrial(in rules.Input, context Environment) *trial {
+	t := &trial{Input: in, Environment: context, now: newScene(in, in.New)}
 	if in.Old != nil {
 		t.before, t.edit = newScene(in, *in.Old), EditOf(document(in.Old.Object), document(in.New.Object))
 	}
@@ -125,7 +125,7 @@ func blockNote(p *Policy) string {
 func (t *trial) ownFindings(p *Policy) (findings []rules.Finding) {
 	object := t.New.Object
 	if t.Old != nil {
-		findings = p.checkLabels(t.Old.Object, object, t.Context)
+		findings = p.checkLabels(t.Old.Object, object, t.Environment)
 	}
 	if fault := object.Undecodable(); fault != nil && !strings.HasPrefix(fault.Field, "status") {
 		return findings

@@ -11,10 +11,10 @@ import (
 
 // ValidateLabels finds the policies that an update takes a resource out of. It is for updates of canaries and to
 // canaries, which are not judged as updates otherwise.
-func (s Set) ValidateLabels(old, updated v1beta1.Object, context Context) Result {
+func (s Set) ValidateLabels(old, updated v1beta1.Object, context Environment) Result {
 	var result Result
 	for _, p := range s.inOrder() {
-		if len(p.Faults) > 0 || p.coversNamespace(updated.GetNamespace(), context.NamespaceLabels) != rules.Yes {
+		if len(p.Errors) > 0 || p.coversNamespace(updated.GetNamespace(), context.NamespaceLabels) != rules.Yes {
 			continue
 		}
 		if p.action == v1alpha1.ActionAudit {
@@ -35,7 +35,7 @@ func (v Result) With(other Result) Result {
 
 // checkLabels counts the canary label too. Under it a resource can be edited unjudged, and then come back as a new
 // one, with no old object for a rule to compare it with.
-func (p *Policy) checkLabels(old, updated v1beta1.Object, context Context) []rules.Finding {
+func (p *Policy) checkLabels(old, updated v1beta1.Object, context Environment) []rules.Finding {
 	becomesCanary := v1beta1.IsCanary(updated) && !v1beta1.IsCanary(old)
 	leaves := p.objects.matches(old) && (becomesCanary || !p.objects.matches(updated))
 	if becomesCanary && workloadOf(old) == v1alpha1.SessionCluster {

@@ -19,7 +19,7 @@ import (
 type Policy struct {
 	Name string
 	// Faults say why the policy is invalid. Such a policy does nothing but say so.
-	Faults field.ErrorList
+	Errors field.ErrorList
 
 	action              v1alpha1.Action
 	blocksExisting      bool
@@ -100,7 +100,7 @@ func (p *Policy) checkSeverity(path *field.Path, name string, severity v1alpha1.
 	}
 }
 
-func (p *Policy) fault(faults ...*field.Error) { p.Faults = append(p.Faults, faults...) }
+func (p *Policy) fault(faults ...*field.Error) { p.Errors = append(p.Errors, faults...) }
 
 func (p *Policy) require(path *field.Path, text string) {
 	if strings.TrimSpace(text) == "" {

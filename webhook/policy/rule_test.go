@@ -137,6 +137,6 @@ func TestInvalidPolicies(t *testing.T) {
 		except("a/narrow", when) + narrow:                                 "without the name of a policy",
 		`namespaceSelector: {matchExpressions: [{key: a, operator: In}]}`: "spec.namespaceSelector",
 	} {
-		assert.ErrorContains(t, compile("a", spec).Faults.ToAggregate(), want, spec)
+		assert.ErrorContains(t, compile("a", spec).Errors.ToAggregate(), want, spec)
 	}
 }

@@ -16,8 +16,8 @@ import (
 // Set is the policies in force, in any order. The zero value has none.
 type Set []*Policy
 
-// Context is what policies are told beyond the rules' input.
-type Context struct {
+// Environment is what policies are told beyond the rules' input.
+type Environment struct {
 	Now time.Time
 	// NamespaceLabels are those of the resource's namespace, or nil if they are not known.
 	NamespaceLabels map[string]string
@@ -86,7 +86,7 @@ func (p *Policy) coversNamespace(name string, known labels.Set) rules.Tristate {
 }
 
 // covers goes by the old labels too, so that an edit cannot shed a policy and break it at once.
-func (p *Policy) covers(in rules.Input, context Context) rules.Tristate {
+func (p *Policy) covers(in rules.Input, context Environment) rules.Tristate {
 	if !p.objects.matches(in.New.Object) && (in.Old == nil || !p.objects.matches(in.Old.Object)) {
 		return rules.No
 	}

@@ -57,3 +57,8 @@ func (f Finding) String() string { return f.Field + ": " + f.Detail() }
 func Errors(findings []Finding) []Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Severity != Error })
 }
+
+// Finding returns a finding of the rule, with the rule's severity.
+func (rule Rule) Finding(field, message, fix string) Finding {
+	return Finding{Rule: rule.Name, Severity: rule.Severity, Field: field, Message: message, Fix: fix}
+}

@@ -58,7 +58,7 @@ func run(in Input, inherited map[fault]bool) *review {
 		r.snapshot = object
 	}
 	switch {
-	case !specDecodes(in.New.Object):
+	case !SpecDecodes(in.New.Object):
 		checks = []func(*review){checkDecodes}
 	case r.own.Err != nil:
 		// Every other rule would judge a configuration that the author did not write.

@@ -32,7 +32,7 @@ func checkInheritedHeaders(r *review, headersKey string) {
 	switch {
 	case r.GateOnly:
 		// The Apache operator knows no such list, so only a refusal keeps the headers from the host.
-		r.report(jarHeadersExposed.onlyIf(withheld.ListsHosts), jarField,
+		r.report(jarHeadersExposed.ErrorIf(withheld.ListsHosts), jarField,
 			fmt.Sprintf("the headers in %s would be sent to %s, which is not listed beside them.", withheld.Owner(), withheld.Host), fix)
 	case !withheld.ListsHosts:
 		r.report(jarHeadersWithheld, jarField,

@@ -73,14 +73,14 @@ func NewSubject(object v1beta1.Object, cluster *flink.Cluster, defaults flink.De
 
 // SessionCluster returns the subject's cluster if session jobs can run on it.
 func (s Subject) SessionCluster() *flink.Cluster {
-	if s.Cluster == nil || s.Job != nil || v1beta1.IsCanary(s.Object) || !specDecodes(s.Object) {
+	if s.Cluster == nil || s.Job != nil || v1beta1.IsCanary(s.Object) || !SpecDecodes(s.Object) {
 		return nil
 	}
 	return s.Cluster
 }
 
-// specDecodes passes over a fault in status, which the author did not write and which must not switch the rules off.
-func specDecodes(object v1beta1.Object) bool {
+// SpecDecodes passes over a fault in status, which the author did not write and which must not switch the rules off.
+func SpecDecodes(object v1beta1.Object) bool {
 	fault := object.Undecodable()
 	return fault == nil || fault.Field == "status" || strings.HasPrefix(fault.Field, "status.")
 }
@@ -152,4 +152,22 @@ const (
 type Owner struct {
 	State     OwnerState
 	Reference metav1.OwnerReference
+}
+
+// WithNew returns the input with another object as its subject. A session job keeps the cluster from the facts.
+func (in Input) WithNew(object v1beta1.Object) Input {
+	in.New = NewSubject(object, in.Facts.Target.SessionCluster(), in.Defaults)
+	return in
+}
+
+// Config returns the effective configuration, which is nil for a snapshot.
+func (s Subject) Config() flink.Config {
+	switch {
+	case s.Job != nil:
+		return s.Job.Config
+	case s.Cluster != nil:
+		return s.Cluster.Config
+	default:
+		return nil
+	}
 }

@@ -89,11 +89,11 @@ func checkSessionJar(r *review) {
 	case slices.Contains(downloadSchemes, jar.Scheme):
 		checkSessionProbe(r)
 	case jar.OnDisk():
-		r.report(jarSchemeInvalid.onlyIf(!r.GateOnly || jar.Scheme == ""), jarField,
+		r.report(jarSchemeInvalid.ErrorIf(!r.GateOnly || jar.Scheme == ""), jarField,
 			address(spec.JarURI)+" would be read from the controller's own disk, not from the Flink pods.",
 			"Use local:// for a jar inside the pods, or publish it and use https://.")
 	default:
-		r.report(jarSchemeInvalid.onlyIf(!r.GateOnly), jarField, "Sluice does not fetch jars by the scheme "+quote(jar.Scheme)+".",
+		r.report(jarSchemeInvalid.ErrorIf(!r.GateOnly), jarField, "Sluice does not fetch jars by the scheme "+quote(jar.Scheme)+".",
 			"Use "+strings.Join(downloadSchemes, ", ")+" or local.")
 	}
 }

@@ -108,6 +108,6 @@ func checkCheckpointStorage(r *review) {
 	if r.sessionJob != nil && !r.owns(key) {
 		field = upgradeModeField
 	}
-	r.report(checkpointsInMemory.onlyIf(stateful), field,
+	r.report(checkpointsInMemory.ErrorIf(stateful), field,
 		"checkpoints are kept in the JobManager's memory, so every checkpoint and savepoint fails once a task has 5 MiB of state.", fix)
 }

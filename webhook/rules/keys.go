@@ -53,7 +53,7 @@ func checkValueType(r *review, release options.Release, read, key string) {
 	}
 	if misfit, found := release.CheckType(read, value); found {
 		// What a session job sets for its cluster is not read.
-		r.report(configValueType.onlyIf(misfit.Fatal && (r.deployment != nil || readForEachJob(key))), r.own.Config.Field(key),
+		r.report(configValueType.ErrorIf(misfit.Fatal && (r.deployment != nil || readForEachJob(key))), r.own.Config.Field(key),
 			"Flink cannot parse the value of "+key+", and fails when it reads it.", "Give "+misfit.Want+".")
 	}
 }

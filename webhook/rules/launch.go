@@ -21,7 +21,7 @@ func checkLaunch(r *review) {
 	checkOverrides(r, started.Overrides())
 	for _, gap := range started.Gaps {
 		if gap.Likelihood > launch.Unlikely {
-			rule := configBypassed.onlyIf(gap.Likelihood == launch.Certain && !gap.FromDefaults)
+			rule := configBypassed.ErrorIf(gap.Likelihood == launch.Certain && !gap.FromDefaults)
 			message := fmt.Sprintf("%s %s, so Sluice cannot tell what will run.", gap.Name, gap.Cause)
 			r.reportOnce(rule, gap.Field, message, gap.Fix)
 		}
@@ -54,7 +54,7 @@ func checkOverrides(r *review, overrides []launch.Override) {
 		}
 		message := fmt.Sprintf("%s %s %s, which Sluice must find in the configuration.",
 			override.Name, verb, shorten(override.Key, maxQuoted))
-		r.reportOnce(configOverridden.onlyIf(!override.FromDefaults), override.Field, message,
+		r.reportOnce(configOverridden.ErrorIf(!override.FromDefaults), override.Field, message,
 			"Remove the option, and write the setting in flinkConfiguration.")
 	}
 }

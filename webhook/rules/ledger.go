@@ -28,8 +28,8 @@ func newLedger(inherited map[fault]bool, grade SeverityOverride) ledger {
 	return ledger{inherited: inherited, grade: grade, faults: map[fault]bool{}, faultyFields: map[string]bool{}, counts: map[Rule]int{}}
 }
 
-// onlyIf returns the rule with its own severity if the condition holds, and otherwise as a warning.
-func (rule Rule) onlyIf(refuse bool) Rule {
+// ErrorIf returns the rule with its own severity if the condition holds, and otherwise as a warning.
+func (rule Rule) ErrorIf(refuse bool) Rule {
 	if !refuse {
 		rule.Severity = Warning
 	}
@@ -58,7 +58,7 @@ func (l *ledger) reportLazily(rule Rule, message string, details func() (field, 
 
 func (l *ledger) add(found fault, details func() (field, fix string)) {
 	l.faults[found] = true
-	rule, note := found.rule.onlyIf(!l.inherited[found]), ""
+	rule, note := found.rule.ErrorIf(!l.inherited[found]), ""
 	if l.grade != nil {
 		rule.Severity, note = l.grade(found.rule, l.inherited[found])
 	}

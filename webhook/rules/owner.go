@@ -53,7 +53,7 @@ func checkOwner(r *review) {
 	}
 	switch r.Facts.Owner.State {
 	case OwnerAbsent:
-		r.report(ownerMissing.onlyIf(!r.DryRun), ownerField,
+		r.report(ownerMissing.ErrorIf(!r.DryRun), ownerField,
 			fmt.Sprintf("no %s in namespace %s, and an owner can be set only on create.", quote(owner), quote(r.New.Object.GetNamespace())),
 			"Create it first, or correct the name. "+applyAgain)
 	case OwnerUnreadable:

@@ -31,7 +31,7 @@ func checkPlugins(r *review) {
 	}
 	for _, dir := range stateDirs(r.New) {
 		// Flink opens the savepoint directory only to take one.
-		requirePlugin(r, pluginMissing.onlyIf(dir.needed || dir.key != flink.KeySavepointDir), dir.field, dir.location, r.cluster.Roles())
+		requirePlugin(r, pluginMissing.ErrorIf(dir.needed || dir.key != flink.KeySavepointDir), dir.field, dir.location, r.cluster.Roles())
 	}
 	if r.job != nil {
 		requirePlugin(r, pluginMissing, "spec.job.initialSavepointPath", flink.ParseLocation(r.job.Spec.InitialSavepointPath), r.cluster.Roles())
@@ -62,7 +62,7 @@ func requirePlugin(r *review, rule Rule, field string, location flink.Location, 
 	}
 	if plugins == nil {
 		// Hadoop's file system is no plugin, and may come by ways that a manifest does not show.
-		r.reportOnce(rule.onlyIf(location.Scheme != "hdfs"), field, "the stock image has no file system for the scheme "+quote(location.Scheme)+".",
+		r.reportOnce(rule.ErrorIf(location.Scheme != "hdfs"), field, "the stock image has no file system for the scheme "+quote(location.Scheme)+".",
 			"Correct the scheme, or use an image that holds its file system.")
 		return
 	}

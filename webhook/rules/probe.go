@@ -27,7 +27,7 @@ func checkSessionProbe(r *review) {
 		if r.GateOnly {
 			fix = "It was not checked. " + fix
 		}
-		r.report(jarNotAllowed.onlyIf(!r.GateOnly), jarField, r.probeCause(), fix)
+		r.report(jarNotAllowed.ErrorIf(!r.GateOnly), jarField, r.probeCause(), fix)
 	case artifact.Found:
 		checkEntryClass(r, result.Jar)
 	default:
@@ -52,7 +52,7 @@ func reportFailedFetch(r *review, certain bool, headersKey string) {
 			fix += " " + withheld.Advice()
 		}
 		// The Apache operator will send the headers that the probe did not.
-		r.report(rule.onlyIf(refuse && (withheld == nil || !r.GateOnly)), jarField, r.probeCause(), fix)
+		r.report(rule.ErrorIf(refuse && (withheld == nil || !r.GateOnly)), jarField, r.probeCause(), fix)
 	}
 	switch r.Facts.Jar.Outcome {
 	case artifact.NotFound:
@@ -62,7 +62,7 @@ func reportFailedFetch(r *review, certain bool, headersKey string) {
 	case artifact.NotZip:
 		reportHidden(jarNotZip, "Use the address of the file itself. If a login is needed, give credentials in "+headersKey+".")
 	case artifact.Unreachable:
-		r.report(jarUnreachable.onlyIf(refuse), jarField, r.probeCause(), "Correct the host and port, or bring the server up.")
+		r.report(jarUnreachable.ErrorIf(refuse), jarField, r.probeCause(), "Correct the host and port, or bring the server up.")
 	case artifact.Inconclusive:
 		r.report(jarUnverified, jarField, r.probeCause(), "The jar was not checked: if the job does not start, look at its server.")
 	default:
@@ -86,7 +86,7 @@ func checkEntryClass(r *review, jar *artifact.Jar) {
 	case jar.SimilarClass != "":
 		r.report(entryClassMissing, field, "the jar has no class "+quote(class)+".", "Did you mean "+quote(jar.SimilarClass)+"?")
 	default:
-		r.report(entryClassMissing.onlyIf(false), field, "the jar has no class "+quote(class)+".",
+		r.report(entryClassMissing.ErrorIf(false), field, "the jar has no class "+quote(class)+".",
 			"Correct entryClass or jarURI, unless the class is on the cluster's classpath.")
 	}
 }

@@ -44,7 +44,7 @@ func checkShortResource(r *review, role *flink.Role) {
 				"the "+role.Name.Title()+"'s resource is disregarded whole, because it has resources too.", "Move its CPU and memory into resources.requests.")
 		}
 	} else if short.CPU != nil && *short.CPU == 0 {
-		r.report(resourceInvalid.onlyIf(false), field+"cpu", "no CPU is reserved for the "+role.Name.Title()+".", "Give more than 0, such as 0.5.")
+		r.report(resourceInvalid.ErrorIf(false), field+"cpu", "no CPU is reserved for the "+role.Name.Title()+".", "Give more than 0, such as 0.5.")
 	} else if short.CPU != nil && *short.CPU < 0 {
 		r.report(resourceInvalid, field+"cpu", fmt.Sprintf("a %s cannot run on %v CPUs.", role.Name.Title(), *short.CPU), "Give more than 0, such as 0.5.")
 	}

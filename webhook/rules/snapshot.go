@@ -50,7 +50,7 @@ func checkSnapshotTarget(r *review, reference v1beta1.JobReference) {
 	switch {
 	case target.Exists == No:
 		r.reportAbsent(snapshotTargetMissing, jobReferenceField+".name", reference.Kind, reference.Name)
-	case target.Exists == Unknown || target.Cluster == nil || !specDecodes(target.Object):
+	case target.Exists == Unknown || target.Cluster == nil || !SpecDecodes(target.Object):
 	case target.Job == nil:
 		r.report(snapshotImpossible, jobReferenceField, "FlinkDeployment "+quote(reference.Name)+" is a session cluster, which has no job of its own.",
 			"Name one of its FlinkSessionJobs.")

@@ -16,7 +16,7 @@ func checkStateCredentials(r *review) {
 		if len(mask.Credentials("", uri)) == 0 {
 			return
 		}
-		r.report(storageCredentials.onlyIf(refuse), field,
+		r.report(storageCredentials.ErrorIf(refuse), field,
 			what+" holds a credential, which Flink repeats in every path that it logs or reports.",
 			"Take it out of the address. Use the pod's identity, or give the file system its keys from a Secret, "+
 				"for example as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")

@@ -31,7 +31,7 @@ func checkStorage(r *review) {
 func checkStateDir(r *review, dir stateDir) {
 	location := dir.location
 	invalid := func(cause, fix string) {
-		r.report(storageAddress.onlyIf(dir.needed), dir.field, dir.String()+" "+cause+".", fix)
+		r.report(storageAddress.ErrorIf(dir.needed), dir.field, dir.String()+" "+cause+".", fix)
 	}
 	switch {
 	case location.InImage() || location.OverHTTP():
@@ -71,13 +71,13 @@ func checkVolumes(r *review, dir stateDir) {
 		mounts = append(mounts, mount)
 	}
 	if losing != nil {
-		r.report(storageNotDurable.onlyIf(dir.needed), dir.field,
+		r.report(storageNotDurable.ErrorIf(dir.needed), dir.field,
 			fmt.Sprintf("%s lies on %s in the %s, and is lost with the pod.", dir, strings.Join(slices.Compact(places), " and "), rolesTitle(losing)),
 			"Use a bucket, or mount a ReadWriteMany claim there in "+r.templateOf(dir.roles)+".")
 		return
 	}
 	if len(mounts) == 2 && storagePlace(mounts[0]) != storagePlace(mounts[1]) {
-		r.report(storageNotShared.onlyIf(dir.needed), dir.field,
+		r.report(storageNotShared.ErrorIf(dir.needed), dir.field,
 			fmt.Sprintf("%s is on different storage in the JobManager and the TaskManagers, and each holds part of a snapshot.", dir),
 			"Mount one volume, with one subPath, in "+r.templateOf(dir.roles)+".")
 	}
@@ -138,7 +138,7 @@ func checkAccess(r *review, dir stateDir, mount *flink.Mount) {
 	modes := r.Facts.Claims[claim].AccessModes
 	switch {
 	case readOnly(mount) || slices.Equal(modes, []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}):
-		r.report(storageReadOnly.onlyIf(dir.needed), dir.field, fmt.Sprintf("%s lies on the volume %s, which is read-only.", dir, quote(mount.Name)),
+		r.report(storageReadOnly.ErrorIf(dir.needed), dir.field, fmt.Sprintf("%s lies on the volume %s, which is read-only.", dir, quote(mount.Name)),
 			"Remove readOnly from the mount and the volume, and use a claim that can be written.")
 	case slices.Contains(modes, corev1.ReadWriteOncePod) && len(dir.roles) > 1:
 		r.report(storageNotShared, dir.field, fmt.Sprintf("%s lies on the ReadWriteOncePod claim %s, which only one pod can mount.", dir, quote(claim)), fix)

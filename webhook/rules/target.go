@@ -56,7 +56,7 @@ func (r *review) reportAbsent(rule Rule, field, kind, name string) {
 	if r.Partial {
 		where += " of the input"
 	}
-	r.report(rule.onlyIf(certain), field, fmt.Sprintf("no %s %s in %s.", kind, quote(name), where), fix)
+	r.report(rule.ErrorIf(certain), field, fmt.Sprintf("no %s %s in %s.", kind, quote(name), where), fix)
 }
 
 // checkJobsOnCluster reports the errors that an edit of a session cluster would introduce in the jobs that name it.

@@ -49,7 +49,7 @@ func checkVariables(r *review) {
 		if holdsVariable(spec.InitialSavepointPath) {
 			// A job that ran with the variable in its directory has written its savepoints under that very name.
 			const field = "spec.job.initialSavepointPath"
-			r.report(variableUnfilled.onlyIf(false), field, field+" holds a variable that nothing fills in.", fillIt)
+			r.report(variableUnfilled.ErrorIf(false), field, field+" holds a variable that nothing fills in.", fillIt)
 		}
 		// The name of a nested class has a "$" in it, but not at its start.
 		class := spec.EntryClass
@@ -87,10 +87,10 @@ func checkConfigVariables(r *review) {
 		setting := r.own.Config[key]
 		switch {
 		case slices.Contains(addressKeys, key) && holdsVariable(setting.Value):
-			r.report(variableUnfilled.onlyIf(!imageMayFill(r, key)), setting.Field(), key+" holds a variable, which Flink does not fill in.", fillIt)
+			r.report(variableUnfilled.ErrorIf(!imageMayFill(r, key)), setting.Field(), key+" holds a variable, which Flink does not fill in.", fillIt)
 		case !readByShell(key) && bracedVariable.MatchString(setting.Value):
 			// The job, or the entry point of another image, may fill it in.
-			r.report(variableUnfilled.onlyIf(false), setting.Field(),
+			r.report(variableUnfilled.ErrorIf(false), setting.Field(),
 				quote(key)+" holds a ${...} variable, which Flink does not fill in.", fillIt)
 		}
 	}

@@ -26,7 +26,7 @@ func checkNulls(r *review) {
 	// Client-side apply takes a null for the removal of its key, which may be what was meant.
 	for _, setting := range appliedNulls(r.New.Object) {
 		if !r.owns(setting.Written) && !r.faultyFields[setting.Field()] {
-			r.report(configValueMissing.onlyIf(false), setting.Field(),
+			r.report(configValueMissing.ErrorIf(false), setting.Field(),
 				quote(setting.Written)+" lacks a value, so kubectl apply has left it out.",
 				"Give it a value, or remove it.")
 		}

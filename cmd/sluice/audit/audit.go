@@ -1,4 +1,3 @@
-// Package audit judges the Flink resources of a live cluster, and changes nothing there.
 package audit
 
 import (
@@ -8,16 +7,13 @@ import (
 	"slices"
 
 	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/cmd/sluice/check"
 	"github.com/sluice-operator/sluice/cmd/sluice/report"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/webhook/admission"
@@ -25,101 +21,83 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// TakeoverBlocked is the rule for what keeps Sluice from adopting a resource.
-var TakeoverBlocked = rules.Rule{
-	Name: "takeover-blocked", Severity: rules.Warning, Summary: "In `audit`: another operator runs the resource, and Sluice would not take it over as it is.",
-}
-
+// workers limits the resources that are validated at one time.
 const workers = 8
 
-// Options say what to judge, and how.
-type Options struct {
-	Installation rules.Installation
-	// Namespace is empty for all.
-	Namespace string
-	Selector  labels.Selector
-	// Policies are added to the cluster's own, and replace those of the same name.
-	Policies policy.Set
-	// Prober is nil to leave jars and buckets unknown.
-	Prober admission.Prober
-	// AccessReviews permits asking the API server what a service account may do.
-	AccessReviews bool
-	// Progress, if not nil, is told how many resources have been judged.
-	Progress func(done, total int)
-}
-
-// Result is a report, with sentences about the run as a whole.
-type Result struct {
-	report.Report
-	Notes []string
-}
-
-// Run judges each resource as it is stored, as if it were created now. The result holds what could be judged even
-// when the error is not nil.
-func Run(ctx context.Context, config *rest.Config, options Options) (result Result, err error) {
-	ctx = logr.NewContext(ctx, logr.Discard()) // What stays unknown is said once, in a note.
-	api, err := connect(config, options.AccessReviews)
+// audit returns a report for each selected resource, and notes about the run as a whole. The reports hold what could
+// be validated even when the error is not nil.
+func (a *auditor) audit(
+	command *cobra.Command, config *rest.Config, validator admission.Validator, namespace string, selector labels.Selector,
+) (reports []report.Resource, notes []string, err error) {
+	// A lookup that fails is not logged. One note at the end lists them all.
+	ctx := logr.NewContext(command.Context(), logr.Discard())
+	api, err := newReadOnlyClient(config, a.accessReviews)
 	if err != nil {
-		return result, err
+		return nil, nil, err
 	}
-	found, listErr := list(ctx, api, options.Namespace)
+	found, listErr := listResources(ctx, api, namespace)
 	if found == nil {
-		return result, listErr
+		return nil, nil, listErr
 	}
-	policies, err := policiesOf(ctx, config, api, options.Policies)
+	validator.Source = admission.NewListedSource(api, &found.files, found.forbiddenKinds)
+	validator.Policies, err = withClusterPolicies(ctx, config, api, validator.Policies.Current())
 	if err != nil {
-		return result, err
+		return nil, nil, err
 	}
-	validator := admission.Validator{Installation: options.Installation, Source: admission.NewListedSource(api, &found.files, found.unlisted), Prober: options.Prober, Policies: policies}
-	selected := slices.DeleteFunc(found.resources, func(r resource) bool { return !options.Selector.Matches(labels.Set(r.object.GetLabels())) })
-	result.Resources = make([]report.Resource, len(selected))
-	tick := check.Counter(options.Progress, len(selected))
+
+	selected := slices.DeleteFunc(found.resources, func(r resource) bool {
+		return !selector.Matches(labels.Set(r.object.GetLabels()))
+	})
+	reports = make([]report.Resource, len(selected))
+	countOne := report.Progress(command.ErrOrStderr(), len(selected))
 	var group errgroup.Group
 	group.SetLimit(workers)
-	foreign, blocked := 0, 0
+	var ofOtherOperator, readyForTakeover int
 	for i, r := range selected {
-		obstacles, isForeign := takeover(ctx, validator, r.object)
-		if isForeign {
-			foreign, blocked = foreign+1, blocked+min(len(obstacles), 1)
+		obstacles, needsTakeover := takeoverFindings(ctx, validator, r.object)
+		if needsTakeover {
+			ofOtherOperator++
+			if len(obstacles) == 0 {
+				readyForTakeover++
+			}
 		}
 		group.Go(func() error {
-			validated := validator.Validate(ctx, admission.Request{New: r.object})
-			result.Resources[i] = check.Reported(r.kind, r.object, slices.Concat(validated.Findings, asWarnings(validated.Audited), obstacles))
-			tick()
+			result := validator.Validate(ctx, admission.Request{New: r.object})
+			findings := slices.Concat(result.Findings, asWarnings(result.Audited), obstacles)
+			reports[i] = report.NewResource(r.kind, r.object, findings)
+			countOne()
 			return nil
 		})
 	}
 	err = errors.Join(listErr, group.Wait(), ctx.Err())
-	if result.Notes = api.notes(); foreign > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("Run by another operator: %d. Ready for a takeover: %d.", foreign, foreign-blocked))
+
+	notes = api.notes()
+	if ofOtherOperator > 0 {
+		notes = append(notes,
+			fmt.Sprintf("Run by another operator: %d. Ready for a takeover: %d.", ofOtherOperator, readyForTakeover))
 	}
-	return result, err
+	return reports, notes, err
 }
 
-func connect(config *rest.Config, accessReviews bool) (*reader, error) {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
-	api, err := client.New(config, client.Options{Scheme: scheme})
-	return &reader{Client: api, accessReviews: accessReviews, unknown: map[string]string{}}, err
-}
-
-func policiesOf(ctx context.Context, config *rest.Config, api *reader, given policy.Set) (policy.Set, error) {
-	live, err := admission.ReadPolicies(ctx, config)
+// withClusterPolicies adds the cluster's policies to those from files. A file's policy replaces one of the same name.
+func withClusterPolicies(
+	ctx context.Context, config *rest.Config, api *readOnlyClient, fromFiles policy.Set,
+) (policy.Set, error) {
+	stored, err := admission.NewPolicyWatcher(ctx, config)
 	if apierrors.IsForbidden(err) {
-		api.miss("the cluster's FlinkPolicies", because(err))
-		return given, nil
-	} else if err != nil {
+		api.recordUnchecked("the cluster's FlinkPolicies", reasonOf(err))
+		return fromFiles, nil
+	}
+	if err != nil {
 		return nil, err
 	}
-	kept := slices.DeleteFunc(slices.Clone(live.Current()), func(stored *policy.Policy) bool {
-		return slices.ContainsFunc(given, func(p *policy.Policy) bool { return p.Name == stored.Name })
-	})
-	return append(kept, given...), nil
+	isReplaced := func(p *policy.Policy) bool {
+		return slices.ContainsFunc(fromFiles, func(other *policy.Policy) bool { return other.Name == p.Name })
+	}
+	return append(slices.DeleteFunc(slices.Clone(stored.Current()), isReplaced), fromFiles...), nil
 }
 
-// asWarnings shows what policies that only audit have found, without failing the run.
+// asWarnings lowers the findings of policies whose action is audit, so that they are shown and do not fail the run.
 func asWarnings(findings []rules.Finding) []rules.Finding {
 	for i := range findings {
 		findings[i].Severity = rules.Warning
@@ -127,23 +105,25 @@ func asWarnings(findings []rules.Finding) []rules.Finding {
 	return findings
 }
 
-// takeover returns what stands in the way of one, and whether one is in question.
-func takeover(ctx context.Context, validator admission.Validator, object v1beta1.Object) (obstacles []rules.Finding, foreign bool) {
+// takeoverFindings reports whether Sluice would have to take the resource over from another operator, and what
+// stands in the way of that.
+func takeoverFindings(
+	ctx context.Context, validator admission.Validator, object v1beta1.Object,
+) (obstacles []rules.Finding, needsTakeover bool) {
 	var resource *lifecycle.Resource
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
 		resource = lifecycle.OfDeployment(object, validator.Installation.Defaults)
 	case *v1beta1.FlinkSessionJob:
-		host := validator.ResolveReferences(ctx, admission.Request{New: object}).New.Cluster
-		resource = lifecycle.OfSessionJob(object, host, validator.Installation.Defaults)
+		cluster := validator.ResolveReferences(ctx, admission.Request{New: object}).New.Cluster
+		resource = lifecycle.OfSessionJob(object, cluster, validator.Installation.Defaults)
 	}
 	if resource == nil || validator.Installation.GateOnly || !resource.Foreign() || v1beta1.IsCanary(object) {
 		return nil, false
 	}
 	for _, obstacle := range resource.TakeoverObstacles() {
-		obstacles = append(obstacles, rules.Finding{
-			Rule: TakeoverBlocked.Name, Severity: TakeoverBlocked.Severity, Message: "Sluice would not take it over: " + obstacle.Cause, Fix: obstacle.Fix,
-		})
+		message := "Sluice would not take it over: " + obstacle.Cause
+		obstacles = append(obstacles, report.TakeoverBlocked.Finding("", message, obstacle.Fix))
 	}
 	return obstacles, true
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/cmd/sluice/input"
 	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
@@ -21,55 +22,63 @@ type resource struct {
 	object v1beta1.Object
 }
 
-// inventory is what was listed. It is not narrowed by labels, since a job's cluster may have others.
+// inventory holds all Flink resources, whatever --selector says, because a selected job may name a cluster that is
+// not selected.
 type inventory struct {
-	resources []resource
-	files     admission.FileSet
-	unlisted  map[string]bool
+	resources      []resource
+	files          admission.FileSet
+	forbiddenKinds map[string]bool
 }
 
-// list reads what it may. The error names the kinds that it may not, and the inventory is nil if that is all of them.
-func list(ctx context.Context, api client.Client, namespace string) (*inventory, error) {
-	found := &inventory{unlisted: map[string]bool{}}
-	var faults []error
-	listed := false
-	for _, kind := range []string{v1beta1.KindDeployment, v1beta1.KindSessionJob, v1beta1.KindSnapshot} {
-		switch err := found.add(ctx, api, kind, namespace); {
+// listResources lists every kind that the user may list. The error names the kinds that the user may not. The
+// inventory is nil if nothing could be listed.
+func listResources(ctx context.Context, api client.Client, namespace string) (*inventory, error) {
+	found := &inventory{forbiddenKinds: map[string]bool{}}
+	var forbidden []error
+	listedAny := false
+	for _, kind := range input.Kinds {
+		err := found.addKind(ctx, api, kind, namespace)
+		switch {
 		case err == nil:
-			listed = true
-		case meta.IsNoMatchError(err), apierrors.IsNotFound(err): // Older Apache operators have no snapshots.
+			listedAny = true
+		case meta.IsNoMatchError(err), apierrors.IsNotFound(err): // Older Apache operators have no CRD for snapshots.
 		case apierrors.IsForbidden(err):
-			found.unlisted[kind], faults = true, append(faults, err)
+			found.forbiddenKinds[kind] = true
+			forbidden = append(forbidden, err)
 		default:
 			return nil, fmt.Errorf("listing the %ss: %w", kind, err)
 		}
 	}
 	switch {
-	case listed:
-		return found, errors.Join(faults...)
-	case faults != nil:
-		return nil, faults[0]
+	case listedAny:
+		return found, errors.Join(forbidden...)
+	case forbidden != nil:
+		return nil, forbidden[0]
 	default:
 		return nil, fmt.Errorf("this cluster has no CRDs of %s; check the context", v1beta1.GroupVersion)
 	}
 }
 
-func (i *inventory) add(ctx context.Context, api client.Client, kind, namespace string) error {
-	for next := ""; ; {
+func (i *inventory) addKind(ctx context.Context, api client.Client, kind, namespace string) error {
+	continueToken := ""
+	for {
 		empty, err := api.Scheme().New(v1beta1.GroupVersion.WithKind(kind + "List"))
 		if err != nil {
 			return err
 		}
 		page := empty.(client.ObjectList)
-		if err := api.List(ctx, page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(next)); err != nil {
+		err = api.List(ctx, page, &client.ListOptions{Namespace: namespace, Limit: pageSize, Continue: continueToken})
+		if err != nil {
 			return err
 		}
 		err = meta.EachListItem(page, func(item runtime.Object) error {
-			i.resources = append(i.resources, resource{kind, item.(v1beta1.Object)})
-			i.files.AddResource("", kind, item.(v1beta1.Object))
+			object := item.(v1beta1.Object)
+			i.resources = append(i.resources, resource{kind, object})
+			i.files.AddResource("", kind, object)
 			return nil
 		})
-		if next = page.GetContinue(); err != nil || next == "" {
+		continueToken = page.GetContinue()
+		if err != nil || continueToken == "" {
 			return err
 		}
 	}

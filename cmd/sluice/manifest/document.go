@@ -21,8 +21,8 @@ type Document struct {
 	JSON []byte
 
 	source *source
-	// item is the path from the top of the source to an item of a list.
-	item string
+	// itemPath leads from the top of the source to this object, if the object is an item of a list.
+	itemPath string
 }
 
 // header is loosely typed because a file may hold anything under these keys.
@@ -39,53 +39,56 @@ type header struct {
 // maxNesting is how many arrays and lists may lie around an object.
 const maxNesting = 4
 
-// object keeps a document if it is a Kubernetes object, or its items if it is a list or an array.
-func (r *reader) object(doc Document) {
+// addObject keeps a document if it is a Kubernetes object, or its items if it is a list or an array.
+func (r *reader) addObject(doc Document) {
 	if bytes.HasPrefix(doc.JSON, []byte("[")) {
-		r.array(doc)
+		r.addArray(doc)
 		return
 	}
 	var head header
 	// A value of the wrong type is skipped, and the other fields are still read.
 	_ = kjson.UnmarshalCaseSensitivePreserveInts(doc.JSON, &head)
-	doc.APIVersion, doc.Kind = asString(head.APIVersion), asString(head.Kind)
+	doc.APIVersion = asString(head.APIVersion)
+	doc.Kind = asString(head.Kind)
 	if head.Metadata != nil {
-		doc.Namespace, doc.Name = asString(head.Metadata.Namespace), asString(head.Metadata.Name)
+		doc.Namespace = asString(head.Metadata.Namespace)
+		doc.Name = asString(head.Metadata.Name)
 	}
 
-	namedList := strings.HasSuffix(strings.ToLower(doc.Kind), "list")
+	isListKind := strings.HasSuffix(strings.ToLower(doc.Kind), "list")
 	switch {
-	case head.Items != nil && (namedList || doc.Kind == "" && mentionsFlink(doc.JSON)):
-		r.list(doc, head.Items)
-	case doc.APIVersion == "" || doc.Kind == "" || namedList:
-		r.incomplete(doc, head)
+	case head.Items != nil && (isListKind || doc.Kind == "" && mentionsFlink(doc.JSON)):
+		r.addList(doc, head.Items)
+	case doc.APIVersion == "" || doc.Kind == "" || isListKind:
+		r.checkIncomplete(doc, head)
 	case len(doc.JSON) > maxObjectSize:
-		r.fail(doc.File, doc.Line(""), fmt.Sprintf("larger as JSON than the limit of %d MiB for an object", maxObjectSize/mebibyte))
+		r.fail(doc.File, doc.Line(""),
+			fmt.Sprintf("larger as JSON than the limit of %d MiB for an object", maxObjectSize/mebibyte))
 	default:
 		r.documents = append(r.documents, doc)
 	}
 }
 
-// mentionsFlink keeps the files of other tools from being taken for faulty manifests.
+// mentionsFlink helps to tell a malformed manifest from a file of another tool, which is passed over in silence.
 func mentionsFlink(text []byte) bool { return bytes.Contains(bytes.ToLower(text), []byte("flink")) }
 
-func (r *reader) array(doc Document) {
+func (r *reader) addArray(doc Document) {
 	if !mentionsFlink(doc.JSON) {
 		return
 	}
-	if strings.Count(doc.item, "[") >= maxNesting {
+	if strings.Count(doc.itemPath, "[") >= maxNesting {
 		r.fail(doc.File, doc.Line(""), fmt.Sprintf("arrays are nested past the limit of %d levels", maxNesting))
 		return
 	}
 	var elements []json.RawMessage
 	_ = json.Unmarshal(doc.JSON, &elements) // It is an array.
 	for i, element := range elements {
-		r.object(Document{File: doc.File, JSON: element, source: doc.source, item: fmt.Sprintf("%s[%d].", doc.item, i)})
+		r.addObject(doc.item(fmt.Sprintf("[%d].", i), element))
 	}
 }
 
-func (r *reader) list(doc Document, items []json.RawMessage) {
-	if strings.Contains(doc.item, "items") {
+func (r *reader) addList(doc Document, items []json.RawMessage) {
+	if strings.Contains(doc.itemPath, "items") {
 		r.fail(doc.File, doc.Line(""), "a list cannot be an item of a list")
 		return
 	}
@@ -93,15 +96,20 @@ func (r *reader) list(doc Document, items []json.RawMessage) {
 		r.fail(doc.File, doc.source.line(line), `"items" is written twice, and kubectl would drop the first`)
 	}
 	for i, item := range items {
-		r.object(Document{File: doc.File, JSON: typed(item, doc), source: doc.source, item: fmt.Sprintf("%sitems[%d].", doc.item, i)})
+		r.addObject(doc.item(fmt.Sprintf("items[%d].", i), withImpliedType(item, doc)))
 	}
 }
 
-// incomplete fails a document that is neither an object nor a list, if it was meant as one.
-func (r *reader) incomplete(doc Document, head header) {
+// item returns the document for an item of this list or array.
+func (d Document) item(path string, object []byte) Document {
+	return Document{File: d.File, JSON: object, source: d.source, itemPath: d.itemPath + path}
+}
+
+// checkIncomplete takes a document that is neither an object nor a list, and reports it if it was meant as one.
+func (r *reader) checkIncomplete(doc Document, head header) {
 	var fields map[string]json.RawMessage
 	if mentionsFlink(doc.JSON) {
-		_ = json.Unmarshal(doc.JSON, &fields) // What is no mapping has no fields.
+		_ = json.Unmarshal(doc.JSON, &fields) // A value that is not a mapping has no fields.
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		letters := strings.Map(onlyLetters, key)
@@ -112,15 +120,15 @@ func (r *reader) incomplete(doc Document, head header) {
 			}
 		}
 	}
-	hasOneOfTwo := (doc.APIVersion == "") != (doc.Kind == "")
+	lacksKindOrVersion := (doc.APIVersion == "") != (doc.Kind == "")
 	namesFlink := mentionsFlink([]byte(doc.APIVersion + doc.Kind))
 	switch {
 	case doc.Kind != "" && bytes.HasPrefix(fields["items"], []byte("{")):
 		r.fail(doc.File, doc.Line("items"), `"items" must be a list: start each item with "- "`)
-	case hasOneOfTwo && (head.Metadata != nil || namesFlink && fields["spec"] != nil):
+	case lacksKindOrVersion && (head.Metadata != nil || namesFlink && fields["spec"] != nil):
 		r.fail(doc.File, doc.Line(""), "an object needs both apiVersion and kind")
 	case doc.APIVersion != "" && doc.Kind != "":
-		r.documents = append(r.documents, doc) // A kind may end in "list" and be none.
+		r.documents = append(r.documents, doc) // The name of a kind may end in "list" although it is not a list.
 	}
 }
 
@@ -131,16 +139,20 @@ func onlyLetters(r rune) rune {
 	return -1
 }
 
-// typed gives an item of a list such as PodList the type that the list implies.
-func typed(item []byte, list Document) []byte {
+// withImpliedType gives an item of a list such as PodList the type that the list implies.
+func withImpliedType(item []byte, list Document) []byte {
 	kind := strings.TrimSuffix(list.Kind, "List")
-	var fields map[string]any
-	if kind == "" || kind == list.Kind || kjson.UnmarshalCaseSensitivePreserveInts(item, &fields) != nil ||
-		fields == nil || fields["apiVersion"] != nil || fields["kind"] != nil {
+	if kind == "" || kind == list.Kind {
 		return item
 	}
-	fields["apiVersion"], fields["kind"] = list.APIVersion, kind
-	item, _ = json.Marshal(fields) // what came from JSON goes back to it
+	var fields map[string]any
+	err := kjson.UnmarshalCaseSensitivePreserveInts(item, &fields)
+	if err != nil || fields == nil || fields["apiVersion"] != nil || fields["kind"] != nil {
+		return item
+	}
+	fields["apiVersion"] = list.APIVersion
+	fields["kind"] = kind
+	item, _ = json.Marshal(fields) // The fields were decoded from JSON, so they encode.
 	return item
 }
 

@@ -16,8 +16,9 @@ var (
 	// freeForm are the parts of a resource in which any key may hold a secret.
 	freeForm = regexp.MustCompile(`flinkConfiguration|logConfiguration|annotations|\.args|\.env|\.command`)
 	// publicKeys never hold a secret outside those parts.
-	publicKeys = strings.Fields(`name namespace kind image imagePullPolicy flinkVersion mode serviceAccount replicas cpu memory
-		ephemeralStorage parallelism upgradeMode state deploymentName entryClass jarURI claimName mountPath restartNonce`)
+	publicKeys = strings.Fields(`name namespace kind image imagePullPolicy flinkVersion mode serviceAccount
+		replicas cpu memory ephemeralStorage parallelism upgradeMode state deploymentName entryClass jarURI
+		claimName mountPath restartNonce`)
 )
 
 // Excerpt returns the line on which a field is written, without its comment, and with its value masked unless that
@@ -26,7 +27,8 @@ func (d Document) Excerpt(field string) string {
 	if d.source == nil {
 		return ""
 	}
-	lines, index := d.source.lines(), d.Line(field)-d.source.firstLine
+	lines := d.source.lines()
+	index := d.Line(field) - d.source.firstLine
 	if index >= len(lines) {
 		return ""
 	}
@@ -34,9 +36,11 @@ func (d Document) Excerpt(field string) string {
 	if match == nil {
 		return ""
 	}
-	indent, key, value := string(match[1]), string(match[2]), match[3]
-	excerpt := indent + key + ":"
-	switch plain := plainValue.FindSubmatch(value); {
+	key := string(match[2])
+	value := match[3]
+	excerpt := string(match[1]) + key + ":"
+	plain := plainValue.FindSubmatch(value)
+	switch {
 	case len(value) == 0 || value[0] == '#' || string(value) == "{":
 	case plain != nil && !freeForm.MatchString(field) && slices.Contains(publicKeys, strings.Trim(key, `"'`)):
 		excerpt += " " + string(plain[1])

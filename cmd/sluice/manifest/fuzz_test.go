@@ -16,7 +16,7 @@ func FuzzRead(f *testing.F) {
 	for _, text := range spellings(f) {
 		f.Add(text, "metadata.name")
 	}
-	for _, c := range faults() {
+	for _, c := range malformedInputs() {
 		if len(c.text) < 1000 {
 			f.Add(c.text, "data[a.b][0]")
 		}
@@ -36,9 +36,9 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			require.NotContains(t, err.Error(), secret)
 			for _, err := range err.(interface{ Unwrap() []error }).Unwrap() {
-				var fault *Fault
-				require.ErrorAs(t, err, &fault)
-				requireInFile(fault.Line)
+				var located *Error
+				require.ErrorAs(t, err, &located)
+				requireInFile(located.Line)
 			}
 		}
 		for _, doc := range docs {
@@ -50,7 +50,7 @@ func FuzzRead(f *testing.F) {
 				require.LessOrEqual(t, len(excerpt), maxExcerpt)
 				require.False(t, strings.ContainsFunc(excerpt, unicode.IsControl), "%q", excerpt)
 			}
-			for _, repeat := range doc.Misreadings().Repeats {
+			for _, repeat := range doc.Misreadings().RepeatedKeys {
 				requireInFile(repeat.LostLine)
 			}
 			again := readOne(t, string(doc.JSON))
@@ -70,7 +70,7 @@ func FuzzLine(f *testing.F) {
 		}
 		before := head + "other: " + value + "\n"
 		docs, _ := read(before + "spec:\n  flinkConfiguration:\n    name: " + secret + "\n")
-		if len(docs) != 1 || !strings.Contains(string(docs[0].JSON), `"spec":{"flinkConfiguration"`) || docs[0].item != "" {
+		if len(docs) != 1 || !strings.Contains(string(docs[0].JSON), `"spec":{"flinkConfiguration"`) || docs[0].itemPath != "" {
 			return
 		}
 		require.Equal(t, strings.Count(before, "\n")+1, docs[0].Line("spec"))

@@ -21,7 +21,7 @@ const (
 	nodeSize = 16
 )
 
-// separators counts the signs of which about one stands before each value of a list and each key of a mapping.
+// separators estimates the number of values in a document, by the characters that can stand before one.
 func separators(text []byte) (count int) {
 	for _, sign := range []string{"\n", ",", "[", "{", "- ", "? "} {
 		count += bytes.Count(text, []byte(sign))
@@ -29,22 +29,23 @@ func separators(text []byte) (count int) {
 	return count
 }
 
-// expansion measures what the aliases of a document would add, without expanding any. The decoder's own guard
-// counts nodes only, in one document, and lets many aliases of one long string through.
+// expansion measures what the aliases of a document would add, without expanding any. The decoder's own limit is
+// not enough: it counts only nodes, and only in one document, so it accepts many aliases of one long string.
 type expansion struct {
 	// size is that of the document so far, and added the part of it that aliases bring.
 	size, added int
-	anchored    map[*yamlv3.Node]int
+	// anchored holds the size of each anchored node that has been measured to its end.
+	anchored map[*yamlv3.Node]int
 }
 
-// runawayAlias returns the alias at which the document outgrows the limit for a file, or nil.
-func (e *expansion) runawayAlias(node *yamlv3.Node) *yamlv3.Node {
+// firstAliasPastLimit returns the alias at which the document outgrows the limit for a file, or nil.
+func (e *expansion) firstAliasPastLimit(node *yamlv3.Node) *yamlv3.Node {
 	if node.Kind == yamlv3.AliasNode {
-		size, closed := e.anchored[node.Alias]
+		size, measured := e.anchored[node.Alias]
 		e.size += size
 		e.added += size
-		// An anchor that is still open contains itself.
-		if !closed || e.added > maxFileSize {
+		// An alias of a node that is still being measured lies inside that node, and would expand without end.
+		if !measured || e.added > maxFileSize {
 			return node
 		}
 		return nil
@@ -52,7 +53,7 @@ func (e *expansion) runawayAlias(node *yamlv3.Node) *yamlv3.Node {
 	before := e.size
 	e.size += len(node.Value) + nodeSize
 	for _, child := range node.Content {
-		if alias := e.runawayAlias(child); alias != nil {
+		if alias := e.firstAliasPastLimit(child); alias != nil {
 			return alias
 		}
 	}
@@ -62,23 +63,23 @@ func (e *expansion) runawayAlias(node *yamlv3.Node) *yamlv3.Node {
 	return nil
 }
 
-// mayExpand reports whether the aliases of a document are within the limits, and fails it if they are not.
-func (r *reader) mayExpand(file string, src *source) bool {
+// checkAliases reports whether the aliases of a document are within the limits, and records an error if not.
+func (r *reader) checkAliases(file string, src *source) bool {
 	root := src.parse()
 	if root == nil {
 		return true // The decoder says what is wrong with it.
 	}
 	measured := expansion{anchored: map[*yamlv3.Node]int{}}
-	if alias := measured.runawayAlias(root); alias != nil {
+	if alias := measured.firstAliasPastLimit(root); alias != nil {
 		r.fail(file, src.line(alias.Line),
 			fmt.Sprintf("aliases expand the document past the limit of %d MiB", maxFileSize/mebibyte))
 		return false
 	}
-	if r.aliased+measured.added > maxAliasedInput {
+	if r.aliasedBytes+measured.added > maxAliasedInput {
 		r.fail(file, src.line(root.Line),
 			fmt.Sprintf("aliases expand the input past the limit of %d MiB for all its documents", maxAliasedInput/mebibyte))
 		return false
 	}
-	r.aliased += measured.added
+	r.aliasedBytes += measured.added
 	return true
 }

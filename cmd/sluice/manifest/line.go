@@ -9,26 +9,25 @@ import (
 	yamlv3 "go.yaml.in/yaml/v3"
 )
 
-// Line gives the line of a field such as "spec.containers[0].name" or
-// "spec.flinkConfiguration[state.backend.type]". A key in brackets is found
-// whether its dots are written flat or as nesting. An absent field gives the
-// line of its nearest ancestor, and a field that comes from an anchor gives the
-// line on which it is written.
+// Line returns the line of a field such as "spec.containers[0].name" or "spec.flinkConfiguration[state.backend.type]".
+// It finds a key in brackets whether its dots are written flat or as nesting. For an absent field it returns the line
+// of the nearest ancestor. For a field that comes from an anchor, it returns the line on which that is written.
 func (d Document) Line(field string) int {
 	if d.source == nil {
 		return 0
 	}
-	node, line := d.source.tree(), 1
+	node := d.source.tree()
 	if node == nil {
-		return d.source.line(line)
+		return d.source.firstLine
 	}
-	line = node.Line
-	for step := range steps(d.item + field) {
+	line := node.Line
+	for step := range steps(d.itemPath + field) {
 		found := find(node, step)
 		if found.line > 0 {
 			line = found.line
 		}
-		if node = found.node; node == nil {
+		node = found.node
+		if node == nil {
 			break
 		}
 	}
@@ -59,9 +58,10 @@ func steps(path string) iter.Seq[string] {
 type match struct {
 	node    *yamlv3.Node
 	line    int
-	matched int // bytes of the key
+	matched int // How many bytes of the key were found.
 }
 
+// find looks up an index in a sequence, or a key in a mapping. The dots of a key may be written as nesting.
 func find(node *yamlv3.Node, key string) match {
 	node = resolve(node)
 	if node.Kind == yamlv3.SequenceNode {
@@ -96,8 +96,8 @@ func find(node *yamlv3.Node, key string) match {
 
 type entry struct{ key, value *yamlv3.Node }
 
-// entries lists a mapping with its merges, the entry that wins first. For
-// kubectl that is the one written last, even when it comes from a merge.
+// entries lists the entries of a mapping, with those that "<<" merges into it. Of two with one key, the one that
+// kubectl uses comes first. That is the one written last, even if it comes from a merge.
 func entries(node *yamlv3.Node) []entry {
 	if node.Kind != yamlv3.MappingNode {
 		return nil
@@ -122,6 +122,7 @@ func entries(node *yamlv3.Node) []entry {
 	return all
 }
 
+// resolve follows an alias.
 func resolve(node *yamlv3.Node) *yamlv3.Node {
 	if node.Kind == yamlv3.AliasNode {
 		return node.Alias

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,27 +17,33 @@ const (
 	maxSearchDepth = 100
 )
 
-// Misreadings are the places at which kubectl, without a word, sends something other than what is written.
+// Misreadings are the places at which kubectl, without a warning, sends something other than what is written.
 type Misreadings struct {
-	Repeats []Repeat
-	Retypes []Retype
+	RepeatedKeys   []RepeatedKey
+	RetypedScalars []RetypedScalar
 }
 
-// Repeat is a key that one mapping sets twice, to different values. Only the later one counts.
-type Repeat struct {
+// RepeatedKey is a key that one mapping sets twice, to different values. Only the later one counts.
+type RepeatedKey struct {
 	Path Path
-	// LostLine is that of the earlier key.
+	// LostLine is the line of the earlier key.
 	LostLine int
-	// Block says that the earlier value is a mapping or a list.
-	Block bool
+	// LosesBlock means that the earlier value is a mapping or a list.
+	LosesBlock bool
 }
 
-// Retype is an unquoted key or value that becomes a boolean or a number with another spelling, as off and 1.10 do.
-type Retype struct {
+// Cause describes the mistake, as a sentence without its full stop.
+func (k RepeatedKey) Cause() string {
+	return fmt.Sprintf("the key is written twice, and what line %d gives it is lost", k.LostLine)
+}
+
+// RetypedScalar is an unquoted key or value that becomes a boolean or a number with another spelling, as off and
+// 1.10 do.
+type RetypedScalar struct {
 	Path  Path
 	IsKey bool
-	// Octal says that it is a number with a leading zero, so that its value changes too.
-	Octal bool
+	// IsOctal means that it is a number with a leading zero, so that its value changes too.
+	IsOctal bool
 }
 
 // Path leads from the top of an object to a value. An index is written as "[0]".
@@ -74,11 +81,11 @@ func (d Document) node() *yamlv3.Node {
 	if d.source == nil {
 		return nil
 	}
-	if d.item == "" {
+	if d.itemPath == "" {
 		return d.source.parse() // Keeping the tree of every object would take many times the size of the input.
 	}
 	node := d.source.tree()
-	for step := range steps(d.item) {
+	for step := range steps(d.itemPath) {
 		if node != nil {
 			node = find(node, step).node
 		}
@@ -95,7 +102,8 @@ func (s *search) walk(node *yamlv3.Node, path Path) {
 	if len(path) > maxSearchDepth {
 		return
 	}
-	switch node = resolve(node); node.Kind {
+	node = resolve(node)
+	switch node.Kind {
 	case yamlv3.MappingNode:
 		s.mapping(node, path)
 	case yamlv3.SequenceNode:
@@ -121,12 +129,12 @@ func (s *search) mapping(node *yamlv3.Node, path Path) {
 			winners[key.Value] = entry.value
 			s.scalar(key, append(path, key.Value), true)
 			s.walk(entry.value, append(path, key.Value))
-		// To override what a merge brings is what merges are for.
-		case own[entry.key] && !sameValue(entry.value, winner) && len(s.Repeats) < maxMisreadings:
-			s.Repeats = append(s.Repeats, Repeat{
-				Path:     slices.Concat(path, Path{key.Value}),
-				LostLine: s.source.line(entry.key.Line),
-				Block:    len(resolve(entry.value).Content) > 0,
+		// Overriding an entry that comes from a merge is normal, so only the mapping's own entries count.
+		case own[entry.key] && !sameValue(entry.value, winner) && len(s.RepeatedKeys) < maxMisreadings:
+			s.RepeatedKeys = append(s.RepeatedKeys, RepeatedKey{
+				Path:       slices.Concat(path, Path{key.Value}),
+				LostLine:   s.source.line(entry.key.Line),
+				LosesBlock: len(resolve(entry.value).Content) > 0,
 			})
 		}
 	}
@@ -145,11 +153,18 @@ var (
 
 func (s *search) scalar(node *yamlv3.Node, path Path, isKey bool) {
 	text := node.Value
-	if node.Style != 0 || len(s.Retypes) == maxMisreadings || !mayBeRetyped.MatchString(text) || plainInteger.MatchString(text) {
+	if node.Style != 0 || len(s.RetypedScalars) == maxMisreadings {
+		return
+	}
+	if !mayBeRetyped.MatchString(text) || plainInteger.MatchString(text) {
 		return
 	}
 	sent, err := yaml.YAMLToJSON([]byte(text))
 	if err == nil && !strings.ContainsAny(string(sent), `"[`) && string(sent) != text {
-		s.Retypes = append(s.Retypes, Retype{Path: slices.Clone(path), IsKey: isKey, Octal: leadingZero.MatchString(text)})
+		s.RetypedScalars = append(s.RetypedScalars, RetypedScalar{
+			Path:    slices.Clone(path),
+			IsKey:   isKey,
+			IsOctal: leadingZero.MatchString(text),
+		})
 	}
 }

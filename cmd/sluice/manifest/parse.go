@@ -20,9 +20,9 @@ const blanks = " \t\r\n"
 type source struct {
 	firstLine int
 	lines     func() [][]byte
-	// parse gives the tree of positions, counted from firstLine, or nil for broken text.
+	// parse returns a tree whose lines count from firstLine, or nil if the text is not valid.
 	parse func() *yamlv3.Node
-	// tree is parse, done once. Most objects have no finding, and never need it.
+	// tree calls parse once, and keeps the result. Most objects have no finding, and never need it.
 	tree func() *yamlv3.Node
 }
 
@@ -35,18 +35,20 @@ func newSource(firstLine int, text []byte, parser func([]byte) *yamlv3.Node) *so
 // line turns a line of the source into a line of its file.
 func (s *source) line(n int) int { return s.firstLine + n - 1 }
 
-// split cuts a file at its document markers before parsing, as kubectl does,
-// so a broken document does not hide the ones after it.
+// split cuts a file at its document markers before parsing, as kubectl does, so that a broken document does not hide
+// the ones after it.
 func (r *reader) split(file string, text []byte) {
-	start, startLine, offset, number := 0, 1, 0, 0
+	var start, offset, number int
+	startLine := 1
 	for line := range bytes.Lines(text) {
 		number++
 		opens := bytes.HasPrefix(line, []byte("---"))
 		if opens || bytes.HasPrefix(line, []byte("...")) {
 			rest := bytes.TrimSpace(line[3:])
 			if bare := len(rest) == 0 || rest[0] == '#'; bare || opens {
-				r.section(file, startLine, text[start:offset])
-				start, startLine = offset+len(line), number+1
+				r.readSection(file, startLine, text[start:offset])
+				start = offset + len(line)
+				startLine = number + 1
 				if !bare {
 					r.fail(file, number, `only a comment may follow "---" on its line`)
 				}
@@ -54,11 +56,11 @@ func (r *reader) split(file string, text []byte) {
 		}
 		offset += len(line)
 	}
-	r.section(file, startLine, text[start:])
+	r.readSection(file, startLine, text[start:])
 }
 
-// section reads the text between two markers.
-func (r *reader) section(file string, firstLine int, text []byte) {
+// readSection reads the text between two markers.
+func (r *reader) readSection(file string, firstLine int, text []byte) {
 	content := bytes.TrimLeft(text, blanks)
 	switch {
 	case len(content) == 0:
@@ -67,34 +69,40 @@ func (r *reader) section(file string, firstLine int, text []byte) {
 		if bytes.Contains(bytes.ToLower(content), []byte("kind")) {
 			r.fail(file, firstLine, fmt.Sprintf("a document has more than the limit of %d lines and entries", maxSeparators))
 		}
-	case (content[0] == '{' || content[0] == '[') && json.NewDecoder(bytes.NewReader(content)).Decode(new(json.RawMessage)) == nil:
-		r.jsonValues(file, firstLine, text)
+	case startsWithJSON(content):
+		r.readJSONValues(file, firstLine, text)
 	default:
-		r.yamlDocument(file, firstLine, text)
+		r.readYAMLDocument(file, firstLine, text)
 	}
 }
 
-func (r *reader) yamlDocument(file string, firstLine int, text []byte) {
+func startsWithJSON(content []byte) bool {
+	isBracketed := content[0] == '{' || content[0] == '['
+	return isBracketed && json.NewDecoder(bytes.NewReader(content)).Decode(new(json.RawMessage)) == nil
+}
+
+func (r *reader) readYAMLDocument(file string, firstLine int, text []byte) {
 	if !bytes.HasSuffix(text, []byte("\n")) {
-		// kubectl ends the last line too, which shows in a block scalar.
+		// kubectl adds this line break too, and it becomes part of a block scalar at the end of the file.
 		text = append(bytes.Clone(text), '\n')
 	}
 	src := newSource(firstLine, text, yamlTree)
-	if bytes.ContainsRune(text, '&') && bytes.ContainsRune(text, '*') && !r.mayExpand(file, src) {
+	if bytes.ContainsRune(text, '&') && bytes.ContainsRune(text, '*') && !r.checkAliases(file, src) {
 		return
 	}
 	object, err := yaml.YAMLToJSON(text)
 	if err != nil {
-		if line, cause := explain(err, text, src.tree()); cause != "" {
+		if line, cause := describeYAMLError(err, text, src.tree()); cause != "" {
 			r.fail(file, src.line(line), cause)
 		}
 		return
 	}
 	if line := secondKind(text, src); line > 0 {
-		r.fail(file, src.line(line), `a second kind in one document: "---" is missing above, and kubectl would merge the two objects`)
+		r.fail(file, src.line(line),
+			`a second kind in one document: "---" is missing above, and kubectl would merge the two objects`)
 		return
 	}
-	r.object(Document{File: file, JSON: object, source: src})
+	r.addObject(Document{File: file, JSON: object, source: src})
 }
 
 // secondKind finds the line on which a document repeats the key "kind", or gives 0.
@@ -118,11 +126,11 @@ func repeatedKey(node *yamlv3.Node, key string) int {
 	return found[len(found)-2].key.Line
 }
 
-// jsonValues reads JSON values that follow one another.
-func (r *reader) jsonValues(file string, line int, text []byte) {
+// readJSONValues reads JSON values that follow one another.
+func (r *reader) readJSONValues(file string, line int, text []byte) {
 	for {
 		rest := bytes.TrimLeft(text, blanks)
-		for bytes.HasPrefix(rest, []byte("#")) { // the text may be YAML in flow style
+		for bytes.HasPrefix(rest, []byte("#")) { // The text may be YAML in flow style, with comments.
 			_, rest, _ = bytes.Cut(rest, []byte("\n"))
 			rest = bytes.TrimLeft(rest, blanks)
 		}
@@ -141,15 +149,14 @@ func (r *reader) jsonValues(file string, line int, text []byte) {
 		if object, err := reencode(raw); err != nil {
 			r.fail(file, line, "holds a number that is out of range")
 		} else {
-			r.object(Document{File: file, JSON: object, source: newSource(line, raw, jsonTree)})
+			r.addObject(Document{File: file, JSON: object, source: newSource(line, raw, jsonTree)})
 		}
 		line += newlines(raw)
 		text = rest[len(raw):]
 	}
 }
 
-// reencode does to JSON what kubectl does: the last of two equal keys wins,
-// and 2.0 becomes 2.
+// reencode does to JSON what kubectl does: the last of two equal keys wins, and 2.0 becomes 2.
 func reencode(raw []byte) ([]byte, error) {
 	var value any
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(raw, &value); err != nil {

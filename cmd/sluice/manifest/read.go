@@ -1,5 +1,6 @@
-// Package manifest reads Kubernetes objects from files as kubectl does, and
-// finds the line on which a field is written.
+// Package manifest reads Kubernetes objects from files as kubectl does, and finds the line on which a field is
+// written. Begin with Read. It cuts each file into YAML documents or JSON values (parse.go), and takes the objects
+// out of those (document.go).
 package manifest
 
 import (
@@ -21,37 +22,37 @@ const stdinName = "<stdin>"
 
 var extensions = []string{".yaml", ".yml", ".json"}
 
-// Read returns the Kubernetes objects in files, folders and, for the path "-",
-// stdin. It reads all it can: the objects are good even when the error, which
-// joins one error for each fault, is not nil. No error quotes a file's content.
+// Read returns the Kubernetes objects in files, folders and, for the path "-", stdin. It reads all that it can, so the
+// objects are good even when the error is not nil. That error joins one for each problem. None of them quotes a
+// file's content, which may be secret.
 func Read(paths []string, stdin io.Reader) ([]Document, error) {
 	r := reader{seen: map[string]bool{}}
 	for _, path := range paths {
 		if path == "-" {
-			r.stream(stdinName, stdin)
+			r.readStream(stdinName, stdin)
 		} else if info, err := os.Stat(path); err == nil && info.IsDir() {
-			r.folder(path)
+			r.readFolder(path)
 		} else {
-			r.file(path)
+			r.readFile(path)
 		}
 	}
-	return r.documents, errors.Join(r.faults...)
+	return r.documents, errors.Join(r.errs...)
 }
 
 type reader struct {
 	documents []Document
-	faults    []error
-	// seen holds the files by their paths, and the folders by where their links lead.
+	errs      []error
+	// seen holds the paths of the files that were read, and the real paths of the folders.
 	seen map[string]bool
-	// aliased is what aliases have added to the documents so far.
-	aliased int
+	// aliasedBytes is what YAML aliases have added to the documents so far.
+	aliasedBytes int
 }
 
-// folder follows symbolic links, and reads a folder that several lead to once.
-func (r *reader) folder(path string) {
+// readFolder follows symbolic links. If several lead to one folder, it reads that folder once.
+func (r *reader) readFolder(path string) {
 	target, err := realPath(path)
 	if err != nil {
-		r.unreadable(path, err)
+		r.failToRead(path, err)
 		return
 	}
 	if r.seen[target] {
@@ -60,10 +61,10 @@ func (r *reader) folder(path string) {
 	r.seen[target] = true
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		r.unreadable(path, err)
+		r.failToRead(path, err)
 	}
 	for _, entry := range entries {
-		r.entry(filepath.Join(path, entry.Name()))
+		r.readFolderEntry(filepath.Join(path, entry.Name()))
 	}
 }
 
@@ -75,38 +76,38 @@ func realPath(path string) (string, error) {
 	return filepath.EvalSymlinks(absolute)
 }
 
-func (r *reader) entry(path string) {
+func (r *reader) readFolderEntry(path string) {
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
 		if !strings.HasPrefix(filepath.Base(path), ".") {
-			r.folder(path)
+			r.readFolder(path)
 		}
 	case !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))):
 	case err != nil:
-		r.unreadable(path, err)
+		r.failToRead(path, err)
 	case !info.Mode().IsRegular():
-		r.unreadable(path, errors.New("not a regular file")) // Opening a pipe would wait for a writer.
+		r.failToRead(path, errors.New("not a regular file")) // Opening a pipe would wait for a writer.
 	default:
-		r.file(path)
+		r.readFile(path)
 	}
 }
 
-func (r *reader) file(path string) {
+func (r *reader) readFile(path string) {
 	if r.seen[filepath.Clean(path)] {
 		return
 	}
 	r.seen[filepath.Clean(path)] = true
 	file, err := os.Open(path)
 	if err != nil {
-		r.unreadable(path, err)
+		r.failToRead(path, err)
 		return
 	}
 	defer file.Close()
-	r.stream(path, file)
+	r.readStream(path, file)
 }
 
-func (r *reader) stream(name string, in io.Reader) {
+func (r *reader) readStream(name string, in io.Reader) {
 	text, err := io.ReadAll(io.LimitReader(in, maxFileSize+1))
 	if len(text) > maxFileSize {
 		err = fmt.Errorf("larger than the limit of %d MiB for a file", maxFileSize/mebibyte)
@@ -115,34 +116,36 @@ func (r *reader) stream(name string, in io.Reader) {
 		text, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
 	}
 	if err != nil {
-		r.unreadable(name, err)
+		r.failToRead(name, err)
 		return
 	}
 	// YAML also ends a line at a bare carriage return, which would hide the markers between documents.
-	r.split(name, bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")))
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	r.split(name, text)
 }
 
-func (r *reader) unreadable(name string, err error) {
+func (r *reader) failToRead(name string, err error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	r.faults = append(r.faults, fmt.Errorf("%s: %w", name, err))
+	r.errs = append(r.errs, fmt.Errorf("%s: %w", name, err))
 }
 
 func (r *reader) fail(file string, line int, cause string) {
-	r.faults = append(r.faults, &Fault{file, line, cause})
+	r.errs = append(r.errs, &Error{file, line, cause})
 }
 
-// Fault is a place in a file that cannot be read.
-type Fault struct {
+// Error is a place in a file that cannot be read.
+type Error struct {
 	File  string
 	Line  int
 	Cause string
 }
 
-func (f *Fault) Error() string { return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Cause) }
+func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause) }
 
-// Fault returns one at a field of the object.
-func (d Document) Fault(field, format string, args ...any) error {
-	return &Fault{d.File, d.Line(field), fmt.Sprintf(format, args...)}
+// Errorf returns an Error at the line of one of the object's fields.
+func (d Document) Errorf(field, format string, args ...any) error {
+	return &Error{d.File, d.Line(field), fmt.Sprintf(format, args...)}
 }

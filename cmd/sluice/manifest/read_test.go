@@ -69,13 +69,13 @@ func TestEverySpellingGivesTheSameObject(t *testing.T) {
 	}
 }
 
-func TestValuesAreKubectls(t *testing.T) {
+func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
 	doc := readOne(t, head+`data: {a: yes, b: Off, c: "no", d: 0755, e: 1.10, f: 1e3, g: 2024-01-02, h: 1, h: 2, 7: x, on: ~}`)
 	assert.JSONEq(t, `{"apiVersion":"v1","kind":"ConfigMap","data":
 		{"a":true,"b":false,"c":"no","d":493,"e":1.1,"f":1000,"g":"2024-01-02","h":2,"7":"x","true":null}}`, string(doc.JSON))
 }
 
-func faults() map[string]struct{ text, want string } {
+func malformedInputs() map[string]struct{ text, want string } {
 	bomb := "a0: &a0 [s3cret, s3cret]\n"
 	for i := range 40 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
@@ -106,8 +106,8 @@ func faults() map[string]struct{ text, want string } {
 	}
 }
 
-func TestFaultsNameTheLineAndQuoteNothing(t *testing.T) {
-	for name, c := range faults() {
+func TestErrorsNameTheLineAndQuoteNothing(t *testing.T) {
+	for name, c := range malformedInputs() {
 		t.Run(name, func(t *testing.T) {
 			docs, err := read(c.text + "\n---\n" + clean)
 			require.ErrorContains(t, err, c.want)

@@ -26,7 +26,8 @@ const otherBreaks = "\u0085\u2028\u2029"
 
 // fileLines turns the parser's line numbers into those of the text.
 func fileLines(text []byte) func(int) int {
-	lines, line := []int{1, 1}, 1
+	lines := []int{1, 1}
+	line := 1
 	for _, r := range string(text) {
 		if r == '\n' {
 			line++
@@ -45,12 +46,13 @@ func renumber(node *yamlv3.Node, lineOf func(int) int) {
 	}
 }
 
-// jsonTree gives valid JSON the shape of a YAML tree. The YAML parser cannot,
-// as it refuses some of JSON's escapes.
+// jsonTree gives valid JSON the shape of a YAML tree. The YAML parser cannot do that, because it refuses
+// some of JSON's escapes.
 func jsonTree(text []byte) *yamlv3.Node {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	open := []*yamlv3.Node{{}}
-	line, offset := 1, int64(0)
+	line := 1
+	var offset int64
 	for {
 		token, err := decoder.Token()
 		if err != nil {
@@ -59,7 +61,12 @@ func jsonTree(text []byte) *yamlv3.Node {
 		line += newlines(text[offset:decoder.InputOffset()])
 		offset = decoder.InputOffset()
 
-		node := &yamlv3.Node{Kind: yamlv3.ScalarNode, Style: yamlv3.DoubleQuotedStyle, Line: line, Value: fmt.Sprint(token)}
+		node := &yamlv3.Node{
+			Kind:  yamlv3.ScalarNode,
+			Style: yamlv3.DoubleQuotedStyle,
+			Line:  line,
+			Value: fmt.Sprint(token),
+		}
 		switch token {
 		case json.Delim('}'), json.Delim(']'):
 			open = open[:len(open)-1]

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Line breaks need no entry, since escape leaves none.
+// These replacers need no entry for line breaks, because escape has already removed them.
 var (
 	githubMessage  = strings.NewReplacer("%", "%25")
 	githubProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
@@ -27,8 +27,8 @@ func writeGitHub(w io.Writer, r Report) error {
 		}
 		fmt.Fprintf(out, "::%s %s::%s\n", severity, properties, githubMessage.Replace(escape(message)))
 	}
-	for _, fault := range r.Faults {
-		annotate(Error, unreadable, fault.File, fault.Line, fault.Cause)
+	for _, err := range r.InputErrors {
+		annotate(Error, unreadableTitle, err.File, err.Line, err.Cause)
 	}
 	for _, f := range r.Findings() {
 		annotate(f.Severity, f.Rule, f.File, f.Line, f.sentence())

@@ -6,12 +6,12 @@ import (
 )
 
 func writeJSON(w io.Writer, r Report) error {
-	return encode(w, struct {
+	return encodeJSON(w, struct {
 		Findings []Finding `json:"findings"`
 	}{r.Findings()})
 }
 
-func encode[T any](w io.Writer, value T) error {
+func encodeJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

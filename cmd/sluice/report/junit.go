@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-const unreadable = "unreadable input"
+// unreadableTitle stands where the name of a rule or a resource would, for input that could not be validated.
+const unreadableTitle = "unreadable input"
 
 type junitSuite struct {
 	XMLName  xml.Name    `xml:"testsuite"`
@@ -34,16 +35,24 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-// writeJUnit makes each resource a test case, so that one which is mended shows as a test that passes again.
+// writeJUnit makes each resource a test case, so that a resource that was fixed shows as a test that passes again.
 func writeJUnit(w io.Writer, r Report) error {
-	suite := junitSuite{Name: "sluice", Errors: len(r.Faults)}
-	for _, fault := range r.Faults {
-		problem := &junitProblem{Message: fault.Cause, Text: position(fault.File, fault.Line) + fault.Cause}
-		name := strings.TrimSpace(position(fault.File, fault.Line) + unreadable)
-		suite.Cases = append(suite.Cases, junitCase{Class: cmp.Or(fault.File, "sluice"), Name: name, File: fault.File, Error: problem})
+	suite := junitSuite{Name: "sluice", Errors: len(r.InputErrors)}
+	for _, err := range r.InputErrors {
+		place := position(err.File, err.Line)
+		suite.Cases = append(suite.Cases, junitCase{
+			Class: cmp.Or(err.File, "sluice"),
+			Name:  strings.TrimSpace(place + unreadableTitle),
+			File:  err.File,
+			Error: &junitProblem{Message: err.Cause, Text: place + err.Cause},
+		})
 	}
 	for _, resource := range slices.Concat(r.Resources, r.Removed) {
-		test := junitCase{Class: cmp.Or(resource.File, resource.Namespace), Name: resource.Kind + " " + resource.Namespace + "/" + resource.Name, File: resource.File}
+		test := junitCase{
+			Class: cmp.Or(resource.File, resource.Namespace),
+			Name:  resource.Kind + " " + resource.Namespace + "/" + resource.Name,
+			File:  resource.File,
+		}
 		for _, f := range resource.Findings {
 			line := fmt.Sprintf("%s%s: %s [%s]\n", position(f.File, f.Line), f.Severity, f.sentence(), f.Rule)
 			if !r.fails(f) {

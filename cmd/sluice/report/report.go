@@ -1,15 +1,24 @@
-// Package report writes the findings of sluice check and sluice audit.
+// Package report writes the findings of sluice check and sluice audit. A command fills in a Report and calls its
+// Write method. Each format has a file of its own, and a line in the table in format.go.
 package report
 
 import (
+	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sluice-operator/sluice/cmd/sluice/manifest"
+	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// The severities.
+// ErrFailed ends a command with exit code 1 and no further message, because its report already says what is wrong.
+var ErrFailed = errors.New("refused")
+
+// The severities of a finding.
 const (
 	Error   = "error"
 	Warning = "warning"
@@ -33,39 +42,57 @@ type Finding struct {
 	Excerpt string `json:"-"`
 }
 
-// Resource is a Flink resource that was judged.
+// Resource is a Flink resource that was validated.
 type Resource struct {
 	Kind, Namespace, Name string
 	File                  string
 	Findings              []Finding
 }
 
-// Rule describes a rule that findings may name.
-type Rule struct{ Name, Severity, Summary string }
-
-// Fault is input that could not be judged. File and Line may be unknown.
-type Fault struct {
-	File  string
-	Line  int
-	Cause string
+// NewResource returns an object and its findings as a report holds them. It leaves the files and lines empty.
+func NewResource(kind string, object metav1.Object, findings []rules.Finding) Resource {
+	resource := Resource{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}
+	for _, finding := range findings {
+		resource.Findings = append(resource.Findings, Finding{
+			Rule:      finding.Rule,
+			Severity:  string(finding.Severity),
+			Kind:      kind,
+			Namespace: resource.Namespace,
+			Name:      resource.Name,
+			Field:     finding.Field,
+			Message:   finding.Message,
+			Fix:       finding.Fix,
+		})
+	}
+	return resource
 }
 
-// Report is the outcome of one run.
+// Report is the outcome of one run of a command.
 type Report struct {
 	Resources []Resource
-	// Removed are resources of an earlier revision. They have findings, and do not count as checked.
+	// Removed are resources that only an earlier revision has. They have findings, but do not count as checked.
 	Removed []Resource
-	// Faults keep a format that a machine reads from showing a partial run as a good one.
-	Faults  []Fault
-	Rules   []Rule
+	// InputErrors say what could not be validated, so that a program that reads the report does not take a partial
+	// run for a good one. Their File and Line may be empty.
+	InputErrors []manifest.Error
+	// Rules describes the built-in rules that findings may name.
+	Rules   []rules.Rule
 	Version string
-	// Fails says which findings fail the run. If it is nil, errors do.
-	Fails func(Finding) bool
+	// Strict makes warnings fail the run too, except those that only say what a change will do.
+	Strict bool
 	// Colour is for text on a terminal.
 	Colour bool
 }
 
-// Findings returns those of all resources, in order.
+// Write writes the findings in the order given.
+func (r Report) Write(w io.Writer, format Format) error {
+	if err := format.validate(); err != nil {
+		return err
+	}
+	return writers[format](w, r)
+}
+
+// Findings returns the findings of all resources, in order.
 func (r Report) Findings() []Finding {
 	findings := []Finding{}
 	for _, resource := range slices.Concat(r.Resources, r.Removed) {
@@ -78,10 +105,10 @@ func (r Report) Findings() []Finding {
 func (r Report) Failed() bool { return slices.ContainsFunc(r.Findings(), r.fails) }
 
 func (r Report) fails(f Finding) bool {
-	return f.Severity == Error || r.Fails != nil && r.Fails(f)
+	return f.Severity == Error || r.Strict && !isForecast(f.Rule)
 }
 
-// subject names the resource and the field. Without a file, only the namespace tells two resources apart.
+// subject names the resource and the field. It adds the namespace if no file tells two resources of one name apart.
 func (f Finding) subject() string {
 	name := f.Name
 	if f.File == "" {
@@ -92,57 +119,4 @@ func (f Finding) subject() string {
 
 func (f Finding) sentence() string {
 	return strings.TrimSpace(f.subject() + ": " + f.Message + " " + f.Fix)
-}
-
-// Format is a way to write a report. A *Format is a pflag.Value.
-type Format string
-
-// The formats.
-const (
-	Text   Format = "text"
-	JSON   Format = "json"
-	SARIF  Format = "sarif"
-	JUnit  Format = "junit"
-	GitHub Format = "github"
-)
-
-var writers = map[Format]func(io.Writer, Report) error{
-	Text: writeText, JSON: writeJSON, SARIF: writeSARIF, JUnit: writeJUnit, GitHub: writeGitHub,
-}
-
-// Formats returns the names of the formats.
-func Formats() (names []string) {
-	for _, format := range slices.Sorted(maps.Keys(writers)) {
-		names = append(names, string(format))
-	}
-	return names
-}
-
-// Write writes the findings in the order given.
-func (r Report) Write(w io.Writer, format Format) error {
-	if err := format.validate(); err != nil {
-		return err
-	}
-	return writers[format](w, r)
-}
-
-func (f Format) String() string { return string(f) }
-
-// Type names the flag's value in help texts.
-func (Format) Type() string { return "format" }
-
-// Set accepts the name of a format.
-func (f *Format) Set(name string) error {
-	if err := Format(name).validate(); err != nil {
-		return err
-	}
-	*f = Format(name)
-	return nil
-}
-
-func (f Format) validate() error {
-	if writers[f] != nil {
-		return nil
-	}
-	return fmt.Errorf("unknown format %q: use one of %s", f, strings.Join(Formats(), ", "))
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
 const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -34,7 +36,7 @@ type (
 		Full    sarifText `json:"fullDescription,omitzero"`
 		Help    sarifText `json:"help,omitzero"`
 		Default struct {
-			Level string `json:"level"`
+			Level rules.Severity `json:"level"`
 		} `json:"defaultConfiguration"`
 	}
 	sarifInvocation struct {
@@ -72,48 +74,55 @@ type (
 	}
 )
 
-// In a SARIF message, brackets make links and braces make placeholders.
-var sarifLiteral = strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}")
+// sarifEscaper escapes brackets and braces, which make links and placeholders in a SARIF message.
+var sarifEscaper = strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}")
+
+func newSARIFText(text string) sarifText { return sarifText{sarifEscaper.Replace(text)} }
 
 func writeSARIF(w io.Writer, r Report) error {
 	run := sarifRun{Results: []sarifResult{}}
 	known := slices.Clone(r.Rules)
 	for _, f := range r.Findings() {
-		index := slices.IndexFunc(known, func(rule Rule) bool { return rule.Name == f.Rule })
+		index := slices.IndexFunc(known, func(rule rules.Rule) bool { return rule.Name == f.Rule })
 		if index < 0 {
-			index, known = len(known), append(known, Rule{Name: f.Rule, Severity: f.Severity, Summary: "A rule of a FlinkPolicy."})
+			index = len(known)
+			known = append(known,
+				rules.Rule{Name: f.Rule, Severity: rules.Severity(f.Severity), Summary: "A rule of a FlinkPolicy."})
 		}
-		location := sarifLocation{physical(f.File, f.Line), []sarifLogical{{f.Kind + "/" + f.Namespace + "/" + f.Name, "resource"}}}
-		run.Results = append(run.Results,
-			sarifResult{f.Rule, index, sarifNote{f.Severity, sarifText{sarifLiteral.Replace(f.sentence())}, []sarifLocation{location}}})
+		resource := sarifLogical{Name: f.Kind + "/" + f.Namespace + "/" + f.Name, Kind: "resource"}
+		location := sarifLocation{physicalLocation(f.File, f.Line), []sarifLogical{resource}}
+		note := sarifNote{f.Severity, newSARIFText(f.sentence()), []sarifLocation{location}}
+		run.Results = append(run.Results, sarifResult{f.Rule, index, note})
 	}
 	run.Tool.Driver = sarifDriver{Name: "sluice", Version: r.Version}
 	for _, rule := range known {
-		summary := sarifText{sarifLiteral.Replace(rule.Summary)}
+		summary := newSARIFText(rule.Summary)
 		described := sarifRule{ID: rule.Name, Short: summary, Full: summary, Help: summary}
 		described.Default.Level = rule.Severity
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, described)
 	}
-	invocation := sarifInvocation{Successful: len(r.Faults) == 0}
-	for _, fault := range r.Faults {
-		note := sarifNote{Level: Error, Message: sarifText{sarifLiteral.Replace(fault.Cause)}}
-		if fault.File != "" {
-			note.Locations = []sarifLocation{{Physical: physical(fault.File, fault.Line)}}
+	invocation := sarifInvocation{Successful: len(r.InputErrors) == 0}
+	for _, err := range r.InputErrors {
+		note := sarifNote{Level: Error, Message: newSARIFText(err.Cause)}
+		if err.File != "" {
+			note.Locations = []sarifLocation{{Physical: physicalLocation(err.File, err.Line)}}
 		}
 		invocation.Notifications = append(invocation.Notifications, note)
 	}
 	run.Invocations = []sarifInvocation{invocation}
-	return encode(w, sarifLog{sarifSchema, "2.1.0", []sarifRun{run}})
+	return encodeJSON(w, sarifLog{sarifSchema, "2.1.0", []sarifRun{run}})
 }
 
-func physical(file string, line int) (location sarifPhysical) {
+func physicalLocation(file string, line int) (location sarifPhysical) {
 	if file == "" {
 		return location
 	}
 	address := url.URL{Path: filepath.ToSlash(filepath.Clean(file))}
 	if filepath.IsAbs(file) {
-		address.Scheme, address.Path = "file", "/"+strings.TrimPrefix(address.Path, "/")
+		address.Scheme = "file"
+		address.Path = "/" + strings.TrimPrefix(address.Path, "/")
 	}
-	location.Artifact.URI, location.Region.StartLine = address.String(), line
+	location.Artifact.URI = address.String()
+	location.Region.StartLine = line
 	return location
 }

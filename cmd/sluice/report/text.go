@@ -25,7 +25,7 @@ func (r Report) paint(attributes, text string) string {
 }
 
 func writeText(w io.Writer, r Report) error {
-	out := bufio.NewWriter(w) // keeps the first error for Flush
+	out := bufio.NewWriter(w) // It keeps the first error, and Flush returns it.
 	findings := r.Findings()
 	for _, f := range findings {
 		colour := yellow
@@ -35,13 +35,12 @@ func writeText(w io.Writer, r Report) error {
 		if f.File != "" {
 			fmt.Fprint(out, r.paint(bold, fmt.Sprintf("%s:%d:", escape(f.File), f.Line)), " ")
 		}
-		fmt.Fprintln(out, r.paint(colour, f.Severity+":"), escape(f.subject()+": "+f.Message), r.paint(faint, "["+escape(f.Rule)+"]"))
-		if line := escape(f.Excerpt); line != "" {
-			content, number := strings.TrimLeft(line, " -"), fmt.Sprintf("%5d", f.Line)
-			key, _, _ := strings.Cut(content+" ", ": ")
-			fmt.Fprintln(out, r.paint(faint, number+" |"), line)
-			fmt.Fprintln(out, r.paint(faint, strings.Repeat(" ", len(number))+" |"),
-				strings.Repeat(" ", len(line)-len(content))+r.paint(colour, strings.Repeat("^", utf8.RuneCountInString(key))))
+		fmt.Fprintln(out,
+			r.paint(colour, f.Severity+":"),
+			escape(f.subject()+": "+f.Message),
+			r.paint(faint, "["+escape(f.Rule)+"]"))
+		if f.Excerpt != "" {
+			r.writeExcerpt(out, f, colour)
 		}
 		if f.Fix != "" {
 			fmt.Fprintln(out, "   ", r.paint(bold, "fix:"), escape(f.Fix))
@@ -54,12 +53,26 @@ func writeText(w io.Writer, r Report) error {
 	return out.Flush()
 }
 
+// writeExcerpt writes the source line of a finding, and underlines its key.
+func (r Report) writeExcerpt(out io.Writer, f Finding, colour string) {
+	line := escape(f.Excerpt)
+	number := fmt.Sprintf("%5d", f.Line)
+	fmt.Fprintln(out, r.paint(faint, number+" |"), line)
+
+	content := strings.TrimLeft(line, " -")
+	key, _, _ := strings.Cut(content+" ", ": ")
+	indent := strings.Repeat(" ", len(line)-len(content))
+	underline := strings.Repeat("^", utf8.RuneCountInString(key))
+	fmt.Fprintln(out, r.paint(faint, strings.Repeat(" ", len(number))+" |"), indent+r.paint(colour, underline))
+}
+
 func (r Report) summary() string {
 	counts := map[string]int{}
 	for _, f := range r.Findings() {
 		counts[f.Severity]++
 	}
-	return fmt.Sprintf("%s checked: %s, %s", count(len(r.Resources), "Flink resource"), count(counts[Error], Error), count(counts[Warning], Warning))
+	return fmt.Sprintf("%s checked: %s, %s",
+		count(len(r.Resources), "Flink resource"), count(counts[Error], Error), count(counts[Warning], Warning))
 }
 
 func count(n int, noun string) string {
@@ -69,7 +82,7 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// escape keeps a manifest's text from forging a line or steering the terminal.
+// escape spells out control characters, so that text from a manifest cannot add a line or control the terminal.
 func escape(text string) string {
 	var escaped strings.Builder
 	for _, r := range text {

@@ -11,16 +11,16 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
-type answeringLock struct {
+type fakeLock struct {
 	resourcelock.Interface
 	err error
 }
 
-func (answeringLock) Identity() string { return "self" }
+func (fakeLock) Identity() string { return "self" }
 
-func (l answeringLock) Update(context.Context, resourcelock.LeaderElectionRecord) error { return l.err }
+func (l fakeLock) Update(context.Context, resourcelock.LeaderElectionRecord) error { return l.err }
 
-func TestALeaseIsHeldOnlyWhileItsRenewalIsYoung(t *testing.T) {
+func TestALeaseIsHeldOnlyWhileItsRenewalIsRecent(t *testing.T) {
 	for name, row := range map[string]struct {
 		holder string
 		age    time.Duration
@@ -32,8 +32,9 @@ func TestALeaseIsHeldOnlyWhileItsRenewalIsYoung(t *testing.T) {
 		"renewal refused":    {holder: "self", err: errors.New("conflict")},
 		"written for no one": {},
 	} {
-		l := &lease{Interface: answeringLock{err: row.err}}
-		record := resourcelock.LeaderElectionRecord{HolderIdentity: row.holder, RenewTime: metav1.NewTime(time.Now().Add(-row.age))}
+		l := &lease{Interface: fakeLock{err: row.err}}
+		renewed := metav1.NewTime(time.Now().Add(-row.age))
+		record := resourcelock.LeaderElectionRecord{HolderIdentity: row.holder, RenewTime: renewed}
 		assert.Equal(t, row.err, l.Update(t.Context(), record), name)
 		assert.Equal(t, row.held, l.held(), name)
 	}

@@ -15,48 +15,59 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
-// rightsInterval is stretched at random by up to rightsJitter times, so that replicas seldom restart together.
-const rightsInterval, rightsJitter = 20 * time.Second, 4
+// Sluice looks for its rights in a forbidden namespace every rightsInterval. The interval is stretched at random by up
+// to rightsJitter times, so that replicas seldom restart together.
+const (
+	rightsInterval = 20 * time.Second
+	rightsJitter   = 4
+)
 
-// namespaces sorts the watched namespaces by Sluice's rights, which go when a namespace is deleted. The cache is
-// never ready while it cannot read one, and that would stop admission in all the others.
-type namespaces struct {
-	api          metadata.Interface
-	served, lost []string
+// watchedNamespaces splits the watched namespaces by whether Sluice may read them. Its rights in a namespace are
+// deleted with that namespace. The cache would then never become ready, which would stop admission in all the others.
+type watchedNamespaces struct {
+	api       metadata.Interface
+	served    []string
+	forbidden []string
 }
 
-// sortNamespaces counts none as lost if all are, since a cache without namespaces would read the whole cluster.
-func sortNamespaces(ctx context.Context, config *rest.Config, watched []string) (*namespaces, error) {
+func checkNamespaces(ctx context.Context, config *rest.Config, watched []string) (*watchedNamespaces, error) {
 	api, err := metadata.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	n := &namespaces{api: api}
+	n := &watchedNamespaces{api: api}
 	for _, name := range watched {
-		if err := n.read(ctx, name); apierrors.IsForbidden(err) {
-			log.FromContext(ctx).Error(err, "A watched namespace is not served. Restore it with helm upgrade, or take it out of watchNamespaces", "namespace", name)
-			n.lost = append(n.lost, name)
+		if err := n.tryList(ctx, name); apierrors.IsForbidden(err) {
+			log.FromContext(ctx).Error(err,
+				"A watched namespace is not served. Restore it with helm upgrade, or take it out of watchNamespaces",
+				"namespace", name)
+			n.forbidden = append(n.forbidden, name)
 		} else {
 			n.served = append(n.served, name)
 		}
 	}
 	if n.served == nil {
-		n.served, n.lost = watched, nil
+		// A cache that is given no namespaces would read the whole cluster.
+		n.served = watched
+		n.forbidden = nil
 	}
 	return n, nil
 }
 
-func (n *namespaces) read(ctx context.Context, name string) error {
-	_, err := n.api.Resource(v1beta1.GroupVersion.WithResource("flinkdeployments")).Namespace(name).List(ctx, metav1.ListOptions{Limit: 1})
+func (n *watchedNamespaces) tryList(ctx context.Context, namespace string) error {
+	deployments := n.api.Resource(v1beta1.GroupVersion.WithResource("flinkdeployments"))
+	_, err := deployments.Namespace(namespace).List(ctx, metav1.ListOptions{Limit: 1})
 	return err
 }
 
-// awaitReturn reports whether a lost namespace became readable before the context ended.
-func (n *namespaces) awaitReturn(ctx context.Context, interval time.Duration) bool {
-	if n.lost == nil {
+// waitForRights reports whether a forbidden namespace became readable before the context ended.
+func (n *watchedNamespaces) waitForRights(ctx context.Context, interval time.Duration) bool {
+	if n.forbidden == nil {
 		return false
 	}
-	return wait.DelayFunc(func() time.Duration { return wait.Jitter(interval, rightsJitter) }).Until(ctx, false, true, func(ctx context.Context) (bool, error) {
-		return slices.ContainsFunc(n.lost, func(name string) bool { return n.read(ctx, name) == nil }), nil
-	}) == nil
+	delay := wait.DelayFunc(func() time.Duration { return wait.Jitter(interval, rightsJitter) })
+	err := delay.Until(ctx, false, true, func(ctx context.Context) (bool, error) {
+		return slices.ContainsFunc(n.forbidden, func(name string) bool { return n.tryList(ctx, name) == nil }), nil
+	})
+	return err == nil
 }

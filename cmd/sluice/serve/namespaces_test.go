@@ -15,28 +15,30 @@ func TestANamespaceWithoutRightsIsLeftOutUntilTheyReturn(t *testing.T) {
 	env := testenv.New(t, testenv.CRDs)
 	config := rest.CopyConfig(env.Config)
 	config.Impersonate.UserName = "sluice"
-	kept, lost := env.Namespace(t), env.Namespace(t)
-	sorted := func() *namespaces {
-		n, err := sortNamespaces(t.Context(), config, []string{kept, lost})
+	kept := env.Namespace(t)
+	lost := env.Namespace(t)
+	checked := func() *watchedNamespaces {
+		n, err := checkNamespaces(t.Context(), config, []string{kept, lost})
 		require.NoError(t, err)
 		return n
 	}
 	grant := func(namespace string) {
-		output, err := env.Kubectl(t.Context(), "", "create", "rolebinding", "sluice", "-n", namespace, "--clusterrole=cluster-admin", "--user=sluice")
+		output, err := env.Kubectl(t.Context(), "", "create", "rolebinding", "sluice", "-n", namespace,
+			"--clusterrole=cluster-admin", "--user=sluice")
 		require.NoError(t, err, output)
 	}
-	assert.Equal(t, []string{kept, lost}, sorted().served, "an empty list would mean every namespace")
+	assert.Equal(t, []string{kept, lost}, checked().served, "an empty list would mean every namespace")
 
 	grant(kept)
-	require.Eventually(t, func() bool { return sorted().lost != nil }, testenv.Patience, testenv.Poll)
-	n := sorted()
+	require.Eventually(t, func() bool { return checked().forbidden != nil }, testenv.Patience, testenv.Poll)
+	n := checked()
 	assert.Equal(t, []string{kept}, n.served)
 
 	soon, cancel := context.WithTimeout(t.Context(), 10*testenv.Poll)
 	defer cancel()
-	assert.False(t, n.awaitReturn(soon, testenv.Poll))
+	assert.False(t, n.waitForRights(soon, testenv.Poll))
 	grant(lost)
 	patient, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 	defer cancel()
-	assert.True(t, n.awaitReturn(patient, testenv.Poll))
+	assert.True(t, n.waitForRights(patient, testenv.Poll))
 }

@@ -15,8 +15,8 @@ import (
 var errJobsCanActAsSluice = errors.New("the service account " + flink.DefaultServiceAccount +
 	" may start pods in Sluice's own namespace, so a job there can act as Sluice")
 
-// reportJobsInOwnNamespace tells those who install without Helm's notes, as Argo CD does. Where Sluice does not watch
-// its own namespace it may not ask, and says nothing.
+// reportJobsInOwnNamespace logs the warning of the chart's notes, which nobody sees when Argo CD installs the chart.
+// If Sluice does not watch its own namespace, it lacks the right to ask and logs nothing.
 func reportJobsInOwnNamespace(ctx context.Context, api client.Client, namespace string) {
 	if namespace == "" {
 		return
@@ -30,6 +30,7 @@ func reportJobsInOwnNamespace(ctx context.Context, api client.Client, namespace 
 	}
 	err := api.Create(ctx, review)
 	if err == nil && review.Status.Allowed {
-		log.FromContext(ctx).Error(errJobsCanActAsSluice, "Move the jobs to another namespace, and delete the account's RoleBinding", "namespace", namespace)
+		log.FromContext(ctx).Error(errJobsCanActAsSluice,
+			"Move the jobs to another namespace, and delete the account's RoleBinding", "namespace", namespace)
 	}
 }

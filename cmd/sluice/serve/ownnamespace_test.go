@@ -25,5 +25,6 @@ func TestJobsThatCanActAsSluiceAreReported(t *testing.T) {
 	output, err := env.Kubectl(t.Context(), "", "create", "rolebinding", "flink", "-n", namespace,
 		"--clusterrole=cluster-admin", "--serviceaccount="+namespace+":flink")
 	require.NoError(t, err, output)
-	require.Eventually(t, func() bool { return strings.Contains(logged(), "can act as Sluice") }, testenv.Patience, testenv.Poll)
+	isLogged := func() bool { return strings.Contains(logged(), "can act as Sluice") }
+	require.Eventually(t, isLogged, testenv.Patience, testenv.Poll)
 }

@@ -1,4 +1,3 @@
-// Package serve puts the webhooks, the certificates and the controllers into one process.
 package serve
 
 import (
@@ -33,15 +32,17 @@ import (
 	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
-// Run serves until the context ends, or a lost namespace is back, and then for the shutdown delay.
+// Run serves until the context ends, and then for the shutdown delay. It also ends when it regains its rights in a
+// watched namespace, because the cache can take in a namespace only after a restart.
 func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	if err := settings.validate(); err != nil {
 		return err
 	}
 	settings.Installation.Namespace = settings.Namespace
 	config = rest.CopyConfig(config)
-	config.QPS = -1 // The API server's fairness paces requests; a queue here would run admission out of time.
-	watched, err := sortNamespaces(ctx, config, settings.WatchNamespaces)
+	// The API server's priority and fairness paces the requests. A queue here would make admission time out.
+	config.QPS = -1
+	watched, err := checkNamespaces(ctx, config, settings.WatchNamespaces)
 	if err != nil {
 		return err
 	}
@@ -49,26 +50,31 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	ctx, restart := context.WithCancel(ctx)
 	defer restart()
 	go panics.Contain(func() {
-		if watched.awaitReturn(ctx, rightsInterval) {
+		if watched.waitForRights(ctx, rightsInterval) {
 			log.FromContext(ctx).Info("A watched namespace is back. Sluice ends, to serve it after the restart")
 			restart()
 		}
 	})
+
 	certificates, err := certs.New(config, settings.Certs)
 	if err != nil {
 		return err
 	}
 	var lease *lease
+	var leads func() bool
 	if settings.Namespace != "" {
-		if lease, err = newLease(config, settings.Namespace, settings.Service); err != nil {
+		lease, err = newLease(config, settings.Namespace, settings.Service)
+		if err != nil {
 			return err
 		}
+		leads = lease.held
 	}
 	mgr, err := newManager(config, settings, certificates, lease)
 	if err != nil {
 		return fmt.Errorf("connecting to the API server: %w", err)
 	}
 	reportJobsInOwnNamespace(ctx, mgr.GetClient(), settings.Namespace)
+
 	cluster, err := admission.NewClusterSource(ctx, mgr)
 	if err != nil {
 		return err
@@ -77,24 +83,38 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	if err != nil {
 		return err
 	}
-	// Read before anything is served, so that no request is ever judged without them.
-	policies, err := admission.ReadPolicies(ctx, config)
+	// The policies are read before anything is served, so that no request is ever validated without them.
+	policies, err := admission.NewPolicyWatcher(ctx, config)
 	if err != nil {
 		return err
 	}
-	for path, handler := range webhook.Handlers(admission.Validator{Installation: settings.Installation, Prober: artifacts, Policies: policies}, cluster) {
-		mgr.GetWebhookServer().Register(path, closingAfter(ctx, handler))
+	forWebhooks := admission.Validator{Installation: settings.Installation, Prober: artifacts, Policies: policies}
+	for path, handler := range webhook.Handlers(forWebhooks, cluster) {
+		mgr.GetWebhookServer().Register(path, closeConnectionsAfter(ctx, handler))
 	}
-	var leads func() bool
-	if lease != nil {
-		leads = lease.held
-	}
-	if err := errors.Join(mgr.Add(certificates), mgr.Add(policies), reconcile.AddCascade(mgr, settings.Installation, leads), addChecks(mgr, certificates)); err != nil {
+
+	err = errors.Join(
+		mgr.Add(certificates),
+		mgr.Add(policies),
+		reconcile.AddCascade(mgr, settings.Installation, leads),
+		addHealthChecks(mgr, certificates),
+	)
+	if err != nil {
 		return err
 	}
 	if !settings.Installation.GateOnly && !settings.WithoutReconciler {
-		validator := admission.Validator{Installation: settings.Installation, Source: cluster.Uncached(), Policies: policies, Views: admission.NewViewCache()}
-		options := reconcile.Options{Validator: validator, Artifacts: artifacts, TakeoverNamespaces: settings.TakeoverNamespaces, Leads: leads}
+		validator := admission.Validator{
+			Installation: settings.Installation,
+			Source:       cluster.Uncached(),
+			Policies:     policies,
+			Views:        admission.NewViewCache(),
+		}
+		options := reconcile.Options{
+			Validator:          validator,
+			Artifacts:          artifacts,
+			TakeoverNamespaces: settings.TakeoverNamespaces,
+			Leads:              leads,
+		}
 		if err := reconcile.Add(mgr, options); err != nil {
 			return err
 		}
@@ -107,7 +127,9 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	return mgr.Start(serving)
 }
 
-func newManager(config *rest.Config, settings Settings, certificates *certs.Source, lease *lease) (manager.Manager, error) {
+func newManager(
+	config *rest.Config, settings Settings, certificates *certs.Source, lease *lease,
+) (manager.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme)); err != nil {
 		return nil, err
@@ -134,9 +156,11 @@ func newManager(config *rest.Config, settings Settings, certificates *certs.Sour
 		// Tests run several servers in one process.
 		Controller: ctrlconfig.Controller{SkipNameValidation: ptr.To(true)},
 		WebhookServer: ctrlwebhook.NewServer(ctrlwebhook.Options{
-			Host: settings.WebhookHost, Port: settings.WebhookPort,
+			Host: settings.WebhookHost,
+			Port: settings.WebhookPort,
 			TLSOpts: []func(*tls.Config){func(config *tls.Config) {
-				config.GetCertificate, config.NextProtos = certificates.GetCertificate, []string{"http/1.1"}
+				config.GetCertificate = certificates.GetCertificate
+				config.NextProtos = []string{"http/1.1"}
 			}},
 		}),
 	})
@@ -157,8 +181,9 @@ func newArtifactClient(mgr manager.Manager, settings Settings) (*artifact.Client
 	return artifact.NewClient(options)
 }
 
-// closingAfter makes the API server give up its kept connections while this process can still answer on them.
-func closingAfter(ctx context.Context, next http.Handler) http.Handler {
+// closeConnectionsAfter closes each connection after its response, once the context has ended. The API server then moves to
+// another replica while this one can still answer.
+func closeConnectionsAfter(ctx context.Context, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if ctx.Err() != nil {
 			w.Header().Set("Connection", "close")
@@ -167,7 +192,7 @@ func closingAfter(ctx context.Context, next http.Handler) http.Handler {
 	})
 }
 
-func addChecks(mgr manager.Manager, certificates *certs.Source) error {
+func addHealthChecks(mgr manager.Manager, certificates *certs.Source) error {
 	synced := func(request *http.Request) error {
 		ctx, cancel := context.WithTimeout(request.Context(), 500*time.Millisecond)
 		defer cancel()

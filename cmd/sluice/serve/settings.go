@@ -14,7 +14,7 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// Settings is everything that a server is told. The flag and want tags word its errors.
+// Settings is everything that a server is told. An error about a field quotes its flag and want tags.
 type Settings struct {
 	Installation rules.Installation `validate:"-"`
 	Artifacts    artifact.Options   `validate:"-"`
@@ -23,10 +23,10 @@ type Settings struct {
 	WithoutReconciler bool
 
 	// Namespace is Sluice's own. Without one there is no leader election, and no Secret is read.
-	Namespace       string   `flag:"namespace" validate:"omitempty,max=63,hostname_rfc1123" want:"the name of a namespace"`
-	WatchNamespaces []string `flag:"watch-namespaces" validate:"dive,max=63,hostname_rfc1123" want:"the name of a namespace"`
-	// TakeoverNamespaces are those in which resources that another operator has run are adopted.
-	TakeoverNamespaces []string `flag:"takeover-namespaces" validate:"dive,max=63,hostname_rfc1123" want:"the name of a namespace"`
+	Namespace       string   `flag:"namespace" validate:"omitempty,namespace" want:"the name of a namespace"`
+	WatchNamespaces []string `flag:"watch-namespaces" validate:"dive,namespace" want:"the name of a namespace"`
+	// TakeoverNamespaces are those in which Sluice adopts the resources that another operator has run.
+	TakeoverNamespaces []string `flag:"takeover-namespaces" validate:"dive,namespace" want:"the name of a namespace"`
 	// Service names the Service and the leader's lease.
 	Service string `flag:"service" validate:"dns_rfc1035_label" want:"the name of a Service"`
 
@@ -39,15 +39,18 @@ type Settings struct {
 }
 
 func (s Settings) validate() error {
-	var faults validator.ValidationErrors
-	if err := validator.New().Struct(s); !errors.As(err, &faults) {
+	checker := validator.New()
+	checker.RegisterAlias("namespace", "max=63,hostname_rfc1123")
+	var errs validator.ValidationErrors
+	if err := checker.Struct(s); !errors.As(err, &errs) {
 		return err
 	}
-	described := make([]error, len(faults))
-	for i, fault := range faults {
-		name, _, _ := strings.Cut(fault.StructField(), "[")
+	described := make([]error, len(errs))
+	for i, invalid := range errs {
+		name, _, _ := strings.Cut(invalid.StructField(), "[")
 		field, _ := reflect.TypeFor[Settings]().FieldByName(name)
-		described[i] = fmt.Errorf("--%s: %q is not %s", field.Tag.Get("flag"), fmt.Sprint(fault.Value()), field.Tag.Get("want"))
+		described[i] = fmt.Errorf("--%s: %q is not %s",
+			field.Tag.Get("flag"), fmt.Sprint(invalid.Value()), field.Tag.Get("want"))
 	}
 	return errors.Join(described...)
 }

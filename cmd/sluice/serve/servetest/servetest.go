@@ -1,5 +1,5 @@
-// Package servetest runs Sluice's server inside a test. It is apart from testenv so that the packages that the
-// server imports can use that in their own tests.
+// Package servetest runs Sluice's server inside a test. It is not part of testenv, because the packages that the
+// server imports use testenv in their own tests.
 package servetest
 
 import (
@@ -16,12 +16,16 @@ import (
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
-// Start returns once an API server that has the webhooks calls the new server. It fills in the addresses and the
-// certificate of the settings. The server runs until stop is called or the test ends; an API server has one at a time.
+// Start runs a server for env, and returns once env's API server calls its webhooks. It fills in the addresses and the
+// certificate of the settings. The server runs until stop is called or the test ends. An env can have only one server
+// at a time.
 func Start(t testing.TB, env *testenv.Env, settings serve.Settings) (stop func()) {
 	t.Helper()
-	settings.Service, settings.HealthAddress, settings.MetricsAddress = "sluice", "0", "0"
-	settings.WebhookHost, settings.WebhookPort = testenv.Loopback, env.WebhookPort
+	settings.Service = "sluice"
+	settings.HealthAddress = "0"
+	settings.MetricsAddress = "0"
+	settings.WebhookHost = testenv.Loopback
+	settings.WebhookPort = env.WebhookPort
 	settings.Certs = certs.Options{Mode: certs.Files, Dir: env.CertDir, WebhookConfiguration: "sluice"}
 
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(t.Context()))
