@@ -23,11 +23,12 @@ var (
 	// Some resolvers and proxies read 127.1 and 0x7f000001 as IP addresses.
 	numericHost   = regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
 	containerName = regexp.MustCompile(`^[a-z0-9$-]+$`)
-	// The spellings that some server or other takes for "..": %2e%2e, ..%2f, ..\, ..; and doubly escaped ones.
+	// parentSegment matches every spelling that some server takes for "..", such as %2e%2e, ..%2f, ..\ and ..; as well
+	// as doubly escaped ones.
 	parentSegment = regexp.MustCompile(`(?i)(^|/|\\|%(25)*(2f|5c))(\.|%(25)*2e){2}($|[/\\;%\x00-\x20?#])`)
 )
 
-// origin is a server or a bucket, in one spelling.
+// origin identifies a server or a bucket. Its fields are normalized, so origins can be compared with ==.
 type origin struct {
 	scheme, container, host, port string
 }
@@ -50,7 +51,7 @@ func schemeOf(uri string) string {
 func parseAddress(uri string) (address, error) {
 	u, err := url.Parse(uri)
 	if err != nil {
-		return address{}, fail(NotAllowed, "is not a valid URL")
+		return address{}, Errorf(NotAllowed, "is not a valid URL")
 	}
 	a := address{url: u, store: stores[u.Scheme], segments: segmentsOf(u)}
 	a.origin = origin{scheme: u.Scheme, host: strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")}
@@ -60,7 +61,7 @@ func parseAddress(uri string) (address, error) {
 	case defaultPorts[u.Scheme] != "":
 		err = a.parseServer()
 	default:
-		err = fail(NotAllowed, "does not start with a scheme that Sluice fetches (http, https, s3, s3a, s3p, gs, abfss)")
+		err = Errorf(NotAllowed, "does not start with a scheme that Sluice fetches (http, https, s3, s3a, s3p, gs, abfss)")
 	}
 	return a, err
 }
@@ -70,19 +71,20 @@ func (a *address) parseServer() error {
 	if a.url.Port() != "" {
 		port, err := strconv.ParseUint(a.url.Port(), 10, 16)
 		if err != nil || port == 0 {
-			return fail(NotAllowed, "has no valid port")
+			return Errorf(NotAllowed, "has no valid port")
 		}
 		a.port = strconv.FormatUint(port, 10)
 	}
 	if ip, err := netip.ParseAddr(a.host); err == nil {
-		// A zone names one of Sluice's own interfaces. The policy refuses a link-local address in its own words.
-		if ip.Zone() != "" && reachOf(ip) != forbidden {
-			return fail(NotAllowed, "has an IPv6 zone in its host")
+		// A zone would choose one of Sluice's own interfaces. AllowList.admit has a better message for a link-local
+		// address, so that passes here.
+		if ip.Zone() != "" && classifyIP(ip) != forbidden {
+			return Errorf(NotAllowed, "has an IPv6 zone in its host")
 		}
 		a.ip = ip.Unmap()
 		a.host = a.ip.String()
 	} else if !hostName.MatchString(a.url.Hostname()) || numericHost.MatchString(a.host) {
-		return fail(NotAllowed, "has no valid host name")
+		return Errorf(NotAllowed, "has no valid host name")
 	}
 	return nil
 }
@@ -90,22 +92,22 @@ func (a *address) parseServer() error {
 func (a *address) parseBucket() error {
 	a.scheme = string(a.store)
 	if !hostName.MatchString(a.url.Host) {
-		return fail(NotAllowed, "has no valid bucket name")
+		return Errorf(NotAllowed, "has no valid bucket name")
 	}
 	if a.store == Azure {
 		a.container = a.url.User.String()
 		if !containerName.MatchString(a.container) || !strings.Contains(a.host, ".dfs.") {
-			return fail(NotAllowed, "is not of the form abfss://container@account.dfs.core.windows.net/path")
+			return Errorf(NotAllowed, "is not of the form abfss://container@account.dfs.core.windows.net/path")
 		}
 	}
-	// Some stores resolve .. in a key, and with the bucket in the path that reaches other buckets.
-	if a.climbs() {
-		return fail(NotAllowed, `has ".." in its path`)
+	// Some stores resolve ".." in a key. If the bucket is part of the URL's path, that would reach other buckets.
+	if a.hasParentSegment() {
+		return Errorf(NotAllowed, `has ".." in its path`)
 	}
 	return nil
 }
 
-// segmentsOf splits before it unescapes, so that %2F separates nothing.
+// segmentsOf splits the path before it unescapes it, so that %2F does not separate segments.
 func segmentsOf(u *url.URL) []string {
 	path := strings.TrimSuffix(strings.TrimPrefix(u.EscapedPath(), "/"), "/")
 	if path == "" {
@@ -118,8 +120,8 @@ func segmentsOf(u *url.URL) []string {
 	return segments
 }
 
-// climbs reports whether a server might resolve the path to somewhere above its first segments.
-func (a address) climbs() bool { return parentSegment.MatchString(a.url.Path) }
+// hasParentSegment reports whether a server might resolve the path to somewhere above its first segments.
+func (a address) hasParentSegment() bool { return parentSegment.MatchString(a.url.Path) }
 
 func (a address) key() string { return strings.TrimPrefix(a.url.Path, "/") }
 
@@ -135,7 +137,10 @@ func (o origin) root() string {
 	return o.scheme + "://" + host + "/"
 }
 
-// sharesHeadersWith reports whether what was meant for o may go to next: the same server, or its upgrade to https.
+// sharesHeadersWith reports whether headers for o may follow a redirect to next. They may if next is the same server,
+// or the same host upgraded from http to https.
 func (o origin) sharesHeadersWith(next origin) bool {
-	return o == next || o == origin{scheme: schemeHTTP, host: next.host, port: "80"} && next.scheme == schemeHTTPS && next.port == "443"
+	fromHTTP := o == origin{scheme: schemeHTTP, host: next.host, port: "80"}
+	toHTTPS := next.scheme == schemeHTTPS && next.port == "443"
+	return o == next || fromHTTP && toHTTPS
 }

@@ -8,48 +8,49 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 const forbiddenKinds = "a link-local, metadata, multicast or unspecified address, which Sluice never dials"
 
-var (
-	namespaceName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
-	secretName    = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
-)
+var secretName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
 
-// AllowList is the allow-list: http and https to public addresses, and its entries.
+// AllowList decides which addresses Sluice may fetch: public ones over http and https, and those under its entries.
 type AllowList struct {
-	// grants are ordered with the most specific first.
-	grants []grant
-	// open treats every address that could be listed as listed.
-	open bool
+	// entries are ordered with the most specific first.
+	entries []parsedEntry
+	// allowUnlisted admits every address that an entry could admit.
+	allowUnlisted bool
 }
 
-type grant struct {
+type parsedEntry struct {
 	AllowEntry
 	prefix address
 }
 
-// NewAllowList reports every entry that is not valid.
+// NewAllowList parses the entries. Its error names every one that is not valid.
 func NewAllowList(entries []AllowEntry) (*AllowList, error) {
 	var (
-		policy AllowList
-		errs   []error
+		list AllowList
+		errs []error
 	)
 	for i, entry := range entries {
 		prefix, err := parseEntry(entry)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("artifacts.allow[%d]: %q %w", i, Redact(entry.Prefix), err))
 		}
-		policy.grants = append(policy.grants, grant{entry, prefix})
+		list.entries = append(list.entries, parsedEntry{entry, prefix})
 	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
-	slices.SortStableFunc(policy.grants, func(a, b grant) int {
-		return cmp.Or(len(b.prefix.segments)-len(a.prefix.segments), min(len(b.Namespaces), 1)-min(len(a.Namespaces), 1))
+	slices.SortStableFunc(list.entries, func(a, b parsedEntry) int {
+		longerPrefixFirst := len(b.prefix.segments) - len(a.prefix.segments)
+		namespacedFirst := min(len(b.Namespaces), 1) - min(len(a.Namespaces), 1)
+		return cmp.Or(longerPrefixFirst, namespacedFirst)
 	})
-	return &policy, nil
+	return &list, nil
 }
 
 func parseEntry(entry AllowEntry) (address, error) {
@@ -64,90 +65,92 @@ func parseEntry(entry AllowEntry) (address, error) {
 		return prefix, errors.New("holds credentials: put them in a Secret and set secretName")
 	case strings.ContainsAny(entry.Prefix, "?#"):
 		return prefix, errors.New("has a query or a fragment")
-	case prefix.climbs():
+	case prefix.hasParentSegment():
 		return prefix, errors.New(`has ".." in its path`)
-	case prefix.ip.IsValid() && reachOf(prefix.ip) == forbidden:
+	case prefix.ip.IsValid() && classifyIP(prefix.ip) == forbidden:
 		return prefix, errors.New("is " + forbiddenKinds)
 	case entry.SecretName != "" && !secretName.MatchString(entry.SecretName):
 		return prefix, errors.New("has a secretName that is not the name of a Secret")
 	}
 	for _, namespace := range entry.Namespaces {
-		if !namespaceName.MatchString(namespace) {
+		if validation.IsDNS1123Label(namespace) != nil {
 			return prefix, fmt.Errorf("is limited to %q, which is not the name of a namespace", namespace)
 		}
 	}
 	return prefix, nil
 }
 
-// Check judges an address by its text alone. The outcome is NotAllowed, or else NotTried.
-func (p *AllowList) Check(namespace, uri string) Result {
+// Check looks only at the text of an address. The outcome is NotAllowed, or else NotTried.
+func (l *AllowList) Check(namespace, uri string) Result {
 	if schemeOf(uri) == schemeLocal {
 		return Result{}
 	}
-	if _, err := p.admit(namespace, uri); err != nil {
+	if _, err := l.admit(namespace, uri); err != nil {
 		return resultOf(err)
 	}
 	return Result{}
 }
 
-// target is an address that the policy lets a namespace try.
+// target is an address that the allow-list lets a namespace try.
 type target struct {
 	address
 	namespace string
-	// grant is nil if no entry applies, so that only public IP addresses may be dialled.
-	grant *grant
+	// entry is nil if none applies. Then only public IP addresses may be dialled.
+	entry *parsedEntry
 }
 
 func (t target) secretName() string {
-	if t.grant == nil {
+	if t.entry == nil {
 		return ""
 	}
-	return t.grant.SecretName
+	return t.entry.SecretName
 }
 
-func (p *AllowList) admit(namespace, uri string) (target, error) {
+func (l *AllowList) admit(namespace, uri string) (target, error) {
 	a, err := parseAddress(uri)
 	if err != nil {
 		return target{}, err
 	}
 	t := target{address: a, namespace: namespace}
-	if i := slices.IndexFunc(p.grants, func(g grant) bool { return g.covers(namespace, a) }); i >= 0 {
-		t.grant = &p.grants[i]
-	} else if p.open {
+	if i := slices.IndexFunc(l.entries, func(e parsedEntry) bool { return e.covers(namespace, a) }); i >= 0 {
+		t.entry = &l.entries[i]
+	} else if l.allowUnlisted {
 		root := a
 		root.url = &url.URL{Host: a.url.Host}
-		t.grant = &grant{AllowEntry{Prefix: a.root()}, root}
+		t.entry = &parsedEntry{AllowEntry{Prefix: a.root()}, root}
 	}
 	switch {
-	case a.ip.IsValid() && reachOf(a.ip) == forbidden:
-		return t, fail(NotAllowed, "is "+forbiddenKinds)
-	case t.grant != nil:
+	case a.ip.IsValid() && classifyIP(a.ip) == forbidden:
+		return t, Errorf(NotAllowed, "is "+forbiddenKinds)
+	case t.entry != nil:
 		return t, nil
 	case a.store != "":
-		return t, t.unlisted("is a bucket path")
-	case a.ip.IsValid() && reachOf(a.ip) == private:
-		return t, t.unlisted("is a private address")
+		return t, t.notListedError("is a bucket path")
+	case a.ip.IsValid() && classifyIP(a.ip) == private:
+		return t, t.notListedError("is a private address")
 	}
 	return t, nil
 }
 
-func (t target) unlisted(what string) error {
-	refusal := fail(NotAllowed, "%s that the allow-list does not admit for this namespace", what)
+func (t target) notListedError(what string) error {
+	refusal := Errorf(NotAllowed, "%s that the allow-list does not admit for this namespace", what)
 	refusal.Result.AllowPrefix = t.root()
 	return refusal
 }
 
-func (g grant) covers(namespace string, a address) bool {
-	if g.prefix.origin != a.origin || len(g.Namespaces) > 0 && !slices.Contains(g.Namespaces, namespace) {
+func (e parsedEntry) covers(namespace string, a address) bool {
+	if e.prefix.origin != a.origin || len(e.Namespaces) > 0 && !slices.Contains(e.Namespaces, namespace) {
 		return false
 	}
-	depth := len(g.prefix.segments)
-	return depth == 0 || len(a.segments) >= depth && slices.Equal(a.segments[:depth], g.prefix.segments) && !a.climbs()
+	depth := len(e.prefix.segments)
+	underPrefix := len(a.segments) >= depth && slices.Equal(a.segments[:depth], e.prefix.segments)
+	return depth == 0 || underPrefix && !a.hasParentSegment()
 }
 
-// audience is the same for namespaces that the policy treats alike, wherever a redirect may lead.
-func (p *AllowList) audience(namespace string) string {
-	if slices.ContainsFunc(p.grants, func(g grant) bool { return slices.Contains(g.Namespaces, namespace) }) {
+// cacheScope returns the same value for namespaces that the allow-list treats alike, wherever a redirect leads. Such
+// namespaces can share the result of a probe.
+func (l *AllowList) cacheScope(namespace string) string {
+	if slices.ContainsFunc(l.entries, func(e parsedEntry) bool { return slices.Contains(e.Namespaces, namespace) }) {
 		return namespace
 	}
 	return ""

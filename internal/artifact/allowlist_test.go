@@ -12,7 +12,7 @@ import (
 )
 
 func TestCheck(t *testing.T) {
-	policy, err := NewAllowList([]AllowEntry{
+	list, err := NewAllowList([]AllowEntry{
 		{Prefix: "http://10.0.0.1/jars"},
 		{Prefix: "http://127.0.0.1:8080/", Namespaces: []string{"other"}},
 		{Prefix: "s3://jars/team/"},
@@ -20,17 +20,18 @@ func TestCheck(t *testing.T) {
 	})
 	require.NoError(t, err)
 	for _, uri := range []string{
-		"https://jars.example.com/a.jar", "local:///opt/a.jar", "HTTP://10.0.0.1:80/jars/a.jar", "http://10.0.0.1/jars/group%2Fa.jar",
-		"http://10.0.0.1/jars/a..b.jar", "http://[::ffff:10.0.0.1]/jars/a.jar", "s3a://jars/team/a.jar", "s3p://jars/team",
-		"abfss://jars@acme.dfs.core.windows.net/a.jar",
+		"https://jars.example.com/a.jar", "local:///opt/a.jar", "HTTP://10.0.0.1:80/jars/a.jar",
+		"http://10.0.0.1/jars/group%2Fa.jar", "http://10.0.0.1/jars/a..b.jar", "http://[::ffff:10.0.0.1]/jars/a.jar",
+		"s3a://jars/team/a.jar", "s3p://jars/team", "abfss://jars@acme.dfs.core.windows.net/a.jar",
 	} {
-		assert.Equal(t, Result{}, policy.Check("etl", uri), uri)
+		assert.Equal(t, Result{}, list.Check("etl", uri), uri)
 	}
 	for prefix, uris := range map[string][]string{
 		"http://10.0.0.1/": {
-			"http://10.0.0.1/jars-private/a.jar", "http://10.0.0.1/JARS/a.jar", "http://10.0.0.1/jars%2Fa.jar", "http://10.0.0.1/jars/../a",
-			"http://10.0.0.1/jars/%2e%2E/a", "http://10.0.0.1/jars/..%2Fa", "http://10.0.0.1/jars/..;/a", `http://10.0.0.1/jars/x\..\..\a`,
-			"http://10.0.0.1/jars/%252e%252e%252fa", "http://10.0.0.1/?/jars/", "http://example.com@10.0.0.1/a",
+			"http://10.0.0.1/jars-private/a.jar", "http://10.0.0.1/JARS/a.jar", "http://10.0.0.1/jars%2Fa.jar",
+			"http://10.0.0.1/jars/../a", "http://10.0.0.1/jars/%2e%2E/a", "http://10.0.0.1/jars/..%2Fa",
+			"http://10.0.0.1/jars/..;/a", `http://10.0.0.1/jars/x\..\..\a`, "http://10.0.0.1/jars/%252e%252e%252fa",
+			"http://10.0.0.1/?/jars/", "http://example.com@10.0.0.1/a",
 		},
 		"http://10.0.0.1:81/":                   {"http://10.0.0.1:81/jars/a.jar"},
 		"https://10.0.0.1/":                     {"https://10.0.0.1/jars/a.jar"},
@@ -41,12 +42,13 @@ func TestCheck(t *testing.T) {
 		"gs://jars/":                            {"gs://jars/team/a.jar"},
 		"abfss://hr@acme.dfs.core.windows.net/": {"abfss://hr@acme.dfs.core.windows.net/a.jar"},
 		"": {
-			"", "/a.jar", "file:///a.jar", "ftp://example.com/a", "http:///a", "http://a b/", "http://127.1/", "http://0x7f000001/",
-			"http://example.com:99999/", "http://169.254.1.1/", "http://[fe80::1%25eth0]/", "s3://jars/team/../../x", "abfss://acme/a",
+			"", "/a.jar", "file:///a.jar", "ftp://example.com/a", "http:///a", "http://a b/", "http://127.1/",
+			"http://0x7f000001/", "http://example.com:99999/", "http://169.254.1.1/", "http://[fe80::1%25eth0]/",
+			"s3://jars/team/../../x", "abfss://acme/a",
 		},
 	} {
 		for _, uri := range uris {
-			result := policy.Check("etl", uri)
+			result := list.Check("etl", uri)
 			assert.Equal(t, NotAllowed, result.Outcome, uri)
 			require.Equal(t, prefix, result.AllowPrefix, uri)
 			if prefix != "" {
@@ -56,21 +58,25 @@ func TestCheck(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, Result{}, policy.Check("other", "http://127.0.0.1:8080/a.jar"))
+	assert.Equal(t, Result{}, list.Check("other", "http://127.0.0.1:8080/a.jar"))
 }
 
 func TestMostSpecificEntryWins(t *testing.T) {
-	policy, err := NewAllowList([]AllowEntry{
+	list, err := NewAllowList([]AllowEntry{
 		{Prefix: "https://repo.example/", SecretName: "all"},
 		{Prefix: "https://repo.example/", SecretName: "etl", Namespaces: []string{"etl"}},
 		{Prefix: "https://repo.example/deep/", SecretName: "deep"},
 	})
 	require.NoError(t, err)
 	for _, row := range [][3]string{
-		{"hr", "https://REPO.example./a", "all"}, {"etl", "https://repo.example/a", "etl"}, {"etl", "https://repo.example/deep/a", "deep"},
-		{"etl", "https://repo.example.test/a", ""}, {"etl", "https://repo.example@other.test/a", ""}, {"etl", "http://repo.example/a", ""},
+		{"hr", "https://REPO.example./a", "all"},
+		{"etl", "https://repo.example/a", "etl"},
+		{"etl", "https://repo.example/deep/a", "deep"},
+		{"etl", "https://repo.example.test/a", ""},
+		{"etl", "https://repo.example@other.test/a", ""},
+		{"etl", "http://repo.example/a", ""},
 	} {
-		target, err := policy.admit(row[0], row[1])
+		target, err := list.admit(row[0], row[1])
 		require.NoError(t, err)
 		assert.Equal(t, row[2], target.secretName(), row)
 	}
@@ -98,29 +104,36 @@ func TestBadSettings(t *testing.T) {
 
 func TestEntryJSON(t *testing.T) {
 	var entries []AllowEntry
-	require.NoError(t, json.Unmarshal([]byte(`["s3://a", {"prefix": "s3://b", "namespaces": ["etl"], "secretName": "s"}]`), &entries))
-	assert.Equal(t, []AllowEntry{{Prefix: "s3://a"}, {Prefix: "s3://b", Namespaces: []string{"etl"}, SecretName: "s"}}, entries)
-	require.ErrorContains(t, json.Unmarshal([]byte(`[{"prefix": "s3://b", "namespace": "etl"}]`), &entries), `unknown field "namespace"`)
+	require.NoError(t,
+		json.Unmarshal([]byte(`["s3://a", {"prefix": "s3://b", "namespaces": ["etl"], "secretName": "s"}]`), &entries))
+	assert.Equal(t, []AllowEntry{
+		{Prefix: "s3://a"},
+		{Prefix: "s3://b", Namespaces: []string{"etl"}, SecretName: "s"},
+	}, entries)
+	require.ErrorContains(t, json.Unmarshal([]byte(`[{"prefix": "s3://b", "namespace": "etl"}]`), &entries),
+		`unknown field "namespace"`)
 }
 
-func TestReach(t *testing.T) {
-	for want, addresses := range map[reach]string{
-		public:  "11.0.0.1 172.32.0.1 2600::1 64:ff9b::b00:1 ::ffff:11.0.0.1",
-		private: "127.0.0.1 ::1 10.1.2.3 172.16.0.1 192.168.0.1 100.64.0.1 240.0.0.1 fd12::1 fec0::1 64:ff9b::a00:1 2002:a00:1:: ::11.0.0.1",
-		forbidden: "169.254.169.254 ::ffff:169.254.169.254 64:ff9b::a9fe:a9fe 64:ff9b:1::a9fe:a9fe 2002:a9fe:a9fe:: ::169.254.1.1 fe80::1%eth0 " +
-			"0.0.0.0 0.1.2.3 :: 224.0.0.1 ff02::1 255.255.255.255 100.100.100.200 168.63.129.16 fd00:ec2::254",
+func TestIPClasses(t *testing.T) {
+	for want, addresses := range map[ipClass]string{
+		public: "11.0.0.1 172.32.0.1 2600::1 64:ff9b::b00:1 ::ffff:11.0.0.1",
+		private: "127.0.0.1 ::1 10.1.2.3 172.16.0.1 192.168.0.1 100.64.0.1 240.0.0.1 fd12::1 fec0::1 64:ff9b::a00:1 " +
+			"2002:a00:1:: ::11.0.0.1",
+		forbidden: "169.254.169.254 ::ffff:169.254.169.254 64:ff9b::a9fe:a9fe 64:ff9b:1::a9fe:a9fe 2002:a9fe:a9fe:: " +
+			"::169.254.1.1 fe80::1%eth0 0.0.0.0 0.1.2.3 :: 224.0.0.1 ff02::1 255.255.255.255 " +
+			"100.100.100.200 168.63.129.16 fd00:ec2::254",
 	} {
 		for address := range strings.FieldsSeq(addresses) {
-			assert.Equal(t, want, reachOf(netip.MustParseAddr(address)), address)
+			assert.Equal(t, want, classifyIP(netip.MustParseAddr(address)), address)
 		}
 	}
 }
 
-func TestEveryAddressOfANameIsVetted(t *testing.T) {
+func TestEveryAddressOfANameIsChecked(t *testing.T) {
 	answering := func(addresses ...string) *network {
 		return &network{lookup: func(context.Context, string, string) ([]netip.Addr, error) { return ips(addresses...), nil }}
 	}
-	_, err := answering(standIn, "10.0.0.1").resolve(t.Context(), "name", public)
+	_, err := answering(publicIP, "10.0.0.1").resolve(t.Context(), "name", public)
 	require.ErrorIs(t, err, errPrivate)
 	_, err = answering("10.0.0.1", "169.254.1.1").resolve(t.Context(), "name", private)
 	require.ErrorContains(t, err, "never dials")

@@ -20,10 +20,10 @@ const (
 // BucketOpener opens a bucket that the allow-list admits. Package cloud has the implementation.
 type BucketOpener func(context.Context, BucketRef) (Bucket, error)
 
-// BucketRef is all that a BucketOpener is told. It never sees a user's URL, whose query could set an SDK's options.
+// BucketRef describes a bucket to a BucketOpener. It omits the user's URL, whose query could set an SDK's options.
 type BucketRef struct {
 	Store Store
-	// Name is the bucket's, or the Azure container's.
+	// Name is the name of the bucket, or of the Azure container.
 	Name string
 	// AzureHost is account.dfs.core.windows.net or the like.
 	AzureHost string
@@ -40,7 +40,6 @@ type Bucket interface {
 	Read(ctx context.Context, key string, offset, length int64) (body io.ReadCloser, size int64, err error)
 	// Check fails unless the bucket exists and the keys under the prefix may be listed.
 	Check(ctx context.Context, prefix string) error
-	io.Closer
 }
 
 // Credentials is the Secret of an allow-list entry.
@@ -49,32 +48,34 @@ type Credentials struct {
 	data       map[string][]byte
 }
 
-// Get returns a key's value without the line break that a file leaves at its end.
+// Get returns a key's value, without the line break that a Secret made from a file often ends in.
 func (c Credentials) Get(key string) string { return strings.TrimRight(string(c.data[key]), "\r\n") }
 
-// MissingKeysError is the failure for a Secret without the keys that are needed.
+// MissingKeysError returns the error for a Secret that lacks the keys that are needed.
 func (c Credentials) MissingKeysError(keys string) error {
-	return fail(Inconclusive, "could not be tried, as Sluice's Secret %q has no valid %s", c.secretName, keys)
+	return Errorf(Inconclusive, "could not be tried, as Sluice's Secret %q has no valid %s", c.secretName, keys)
 }
 
 func (c *Client) credentials(ctx context.Context, name string) (Credentials, error) {
 	if c.options.Secret == nil {
-		return Credentials{}, fail(Inconclusive, "could not be tried, as it needs Sluice's Secret %q, which is not available here", name)
+		return Credentials{}, Errorf(Inconclusive,
+			"could not be tried, as it needs Sluice's Secret %q, which is not available here", name)
 	}
 	data, err := c.options.Secret(ctx, name)
 	if err != nil {
-		return Credentials{}, fail(Inconclusive, "could not be tried, as Sluice cannot read its Secret %q (%v)", name, err)
+		return Credentials{}, Errorf(Inconclusive, "could not be tried, as Sluice cannot read its Secret %q (%v)", name, err)
 	}
 	return Credentials{secretName: name, data: data}, nil
 }
 
 func (c *Client) openBucket(ctx context.Context, t target) (Bucket, error) {
 	if c.options.Buckets == nil {
-		return nil, fail(Inconclusive, "could not be tried, as object stores are not available here")
+		return nil, Errorf(Inconclusive, "could not be tried, as object stores are not available here")
 	}
 	ref := BucketRef{Store: t.store, Name: t.host, Settings: c.options.Settings, Transport: c.network}
 	if t.store == Azure {
-		ref.Name, ref.AzureHost = t.container, t.host
+		ref.Name = t.container
+		ref.AzureHost = t.host
 	}
 	if name := t.secretName(); name != "" {
 		credentials, err := c.credentials(ctx, name)
@@ -93,7 +94,7 @@ type objectSource struct {
 
 func (c *Client) objectSource(ctx context.Context, t target) (source, error) {
 	if t.key() == "" {
-		return nil, fail(NotFound, "names a bucket, but no object in it")
+		return nil, Errorf(NotFound, "names a bucket, but no object in it")
 	}
 	bucket, err := c.openBucket(ctx, t)
 	return objectSource{bucket, t.key()}, err
@@ -107,25 +108,24 @@ func (s objectSource) read(ctx context.Context, offset, length int64) (part, err
 	return part{ReadCloser: body, size: size, whole: length == toEnd}, nil
 }
 
-// ProbeBucket finds out whether the bucket of a state directory exists. An address that is not in a bucket is NotTried.
+// ProbeBucket finds out whether the bucket of a state directory exists. Any other kind of address is NotTried.
 func (c *Client) ProbeBucket(ctx context.Context, namespace, uri string) Result {
 	if stores[schemeOf(uri)] == "" {
 		return Result{}
 	}
-	t, err := c.policy.admit(namespace, uri)
+	t, err := c.allowList.admit(namespace, uri)
 	if err != nil {
 		return resultOf(err)
 	}
-	return c.shared(ctx, keyOf("bucket", t.grant.Prefix, t.secretName()), func(ctx context.Context) verdict {
+	return c.probeOnce(ctx, cacheKey("bucket", t.entry.Prefix, t.secretName()), func(ctx context.Context) probeResult {
 		bucket, err := c.openBucket(ctx, t)
 		if err != nil {
 			return failed(err)
 		}
-		defer bucket.Close()
-		// Credentials are often good for the entry's prefix only.
-		if err := bucket.Check(ctx, t.grant.prefix.key()); err != nil {
+		// List only under the entry's prefix, because its credentials are often limited to that.
+		if err := bucket.Check(ctx, t.entry.prefix.key()); err != nil {
 			return failed(err)
 		}
-		return verdict{Result: Result{Outcome: Found}, settled: true}
+		return probeResult{Result: Result{Outcome: Found}, final: true}
 	}).Result
 }

@@ -12,39 +12,40 @@ import (
 )
 
 const (
-	settledLifetime = time.Minute
-	// A failure is kept just long enough to absorb a burst: its author is about to fix it and try again.
-	unsettledLifetime = 2 * time.Second
-	cacheBytes        = 32 << 20
-	// entryBytes is a generous size for an entry without its class names.
+	finalLifetime = time.Minute
+	// A failure is cached only long enough to absorb a burst, because the user is about to fix it and try again.
+	failureLifetime = 2 * time.Second
+	cacheBytes      = 32 << 20
+	// entryBytes is a generous estimate for the size of an entry without its class names.
 	entryBytes = 4 << 10
 )
 
-// verdict is a probe's result before any entry class is looked up, so that all jobs of one jar can share it.
-type verdict struct {
+// probeResult is a probe's result before any entry class is looked up, so that all jobs of one jar can share it.
+type probeResult struct {
 	Result
 	contents *contents
-	// settled is set on a success that another try would not improve on.
-	settled bool
+	// final is set on a success that another try would not improve on.
+	final bool
 }
 
-func failed(err error) verdict { return verdict{Result: resultOf(err)} }
+func failed(err error) probeResult { return probeResult{Result: resultOf(err)} }
 
-func (v verdict) bytes() int {
+func (v probeResult) bytes() int {
 	if v.contents == nil {
 		return entryBytes
 	}
 	return entryBytes + len(v.contents.classes) + len(v.contents.mainClass)
 }
 
-// keyOf hashes, so that the cache holds no credentials and no key is long.
-func keyOf(parts ...string) string {
+// cacheKey hashes its parts, so that the cache holds no credentials and every key is short.
+func cacheKey(parts ...string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return string(sum[:])
 }
 
-// shared answers from the cache, or joins the one probe of this key. That probe outlives a caller who gives up.
-func (c *Client) shared(ctx context.Context, key string, probe func(context.Context) verdict) verdict {
+// probeOnce answers from the cache, or joins the running probe for this key, or starts one. The probe goes on even if
+// its caller gives up.
+func (c *Client) probeOnce(ctx context.Context, key string, probe func(context.Context) probeResult) probeResult {
 	if v, ok := c.cache.get(key); ok {
 		return v
 	}
@@ -53,9 +54,9 @@ func (c *Client) shared(ctx context.Context, key string, probe func(context.Cont
 			return v, nil
 		}
 		start := time.Now()
-		// This goroutine is beyond the webhook server's own recovery, and reads what any server cares to send.
+		// The webhook server cannot recover a panic on this goroutine, which parses whatever a server sends.
 		v := failed(panics.ErrRecovered)
-		panics.Contain(func() { v = c.withinBudget(context.WithoutCancel(ctx), probe) })
+		panics.Contain(func() { v = c.runWithinLimits(context.WithoutCancel(ctx), probe) })
 		c.cache.put(key, v)
 		if c.options.OnProbe != nil {
 			c.options.OnProbe(v.Outcome, time.Since(start))
@@ -64,23 +65,23 @@ func (c *Client) shared(ctx context.Context, key string, probe func(context.Cont
 	})
 	select {
 	case done := <-flight:
-		return done.Val.(verdict)
+		return done.Val.(probeResult)
 	case <-ctx.Done():
 		return failed(ctx.Err())
 	}
 }
 
-func (c *Client) withinBudget(ctx context.Context, probe func(context.Context) verdict) verdict {
+func (c *Client) runWithinLimits(ctx context.Context, probe func(context.Context) probeResult) probeResult {
 	ctx, cancel := context.WithTimeout(ctx, c.limits.probeTime)
 	defer cancel()
 	if c.probes.Acquire(ctx, 1) != nil {
-		return failed(fail(Inconclusive, "could not be tried in time, as too many other probes are running"))
+		return failed(Errorf(Inconclusive, "could not be tried in time, as too many other probes are running"))
 	}
 	defer c.probes.Release(1)
 	return probe(ctx)
 }
 
-// cache keeps verdicts until they expire or, oldest first, until their room is needed.
+// cache keeps results until they expire. When it is full, it drops the oldest.
 type cache struct {
 	now func() time.Time
 
@@ -91,27 +92,27 @@ type cache struct {
 }
 
 type cached struct {
-	verdict
+	probeResult
 	key     string
 	expires time.Time
 }
 
 func newCache() *cache { return &cache{now: time.Now, byKey: map[string]*list.Element{}} }
 
-func (c *cache) get(key string) (verdict, bool) {
+func (c *cache) get(key string) (probeResult, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	element, ok := c.byKey[key]
 	if !ok || c.expired(element) {
-		return verdict{}, false
+		return probeResult{}, false
 	}
-	return element.Value.(cached).verdict, true
+	return element.Value.(cached).probeResult, true
 }
 
-func (c *cache) put(key string, v verdict) {
-	lifetime := unsettledLifetime
-	if v.settled {
-		lifetime = settledLifetime
+func (c *cache) put(key string, v probeResult) {
+	lifetime := failureLifetime
+	if v.final {
+		lifetime = finalLifetime
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -120,8 +121,8 @@ func (c *cache) put(key string, v verdict) {
 	}
 	c.byKey[key] = c.byAge.PushBack(cached{v, key, c.now().Add(lifetime)})
 	c.bytes += v.bytes()
-	for oldest := c.byAge.Front(); oldest != nil && (c.bytes > cacheBytes || c.expired(oldest)); oldest = c.byAge.Front() {
-		c.remove(oldest)
+	for c.byAge.Len() > 0 && (c.bytes > cacheBytes || c.expired(c.byAge.Front())) {
+		c.remove(c.byAge.Front())
 	}
 }
 

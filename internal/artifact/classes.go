@@ -7,16 +7,17 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// contents is what a probe keeps of a jar.
+// contents is what a probe remembers of a jar.
 type contents struct {
 	mainClass string
-	// classes has a binary class name on each line: one string costs far less than a hundred thousand.
+	// classes has one binary class name on each line. One string takes far less memory than a hundred thousand.
 	classes string
-	// hasLibraries is set if there are nested lib/*.jar files, which Flink puts on the classpath and which may hold any class.
+	// hasLibraries is set if there are nested lib/*.jar files. Flink puts those on the classpath, and they may hold any
+	// class.
 	hasLibraries bool
 }
 
-// classOf gives the class that a zip entry holds.
+// classOf returns the name of the class that a zip entry holds.
 func classOf(name string) (string, bool) {
 	name, ok := strings.CutSuffix(name, ".class")
 	if versioned, multiRelease := strings.CutPrefix(name, "META-INF/versions/"); multiRelease {
@@ -46,21 +47,21 @@ func (c *contents) describe(entryClass string) *Jar {
 	return jar
 }
 
-// nearest finds the class that a missing one was meant to be. A match refuses an apply, and the class may
-// be on the cluster's classpath, so mere likeness is not enough.
+// nearest finds the class that the user meant by a missing one. It is strict, because a match makes admission refuse
+// the job, although the missing class could be on the cluster's classpath.
 func (c *contents) nearest(wanted string) string {
 	wantedPackage, wantedName := splitClass(wanted)
 	var (
 		misspelt   string
 		fewest     = maxTypos + 1
-		namesakes  []string
+		sameName   []string
 		hasPackage bool
 	)
 	for class := range strings.SplitSeq(c.classes, "\n") {
 		if class == "" {
 			continue
 		}
-		if respells(wanted, class) {
+		if isOtherSpelling(wanted, class) {
 			return class
 		}
 		pkg, name := splitClass(class)
@@ -70,23 +71,25 @@ func (c *contents) nearest(wanted string) string {
 			hasPackage = true
 			typos = typosBetween(wantedName, name)
 		case name == wantedName:
-			namesakes = append(namesakes, class)
+			sameName = append(sameName, class)
 			typos = typosBetween(wantedPackage, pkg)
 		}
 		if typos < fewest {
-			misspelt, fewest = class, typos
+			misspelt = class
+			fewest = typos
 		}
 	}
 	if misspelt != "" {
 		return misspelt
 	}
-	return c.moved(wantedPackage, hasPackage, namesakes)
+	return c.inOtherPackage(wantedPackage, hasPackage, sameName)
 }
 
-// moved picks the one class of the same simple name that belongs to the same project. A library's Main does not.
-func (c *contents) moved(wantedPackage string, hasPackage bool, namesakes []string) string {
+// inOtherPackage picks, among the classes with the wanted simple name, the one that belongs to the same project. That
+// rules out a library's Main.
+func (c *contents) inOtherPackage(wantedPackage string, hasPackage bool, sameName []string) string {
 	var related []string
-	for _, class := range namesakes {
+	for _, class := range sameName {
 		pkg, _ := splitClass(class)
 		if class == c.mainClass && (hasPackage || wantedPackage == "" || sameOwner(pkg, wantedPackage)) {
 			return class
@@ -120,22 +123,24 @@ func splitClass(class string) (pkg, name string) {
 
 var separators = strings.NewReplacer("/", ".", "$", ".")
 
-// respells reports whether wanted is the class in another letter case, as a file name, or with a dot for its $.
-func respells(wanted, class string) bool {
+// isOtherSpelling reports whether wanted is the class in another letter case, as a file name, or with a dot in place of
+// its $.
+func isOtherSpelling(wanted, class string) bool {
 	wanted = strings.TrimSuffix(strings.TrimSpace(wanted), ".class")
 	return len(wanted) == len(class) && strings.EqualFold(separators.Replace(wanted), separators.Replace(class))
 }
 
 const maxTypos = 2
 
-// typosBetween is the edit distance, or more than maxTypos if the names are too short for it to be a slip,
-// or differ in their digits as JobV1 and JobV2 do.
+// typosBetween returns the edit distance between two names. It returns more than maxTypos if they are too short for the
+// difference to be a typo, or if they differ in their digits, as JobV1 and JobV2 do.
 func typosBetween(a, b string) int {
 	const different = maxTypos + 1
-	if len(a)-len(b) > maxTypos || len(b)-len(a) > maxTypos || digitsOf(a) != digitsOf(b) {
+	if max(len(a)-len(b), len(b)-len(a)) > maxTypos || digitsOf(a) != digitsOf(b) {
 		return different
 	}
-	typos, length := levenshtein.ComputeDistance(a, b), max(len(a), len(b))
+	typos := levenshtein.ComputeDistance(a, b)
+	length := max(len(a), len(b))
 	if typos == 2 && swapsNeighbours(a, b) {
 		typos = 1
 	}

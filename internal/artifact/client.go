@@ -21,7 +21,7 @@ type Options struct {
 	OnProbe func(Outcome, time.Duration)
 }
 
-// limits bound what a server can cost Sluice.
+// limits bound the time and the memory that a server can make Sluice spend.
 type limits struct {
 	probeTime time.Duration
 	// probeBytes is the largest zip directory that a probe reads, and the largest jar that it reads whole.
@@ -33,16 +33,16 @@ type limits struct {
 
 const (
 	maxProbes = 128
-	// probeMemory is shared by the directories and whole jars that are being read.
+	// probeMemory is the number of bytes that all running probes may hold in zip directories and whole jars.
 	probeMemory = 64 << 20
 )
 
 // Client probes and downloads jars. It is safe for concurrent use.
 type Client struct {
-	options Options
-	limits  limits
-	policy  *AllowList
-	network *network
+	options   Options
+	limits    limits
+	allowList *AllowList
+	network   *network
 
 	cache          *cache
 	flights        singleflight.Group
@@ -51,30 +51,30 @@ type Client struct {
 
 // NewClient checks the settings. It touches no network.
 func NewClient(options Options) (*Client, error) {
-	policy, err := NewAllowList(options.Settings.Allow)
+	list, err := NewAllowList(options.Settings.Allow)
 	if err != nil {
 		return nil, err
 	}
 	if err := options.Settings.checkEndpoints(); err != nil {
 		return nil, err
 	}
-	policy.open = options.AllowUnlisted
+	list.allowUnlisted = options.AllowUnlisted
 	return &Client{
 		options: options,
 		limits: limits{
 			probeTime: 3 * time.Second, probeBytes: 16 << 20,
 			stallTime: 30 * time.Second, downloadTime: 30 * time.Minute, downloadBytes: 4 << 30,
 		},
-		policy:  policy,
-		network: newNetwork(),
-		cache:   newCache(),
-		probes:  semaphore.NewWeighted(maxProbes),
-		memory:  semaphore.NewWeighted(probeMemory),
+		allowList: list,
+		network:   newNetwork(),
+		cache:     newCache(),
+		probes:    semaphore.NewWeighted(maxProbes),
+		memory:    semaphore.NewWeighted(probeMemory),
 	}, nil
 }
 
 // AllowList returns the allow-list that the client obeys.
-func (c *Client) AllowList() *AllowList { return c.policy }
+func (c *Client) AllowList() *AllowList { return c.allowList }
 
 func (c *Client) source(ctx context.Context, t target, headers map[string]string) (source, error) {
 	if t.store != "" {

@@ -77,11 +77,13 @@ func TestBigJars(t *testing.T) {
 			info, err := file.Stat()
 			require.NoError(t, err)
 			served := &countingReader{ReaderAt: file}
-			c, request, s := listed(t, func(w http.ResponseWriter, r *http.Request) {
+			c, request, s := serveListed(t, func(w http.ResponseWriter, r *http.Request) {
 				http.ServeContent(w, r, "big.zip", time.Time{}, io.NewSectionReader(served, 0, info.Size()))
 			})
 			request.EntryClass = manyClasses(row.classes)[row.classes-1]
-			assert.Equal(t, Result{Outcome: Found, Jar: &Jar{MainClass: "com.acme.Orders", HasEntryClass: true}}, c.Probe(t.Context(), request))
+			assert.Equal(t, Result{
+				Outcome: Found, Jar: &Jar{MainClass: "com.acme.Orders", HasEntryClass: true},
+			}, c.Probe(t.Context(), request))
 			assert.Less(t, served.bytes.Load(), int64(row.maxRead))
 			t.Logf("%d of %d bytes in %d requests", served.bytes.Load(), info.Size(), s.requests.Load())
 		})
@@ -89,7 +91,9 @@ func TestBigJars(t *testing.T) {
 }
 
 func TestDamagedArchivesNeverPanic(t *testing.T) {
-	c, random, failures := testClient(t), rand.New(rand.NewPCG(1, 2)), 0
+	c := testClient(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	failures := 0
 	for range 5000 {
 		jar := slices.Clone(ordersJar)
 		for range 1 + random.IntN(8) {
@@ -122,7 +126,8 @@ func TestManifest(t *testing.T) {
 
 func TestEntryClass(t *testing.T) {
 	var jar contents
-	for name := range strings.FieldsSeq(`com/acme/Orders.class com/acme/Jobs$Nightly.class com/acme/JobV1.class com/acme/Etl.class
+	for name := range strings.FieldsSeq(`com/acme/Orders.class com/acme/Jobs$Nightly.class com/acme/JobV1.class
+		com/acme/Etl.class
 		com/acme/billing/Invoices.class com/acme/OrdersReader.class org/library/Main.class org/apache/commons/WordCount.class
 		META-INF/versions/17/com/acme/Modern.class BOOT-INF/classes/net/boot/App.class lib/nested.jar`) {
 		if class, ok := classOf(name); ok {
@@ -133,12 +138,14 @@ func TestEntryClass(t *testing.T) {
 		assert.Equal(t, &Jar{HasEntryClass: true}, jar.describe(class), class)
 	}
 	for near, missing := range map[string][]string{
-		"com.acme.Orders":           {"com.acme.orders", "com.acme.Order", "com.acme.Odrers", "com.amce.Orders", "Orders", "com/acme/Orders.class"},
+		"com.acme.Orders": {
+			"com.acme.orders", "com.acme.Order", "com.acme.Odrers", "com.amce.Orders", "Orders", "com/acme/Orders.class",
+		},
 		"com.acme.Jobs$Nightly":     {"com.acme.Jobs.Nightly"},
 		"com.acme.billing.Invoices": {"com.acme.Invoices"},
 		"": {
-			"com.acme.Main", "com.acme.JobV2", "com.acme.Elt", "com.acme.OrdersWriter", "net.other.Orders", "net.other.Order",
-			"org.apache.flink.examples.WordCount", "net.boot.App",
+			"com.acme.Main", "com.acme.JobV2", "com.acme.Elt", "com.acme.OrdersWriter", "net.other.Orders",
+			"net.other.Order", "org.apache.flink.examples.WordCount", "net.boot.App",
 		},
 	} {
 		for _, class := range missing {
@@ -156,7 +163,7 @@ func TestNestedJarsRuleOutNearMatches(t *testing.T) {
 			require.NoError(t, err)
 		}
 		require.NoError(t, archive.Close())
-		c, request, _ := listed(t, withRanges(jar.Bytes()))
+		c, request, _ := serveListed(t, withRanges(jar.Bytes()))
 		request.EntryClass = "com.acme.Order"
 		assert.Equal(t, &Jar{SimilarClass: near}, c.Probe(t.Context(), request).Jar, other)
 	}

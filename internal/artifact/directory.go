@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// The zip format is read here, and not with archive/zip, which allocates for as many entries as a
-// server claims and reads the directory in small pieces. Field offsets are those of PKWARE's APPNOTE, section 4.3.
+// This file reads the zip format itself, because archive/zip allocates memory for as many entries as a server claims,
+// and reads the directory in small pieces. Field offsets are those of PKWARE's APPNOTE, section 4.3.
 const (
 	localHeaderSignature = "PK\x03\x04"
 	entrySignature       = "PK\x01\x02"
@@ -29,14 +29,14 @@ const (
 )
 
 var (
-	errNoDirectory = fail(NotZip, "is not a zip archive")
-	errDamaged     = fail(NotZip, "is a damaged zip archive")
+	errNoDirectory = Errorf(NotZip, "is not a zip archive")
+	errDamaged     = Errorf(NotZip, "is a damaged zip archive")
 )
 
 func u16(b []byte) int64 { return int64(binary.LittleEndian.Uint16(b)) }
 func u32(b []byte) int64 { return int64(binary.LittleEndian.Uint32(b)) }
 
-// u64 saturates far above any real size, so that sums cannot overflow.
+// u64 caps a value far above any real size, so that sums cannot overflow.
 func u64(b []byte) int64 { return int64(min(binary.LittleEndian.Uint64(b), 1<<60)) }
 
 // directory is where a zip archive lists its entries.
@@ -50,7 +50,8 @@ type directory struct {
 func findEnd(tail []byte) int {
 	padded := -1
 	for at := len(tail); ; {
-		if at = bytes.LastIndex(tail[:at], []byte(endSignature)); at < 0 {
+		at = bytes.LastIndex(tail[:at], []byte(endSignature))
+		if at < 0 {
 			return padded
 		}
 		if at+endBytes > len(tail) {
@@ -77,11 +78,15 @@ func locateDirectory(ctx context.Context, jar *prefetched) (directory, error) {
 	if at < 0 {
 		return directory{}, errNoDirectory
 	}
-	size, offset := u32(tail[at+12:]), u32(tail[at+16:])
+	size := u32(tail[at+12:])
+	offset := u32(tail[at+16:])
 	if at >= locatorBytes && bytes.HasPrefix(tail[at-locatorBytes:], []byte(locatorSignature)) {
 		// The locator's own offset is wrong in a prefixed archive, so look for the record just before it.
-		if at64 := bytes.LastIndex(tail[:max(0, at-locatorBytes-end64Bytes+len(end64Signature))], []byte(end64Signature)); at64 >= 0 {
-			at, size, offset = at64, u64(tail[at64+40:]), u64(tail[at64+48:])
+		searchEnd := max(0, at-locatorBytes-end64Bytes+len(end64Signature))
+		if at64 := bytes.LastIndex(tail[:searchEnd], []byte(end64Signature)); at64 >= 0 {
+			at = at64
+			size = u64(tail[at64+40:])
+			offset = u64(tail[at64+48:])
 		}
 	}
 	start := tailStart + int64(at) - size
@@ -91,7 +96,7 @@ func locateDirectory(ctx context.Context, jar *prefetched) (directory, error) {
 	return directory{start: start, size: size, prefix: start - offset}, nil
 }
 
-// zipEntry is what it takes to fetch one file of an archive.
+// zipEntry says where one file of an archive is, and how it is compressed.
 type zipEntry struct {
 	method, offset, compressedSize int64
 }
@@ -112,7 +117,8 @@ func (d directory) contents(ctx context.Context, jar *prefetched) (*contents, er
 		found    contents
 	)
 	for left := d.size; left > 0; {
-		if left -= entryHeaderBytes; left < 0 {
+		left -= entryHeaderBytes
+		if left < 0 {
 			return nil, errDamaged
 		}
 		if _, err := io.ReadFull(reader, header); err != nil {
@@ -121,7 +127,8 @@ func (d directory) contents(ctx context.Context, jar *prefetched) (*contents, er
 		nameEnd := u16(header[28:])
 		extraEnd := nameEnd + u16(header[30:])
 		length := extraEnd + u16(header[32:])
-		if left -= length; left < 0 || !bytes.HasPrefix(header, []byte(entrySignature)) {
+		left -= length
+		if left < 0 || !bytes.HasPrefix(header, []byte(entrySignature)) {
 			return nil, errDamaged
 		}
 		fields.Reset()
@@ -153,11 +160,12 @@ func entryOf(header, extra []byte) *zipEntry {
 	for len(extra) >= 4 {
 		end := min(4+int(u16(extra[2:])), len(extra))
 		if u16(extra) == zip64Field {
-			// It holds, in this order, those values that did not fit in 32 bits.
+			// The field holds, in this order, the values that did not fit in 32 bits.
 			wide := extra[4:end]
 			for _, value := range []*int64{&size, &entry.compressedSize, &entry.offset} {
 				if *value == math.MaxUint32 && len(wide) >= 8 {
-					*value, wide = u64(wide), wide[8:]
+					*value = u64(wide)
+					wide = wide[8:]
 				}
 			}
 		}

@@ -10,23 +10,23 @@ import (
 )
 
 // Open starts a download, under the same allow-list, headers and credentials as Probe. The caller closes the body.
-// Every failure, of Open or of reading, is an *Error. The body reaches io.EOF only if a whole zip archive came.
+// Every failure of Open or of a read is an *Error. The body returns io.EOF only after a whole zip archive.
 func (c *Client) Open(ctx context.Context, request Request) (io.ReadCloser, error) {
 	d := &download{uri: Redact(request.URI), limits: c.limits}
-	t, err := c.policy.admit(request.Namespace, request.URI)
+	t, err := c.allowList.admit(request.Namespace, request.URI)
 	if err != nil {
 		return nil, &Error{URI: d.uri, Result: resultOf(err)}
 	}
 	d.ctx, d.cancel = context.WithCancelCause(ctx)
 	d.stall = time.AfterFunc(c.limits.stallTime, func() {
-		d.cancel(fail(Inconclusive, "sent nothing for %s", c.limits.stallTime))
+		d.cancel(Errorf(Inconclusive, "sent nothing for %s", c.limits.stallTime))
 	})
 	d.deadline = time.AfterFunc(c.limits.downloadTime, func() {
-		d.cancel(fail(Inconclusive, "was still being downloaded after %s", c.limits.downloadTime))
+		d.cancel(Errorf(Inconclusive, "was still being downloaded after %s", c.limits.downloadTime))
 	})
 	if err := d.start(c, t, request.Headers); err != nil {
 		defer d.Close()
-		return nil, d.explain(err)
+		return nil, d.describeError(err)
 	}
 	d.stall.Stop()
 	return d, nil
@@ -40,10 +40,10 @@ type download struct {
 	cancel          context.CancelCauseFunc
 	stall, deadline *time.Timer
 
-	from     source
 	body     part
 	received int64
-	// head and tail tell at the end whether an archive came. Without a Content-Length, nothing else shows that it was cut short.
+	// head and tail show at the end whether a whole archive has arrived. Without a Content-Length, nothing else reveals
+	// that it was cut short.
 	head, tail []byte
 	err        error
 }
@@ -53,8 +53,8 @@ func (d *download) start(c *Client, t target, headers map[string]string) error {
 	if err != nil {
 		return err
 	}
-	d.from = from
-	if d.body, err = from.read(d.ctx, 0, toEnd); err != nil {
+	d.body, err = from.read(d.ctx, 0, toEnd)
+	if err != nil {
 		return err
 	}
 	return d.checkSize(d.body.size)
@@ -62,7 +62,7 @@ func (d *download) start(c *Client, t target, headers map[string]string) error {
 
 func (d *download) checkSize(size int64) error {
 	if size > d.limits.downloadBytes {
-		return fail(Inconclusive, "is larger than the %d MiB that Sluice downloads", d.limits.downloadBytes>>20)
+		return Errorf(Inconclusive, "is larger than the %d MiB that Sluice downloads", d.limits.downloadBytes>>20)
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func (d *download) Read(p []byte) (n int, err error) {
 		return err
 	})
 	if errors.Is(err, panics.ErrRecovered) {
-		d.err = d.explain(err)
+		d.err = d.describeError(err)
 	}
 	return n, d.err
 }
@@ -83,18 +83,18 @@ func (d *download) read(p []byte) (int, error) {
 	if d.err != nil {
 		return 0, d.err
 	}
-	// The clock runs only here, so that a slow consumer is not taken for a stalled server.
+	// The stall timer runs only during a read, so that a slow consumer does not look like a stalled server.
 	d.stall.Reset(d.limits.stallTime)
 	n, err := d.body.Read(p)
 	d.stall.Stop()
 	d.remember(p[:n])
 	switch tooLarge := d.checkSize(d.received); {
 	case tooLarge != nil:
-		d.err = d.explain(tooLarge)
+		d.err = d.describeError(tooLarge)
 	case errors.Is(err, io.EOF):
 		d.err = d.finish()
 	case err != nil:
-		d.err = d.explain(err)
+		d.err = d.describeError(err)
 	}
 	return n, d.err
 }
@@ -107,7 +107,8 @@ func (d *download) remember(data []byte) {
 		d.tail = append(d.tail[:0], d.tail[len(d.tail)-tailBytes:]...)
 	}
 	if len(data) > tailBytes {
-		d.tail, data = d.tail[:0], data[len(data)-tailBytes:]
+		d.tail = d.tail[:0]
+		data = data[len(data)-tailBytes:]
 	}
 	d.tail = append(d.tail, data...)
 }
@@ -115,14 +116,14 @@ func (d *download) remember(data []byte) {
 func (d *download) finish() error {
 	switch {
 	case d.received < d.body.size:
-		return d.explain(io.ErrUnexpectedEOF)
+		return d.describeError(io.ErrUnexpectedEOF)
 	case findEnd(d.tail) < 0:
-		return d.explain(&Error{Result: judgeByHead(d.head, errNoDirectory).Result})
+		return d.describeError(&Error{Result: resultFromHead(d.head, errNoDirectory).Result})
 	}
 	return io.EOF
 }
 
-func (d *download) explain(err error) error {
+func (d *download) describeError(err error) error {
 	if cause := context.Cause(d.ctx); cause != nil {
 		err = cause
 	}
@@ -133,14 +134,10 @@ func (d *download) Close() error {
 	d.stall.Stop()
 	d.deadline.Stop()
 	d.cancel(nil)
-	var errs []error
-	if d.body.ReadCloser != nil {
-		errs = append(errs, d.body.Close())
+	if d.body.ReadCloser == nil {
+		return nil
 	}
-	if d.from != nil {
-		errs = append(errs, d.from.Close())
-	}
-	if err := errors.Join(errs...); err != nil {
+	if err := d.body.Close(); err != nil {
 		return &Error{URI: d.uri, Result: resultOf(err)}
 	}
 	return nil

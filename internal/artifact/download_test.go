@@ -37,7 +37,7 @@ func downloadFailure(t *testing.T, c *Client, request Request) *Error {
 
 func TestDownload(t *testing.T) {
 	jar := artifacttest.Jar("a.B", manyClasses(5000)...)
-	c, request, _ := listed(t, withoutRanges(jar))
+	c, request, _ := serveListed(t, withoutRanges(jar))
 	assert.Equal(t, jar, mustDownload(t, c, request))
 }
 
@@ -61,7 +61,7 @@ func TestDownloadFailures(t *testing.T) {
 		"endless":  {endless("PK"), func(l *limits) { l.downloadBytes = 2 << 20 }, "is larger than the 2 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c, request, s := listed(t, row.handler)
+			c, request, s := serveListed(t, row.handler)
 			if row.limit != nil {
 				row.limit(&c.limits)
 			}

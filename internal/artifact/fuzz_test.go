@@ -23,8 +23,6 @@ func (m inMemory) read(_ context.Context, offset, length int64) (part, error) {
 	return part{ReadCloser: io.NopCloser(bytes.NewReader(m[offset : offset+length])), size: int64(len(m))}, nil
 }
 
-func (inMemory) Close() error { return nil }
-
 func readArchive(ctx context.Context, data []byte) (directory, *contents, error) {
 	jar := &prefetched{source: inMemory(data), size: int64(len(data))}
 	located, err := locateDirectory(ctx, jar)
@@ -47,14 +45,17 @@ func classesOf(names ...string) (classes string) {
 // zip64Jar is ordersJar with the end records of a large archive.
 func zip64Jar() []byte {
 	end := len(ordersJar) - endBytes
-	record, locator := make([]byte, end64Bytes), make([]byte, locatorBytes)
+	record := make([]byte, end64Bytes)
+	locator := make([]byte, locatorBytes)
 	copy(record, end64Signature+"\x2c")
 	copy(record[24:26], ordersJar[end+8:])
 	copy(record[32:34], ordersJar[end+10:])
 	copy(record[40:44], ordersJar[end+12:])
 	copy(record[48:52], ordersJar[end+16:])
 	copy(locator, locatorSignature)
-	locator[8], locator[9], locator[16] = byte(end), byte(end>>8), 1
+	locator[8] = byte(end)
+	locator[9] = byte(end >> 8)
+	locator[16] = 1
 	last := endSignature + "\x00\x00\x00\x00" + strings.Repeat("\xff", 12) + "\x00\x00"
 	return bytes.Join([][]byte{ordersJar[:end], record, locator, []byte(last)}, nil)
 }
@@ -66,13 +67,14 @@ func FuzzDirectory(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		located, found, err := readArchive(t.Context(), data)
 		if err != nil {
-			require.ErrorAs(t, err, new(*Error), "all of it is at hand, so the fault is not the connection's")
+			require.ErrorAs(t, err, new(*Error), "all of it is at hand, so the connection cannot be the cause")
 			return
 		}
 		require.LessOrEqual(t, len(found.classes), len(data))
 		// Readers differ on which of two end records counts, and on offsets that may or may not include a prefix.
 		reference, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-		if err != nil || located.prefix != 0 || bytes.Count(data, []byte(endSignature)) > 1 || bytes.Count(data, []byte(end64Signature)) > 1 {
+		if err != nil || located.prefix != 0 || bytes.Count(data, []byte(endSignature)) > 1 ||
+			bytes.Count(data, []byte(end64Signature)) > 1 {
 			return
 		}
 		var names []string
@@ -85,7 +87,8 @@ func FuzzDirectory(f *testing.F) {
 
 func FuzzWrittenArchive(f *testing.F) {
 	f.Add("", "a/B.class", "Main-Class: a.B\r\n", "", true)
-	f.Add("#!/bin/sh\n", "META-INF/versions/11/a/B.class", "program-class: a.\n B\n\n", endSignature+" is in the comment", false)
+	f.Add("#!/bin/sh\n", "META-INF/versions/11/a/B.class", "program-class: a.\n B\n\n",
+		endSignature+" is in the comment", false)
 	f.Fuzz(func(t *testing.T, prefix, name, manifest, comment string, deflate bool) {
 		if len(name) > 1000 || len(comment) > 1000 || strings.EqualFold(name, manifestName) {
 			return
@@ -154,19 +157,19 @@ func FuzzAllowList(f *testing.F) {
 			require.Equal(t, NotTried, advised.Check("etl", uri).Outcome, "and it admits the address")
 		}
 
-		policy, err := NewAllowList([]AllowEntry{{Prefix: prefix, Namespaces: []string{"etl"}}})
+		list, err := NewAllowList([]AllowEntry{{Prefix: prefix, Namespaces: []string{"etl"}}})
 		if err != nil {
 			return
 		}
-		stranger, _ := policy.admit("other", uri)
-		require.Nil(t, stranger.grant)
-		admitted, err := policy.admit("etl", uri)
-		if err != nil || admitted.grant == nil {
+		otherNamespace, _ := list.admit("other", uri)
+		require.Nil(t, otherNamespace.entry)
+		admitted, err := list.admit("etl", uri)
+		if err != nil || admitted.entry == nil {
 			return
 		}
 		listed, err := url.Parse(prefix)
 		require.NoError(t, err)
-		require.Equal(t, admitted.grant.prefix.root(), admitted.root())
+		require.Equal(t, admitted.entry.prefix.root(), admitted.root())
 		folder := func(u *url.URL) string { return strings.TrimSuffix(path.Clean("/"+u.Path), "/") + "/" }
 		require.True(t, strings.HasPrefix(folder(admitted.url), folder(listed)), "it leaves the listed folder")
 	})
@@ -186,7 +189,9 @@ func FuzzRedact(f *testing.F) {
 			return
 		}
 		scheme := []string{"https://", "s3://", "abfss://", " HTTP:/", "//"}[kind%5]
-		for _, uri := range []string{scheme + user + ":" + before + secret + after + "@" + place, scheme + place + "?" + query + secret} {
+		for _, uri := range []string{
+			scheme + user + ":" + before + secret + after + "@" + place, scheme + place + "?" + query + secret,
+		} {
 			redacted := Redact(uri)
 			require.NotContains(t, redacted, secret, uri)
 			require.LessOrEqual(t, len(redacted), len(uri))

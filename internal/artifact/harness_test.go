@@ -19,13 +19,13 @@ import (
 	"github.com/sluice-operator/sluice/internal/artifact/artifacttest"
 )
 
-// standIn plays a public address. The test dialler connects it to loopback.
-const standIn = "11.0.0.1"
+// publicIP stands for a public address. The test's dialler connects it to loopback.
+const publicIP = "11.0.0.1"
 
 var ordersJar = artifacttest.Jar("com.acme.Orders", "com.acme.Refunds")
 
 // testClient uses no DNS and no proxy, and can reach loopback only.
-// Names that start with "public" resolve to standIn, and those that start with "internal" to loopback.
+// Names that start with "public" resolve to publicIP, and those that start with "internal" to loopback.
 func testClient(t *testing.T, allow ...AllowEntry) *Client {
 	t.Helper()
 	c, err := NewClient(Options{Settings: Settings{Allow: allow}})
@@ -35,7 +35,7 @@ func testClient(t *testing.T, allow ...AllowEntry) *Client {
 	c.network.lookup = func(_ context.Context, _, host string) ([]netip.Addr, error) {
 		switch {
 		case strings.HasPrefix(host, "public"):
-			return ips(standIn), nil
+			return ips(publicIP), nil
 		case strings.HasPrefix(host, "internal"):
 			return ips("127.0.0.1"), nil
 		}
@@ -43,7 +43,7 @@ func testClient(t *testing.T, allow ...AllowEntry) *Client {
 	}
 	c.network.dial = func(ctx context.Context, network, address string) (net.Conn, error) {
 		host, port, _ := net.SplitHostPort(address)
-		if host != standIn && host != "127.0.0.1" {
+		if host != publicIP && host != "127.0.0.1" {
 			return nil, fmt.Errorf("tests do not dial %s", address)
 		}
 		return new(net.Dialer).DialContext(ctx, network, "127.0.0.1:"+port)
@@ -77,14 +77,16 @@ func serve(t *testing.T, handler http.HandlerFunc) *server {
 	return s
 }
 
-// as gives the server's URL under another host name.
-func (s *server) as(host string) string { return strings.Replace(s.URL, "127.0.0.1", host, 1) }
+// urlWithHost returns the server's URL under another host name.
+func (s *server) urlWithHost(host string) string { return strings.Replace(s.URL, "127.0.0.1", host, 1) }
 
-// listed starts a server and returns a client that may reach it, and a request for its jar.
-func listed(t *testing.T, handler http.HandlerFunc) (*Client, Request, *server) {
+// serveListed starts a server, and returns a client that may reach it and a request for its jar.
+func serveListed(t *testing.T, handler http.HandlerFunc) (*Client, Request, *server) {
 	t.Helper()
 	s := serve(t, handler)
-	return testClient(t, AllowEntry{Prefix: s.URL + "/"}), Request{Namespace: "etl", URI: s.URL + "/job.jar?signature=hunter2"}, s
+	return testClient(t, AllowEntry{Prefix: s.URL + "/"}), Request{
+		Namespace: "etl", URI: s.URL + "/job.jar?signature=hunter2",
+	}, s
 }
 
 func withRanges(content []byte) http.HandlerFunc {

@@ -17,7 +17,7 @@ const (
 	maxMainSection = 256 << 10
 )
 
-var errManifest = fail(Inconclusive, "has a manifest that Sluice cannot read")
+var errManifest = Errorf(Inconclusive, "has a manifest that Sluice cannot read")
 
 func readMainClass(ctx context.Context, jar *prefetched, entry zipEntry) (string, error) {
 	header, err := jar.bytes(ctx, entry.offset, localHeaderBytes)
@@ -63,7 +63,8 @@ func mainClassOf(manifest io.Reader) (string, error) {
 	}
 	var programClass, mainClass string
 	for line := range strings.Lines(section.String()) {
-		switch name, value, _ := strings.Cut(line, ":"); strings.ToLower(name) {
+		name, value, _ := strings.Cut(line, ":")
+		switch strings.ToLower(name) {
 		case "program-class":
 			programClass = strings.TrimSpace(value)
 		case "main-class":

@@ -13,11 +13,15 @@ import (
 	"github.com/sluice-operator/sluice/internal/panics"
 )
 
-// errPrivate is worded by the caller, who knows the address to put on the list.
-var errPrivate = errors.New("private address")
+// The caller turns these errors into messages, because it knows which prefix to suggest for the allow-list.
+var (
+	errPrivate = errors.New("private address")
+	// errUnprovable means that only the proxy would know whether the host is public.
+	errUnprovable = errors.New("not provably public")
+)
 
-// network sends single requests, and only to the IP addresses that it has vetted.
-// Listed and unlisted requests have separate connection pools, so that neither can ride on the other's connection.
+// network sends single requests, and only to IP addresses that it has checked. Listed and unlisted requests have
+// separate connection pools, so that an unlisted request cannot reuse a connection to a private address.
 type network struct {
 	lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	dial   func(ctx context.Context, network, address string) (net.Conn, error)
@@ -32,14 +36,16 @@ func newNetwork() *network {
 		dial:   (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		proxy:  http.ProxyFromEnvironment,
 	}
-	n.unlisted, n.listed, n.proxied = n.transport(public), n.transport(private), n.transport(private)
+	n.unlisted = n.transport(public)
+	n.listed = n.transport(private)
+	n.proxied = n.transport(private)
 	n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return n.proxy(r) }
 	return n
 }
 
-func (n *network) transport(limit reach) *http.Transport {
+func (n *network) transport(limit ipClass) *http.Transport {
 	return &http.Transport{
-		// The transport dials on a goroutine of its own.
+		// The transport dials on a goroutine of its own, where a panic would end the process.
 		DialContext: func(ctx context.Context, _, address string) (conn net.Conn, err error) {
 			err = panics.Catch(func() error {
 				conn, err = n.connect(ctx, address, limit)
@@ -57,13 +63,13 @@ func (n *network) transport(limit reach) *http.Transport {
 }
 
 // send makes one request, and follows no redirect.
-func (n *network) send(r *http.Request, limit reach) (*http.Response, error) {
+func (n *network) send(r *http.Request, limit ipClass) (*http.Response, error) {
 	proxy, err := n.proxy(r)
 	switch {
 	case err != nil:
-		return nil, fail(Inconclusive, "could not be tried, as Sluice's proxy setting is not valid")
+		return nil, Errorf(Inconclusive, "could not be tried, as Sluice's proxy setting is not valid")
 	case proxy != nil:
-		if err := n.vetForProxy(r, limit); err != nil {
+		if err := n.checkForProxy(r, limit); err != nil {
 			return nil, err
 		}
 		return n.proxied.RoundTrip(r)
@@ -76,48 +82,49 @@ func (n *network) send(r *http.Request, limit reach) (*http.Response, error) {
 // RoundTrip serves the object stores' SDKs, whose endpoints the administrator chose.
 func (n *network) RoundTrip(r *http.Request) (*http.Response, error) { return n.send(r, private) }
 
-// errUnprovable is a host that only the proxy can place.
-var errUnprovable = errors.New("not provably public")
-
-// vetForProxy does what can be done when the proxy resolves the name again, perhaps to another address.
-// An unlisted name must resolve to public addresses here, and prove itself there with a certificate.
-func (n *network) vetForProxy(r *http.Request, limit reach) error {
+// checkForProxy checks a host as far as that is possible when a proxy will resolve the name again, perhaps to another
+// address. An unlisted name must resolve to public addresses here, and must use https, so that its certificate proves
+// which server the proxy reached.
+func (n *network) checkForProxy(r *http.Request, limit ipClass) error {
 	host := r.URL.Hostname()
 	_, err := n.resolve(r.Context(), host, limit)
 	var dns *net.DNSError
 	if errors.As(err, &dns) && limit == private {
 		return nil
 	}
-	_, notLiteral := netip.ParseAddr(host)
-	if dns != nil && dns.IsNotFound || err == nil && limit == public && r.URL.Scheme == schemeHTTP && notLiteral != nil {
+	_, parseErr := netip.ParseAddr(host)
+	unknownHere := dns != nil && dns.IsNotFound
+	unlistedNameOverHTTP := err == nil && limit == public && r.URL.Scheme == schemeHTTP && parseErr != nil
+	if unknownHere || unlistedNameOverHTTP {
 		return errUnprovable
 	}
 	return err
 }
 
-// resolve refuses a host if any of its addresses is beyond the limit.
-func (n *network) resolve(ctx context.Context, host string, limit reach) ([]netip.Addr, error) {
+// resolve returns a host's addresses, and fails if any of them is more restricted than the limit.
+func (n *network) resolve(ctx context.Context, host string, limit ipClass) ([]netip.Addr, error) {
 	literal, err := netip.ParseAddr(host)
 	ips := []netip.Addr{literal}
 	if err != nil {
-		if ips, err = n.lookup(ctx, "ip", host); err != nil {
+		ips, err = n.lookup(ctx, "ip", host)
+		if err != nil {
 			return nil, err
 		}
 	}
 	switch {
-	case slices.ContainsFunc(ips, func(ip netip.Addr) bool { return reachOf(ip) == forbidden }):
-		return nil, fail(NotAllowed, "resolves to "+forbiddenKinds)
-	case slices.ContainsFunc(ips, func(ip netip.Addr) bool { return reachOf(ip) > limit }):
+	case slices.ContainsFunc(ips, func(ip netip.Addr) bool { return classifyIP(ip) == forbidden }):
+		return nil, Errorf(NotAllowed, "resolves to "+forbiddenKinds)
+	case slices.ContainsFunc(ips, func(ip netip.Addr) bool { return classifyIP(ip) > limit }):
 		return nil, errPrivate
 	}
 	return ips, nil
 }
 
-// nextAddressDelay is how long one address of a host may stay silent before the next is tried beside it.
+// nextAddressDelay is how long connect waits for one address of a host before it also tries the next.
 const nextAddressDelay = 300 * time.Millisecond
 
-// connect dials the very addresses that it vetted: a second lookup could answer otherwise.
-func (n *network) connect(ctx context.Context, address string, limit reach) (net.Conn, error) {
+// connect dials exactly the addresses that it has checked, because a second lookup could return others.
+func (n *network) connect(ctx context.Context, address string, limit ipClass) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -128,7 +135,8 @@ func (n *network) connect(ctx context.Context, address string, limit reach) (net
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	connected, failed := make(chan net.Conn), make(chan error, len(ips))
+	connected := make(chan net.Conn)
+	failed := make(chan error, len(ips))
 	var errs []error
 	for started := 0; len(errs) < len(ips); {
 		var next <-chan time.Time

@@ -20,7 +20,8 @@ func TestAPanicWhileConnectingFailsOnlyTheRequest(t *testing.T) {
 			n.dial = func(context.Context, string, string) (net.Conn, error) { panic("bug") }
 		},
 	} {
-		c, request := testClient(t), Request{URI: "http://public.example/job.jar"}
+		c := testClient(t)
+		request := Request{URI: "http://public.example/job.jar"}
 		sabotage(c.network)
 		assert.Equal(t, Inconclusive, c.Probe(t.Context(), request).Outcome, name)
 		assert.ErrorContains(t, downloadFailure(t, c, request), "could not process", name)
@@ -32,7 +33,7 @@ type panickingBody struct{ io.Closer }
 func (panickingBody) Read([]byte) (int, error) { panic("bug") }
 
 func TestAPanicWhileReadingFailsOnlyTheDownload(t *testing.T) {
-	c, request, _ := listed(t, withoutRanges(ordersJar))
+	c, request, _ := serveListed(t, withoutRanges(ordersJar))
 	body, err := c.Open(t.Context(), request)
 	require.NoError(t, err)
 	defer body.Close()

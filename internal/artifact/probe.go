@@ -11,13 +11,13 @@ import (
 	"strings"
 )
 
-// headBytes holds a small jar whole, and the manifest of most others.
+// headBytes is the size of a probe's first read. It covers a small jar whole, and the manifest of most others.
 const headBytes = 64 << 10
 
 var (
-	errEmpty    = fail(NotZip, "is empty")
-	errWebPage  = fail(NotZip, "answered with a web page, perhaps for logging in, and not with a jar")
-	errTooLarge = fail(Inconclusive, "is too large to inspect, and does not start like a zip archive")
+	errEmpty    = Errorf(NotZip, "is empty")
+	errWebPage  = Errorf(NotZip, "answered with a web page, perhaps for logging in, and not with a jar")
+	errTooLarge = Errorf(Inconclusive, "is too large to inspect, and does not start like a zip archive")
 )
 
 // Probe finds out whether a jar is there and what it holds. It returns within about three seconds, or when ctx ends.
@@ -26,21 +26,20 @@ func (c *Client) Probe(ctx context.Context, request Request) Result {
 	if schemeOf(request.URI) == schemeLocal {
 		return Result{}
 	}
-	t, err := c.policy.admit(request.Namespace, request.URI)
+	t, err := c.allowList.admit(request.Namespace, request.URI)
 	if err != nil {
 		return resultOf(err)
 	}
 	headers := maps.Clone(request.Headers)
-	key := []string{"jar", request.URI, c.policy.audience(request.Namespace)}
+	key := []string{"jar", request.URI, c.allowList.cacheScope(request.Namespace)}
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		key = append(key, name, headers[name])
 	}
-	v := c.shared(ctx, keyOf(key...), func(ctx context.Context) verdict {
+	v := c.probeOnce(ctx, cacheKey(key...), func(ctx context.Context) probeResult {
 		jar, err := c.source(ctx, t, headers)
 		if err != nil {
 			return failed(err)
 		}
-		defer jar.Close()
 		return c.inspect(ctx, jar)
 	})
 	if v.contents != nil {
@@ -49,7 +48,7 @@ func (c *Client) Probe(ctx context.Context, request Request) Result {
 	return v.Result
 }
 
-func (c *Client) inspect(ctx context.Context, from source) verdict {
+func (c *Client) inspect(ctx context.Context, from source) probeResult {
 	first, err := from.read(ctx, 0, headBytes)
 	if err != nil {
 		return failed(err)
@@ -58,43 +57,42 @@ func (c *Client) inspect(ctx context.Context, from source) verdict {
 	jar := &prefetched{source: from, size: first.size}
 	jar.head, err = io.ReadAll(io.LimitReader(first, headBytes))
 	if err != nil {
-		return judgeByHead(jar.head, err)
+		return resultFromHead(jar.head, err)
 	}
 	var found *contents
-	switch {
-	case first.whole && len(jar.head) < headBytes:
-		jar.size = int64(len(jar.head))
-		found, err = c.readContents(ctx, jar)
-	case first.whole:
+	if first.whole && len(jar.head) == headBytes {
 		found, err = c.readWhole(ctx, jar.head, first)
-	default:
+	} else {
+		if first.whole {
+			jar.size = int64(len(jar.head))
+		}
 		found, err = c.readContents(ctx, jar)
 	}
 	if err != nil {
-		return judgeByHead(jar.head, err)
+		return resultFromHead(jar.head, err)
 	}
-	return verdict{Result: Result{Outcome: Found}, contents: found, settled: true}
+	return probeResult{Result: Result{Outcome: Found}, contents: found, final: true}
 }
 
-// readWhole serves a server without range support.
+// readWhole reads the whole jar into memory, for a server that does not support ranges.
 func (c *Client) readWhole(ctx context.Context, head []byte, rest part) (*contents, error) {
-	room := rest.size
-	if room < 0 {
-		room = c.limits.probeBytes
+	limit := rest.size
+	if limit < 0 {
+		limit = c.limits.probeBytes
 	}
-	if room > c.limits.probeBytes {
+	if limit > c.limits.probeBytes {
 		return nil, errTooLarge
 	}
-	// The reservation covers the class names too, lest probes that hold one wait for each other to get a second.
-	if err := c.memory.Acquire(ctx, 2*room); err != nil {
+	// Reserve memory for the class names too. With two reservations, probes could deadlock waiting for the second.
+	if err := c.memory.Acquire(ctx, 2*limit); err != nil {
 		return nil, err
 	}
-	defer c.memory.Release(2 * room)
-	whole := bytes.NewBuffer(make([]byte, 0, room+1+bytes.MinRead))
-	if _, err := whole.ReadFrom(io.LimitReader(io.MultiReader(bytes.NewReader(head), rest), room+1)); err != nil {
+	defer c.memory.Release(2 * limit)
+	whole := bytes.NewBuffer(make([]byte, 0, limit+1+bytes.MinRead))
+	if _, err := whole.ReadFrom(io.LimitReader(io.MultiReader(bytes.NewReader(head), rest), limit+1)); err != nil {
 		return nil, err
 	}
-	if int64(whole.Len()) > room {
+	if int64(whole.Len()) > limit {
 		return nil, errTooLarge
 	}
 	jar := &prefetched{size: int64(whole.Len()), head: whole.Bytes()}
@@ -123,19 +121,19 @@ func (c *Client) readContents(ctx context.Context, jar *prefetched) (*contents, 
 	return directory.contents(ctx, jar)
 }
 
-// judgeByHead says what the first bytes tell of a jar whose directory could not be read.
-func judgeByHead(head []byte, err error) verdict {
+// resultFromHead classifies a jar whose directory could not be read, by its first bytes.
+func resultFromHead(head []byte, err error) probeResult {
 	result := resultOf(err)
 	startsAsZip := bytes.HasPrefix(head, []byte(localHeaderSignature))
 	switch {
 	case startsAsZip && errors.Is(err, errNoDirectory):
-		return failed(fail(NotZip, "is only the start of a zip archive: its directory is missing"))
+		return failed(Errorf(NotZip, "is only the start of a zip archive: its directory is missing"))
 	case startsAsZip && result.Outcome != NotZip:
-		return verdict{Result: Result{Outcome: Found}, settled: errors.Is(err, errTooLarge)}
+		return probeResult{Result: Result{Outcome: Found}, final: errors.Is(err, errTooLarge)}
 	case strings.HasPrefix(http.DetectContentType(head), "text/html"):
 		return failed(errWebPage)
 	case len(head) == 0 && result.Outcome == NotZip:
 		return failed(errEmpty)
 	}
-	return verdict{Result: result}
+	return probeResult{Result: result}
 }

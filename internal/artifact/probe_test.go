@@ -57,7 +57,7 @@ func TestProbeOutcomes(t *testing.T) {
 		"redirect to s3": {redirectTo("s3://jars/a.jar"), Unreachable, "no http or https", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c, request, _ := listed(t, row.handler)
+			c, request, _ := serveListed(t, row.handler)
 			c.limits.probeBytes = 1 << 20
 			result := c.Probe(t.Context(), request)
 			assert.Equal(t, row.outcome, result.Outcome, result.Cause)
@@ -70,19 +70,20 @@ func TestProbeOutcomes(t *testing.T) {
 
 func TestProbeGivesUpOnSlowServers(t *testing.T) {
 	for _, start := range []string{"", "x"} {
-		c, request, _ := listed(t, stallAfter(start))
+		c, request, _ := serveListed(t, stallAfter(start))
 		c.limits.probeTime = 100 * time.Millisecond
 		assert.Equal(t, Result{Outcome: Inconclusive, Cause: "did not answer in time"}, c.Probe(t.Context(), request))
 	}
-	c, request, _ := listed(t, stallAfter(""))
+	c, request, _ := serveListed(t, stallAfter(""))
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	assert.Equal(t, Result{Outcome: Inconclusive, Cause: "did not answer in time"}, c.Probe(ctx, request))
 }
 
 func TestConcurrentProbesShareOneRequest(t *testing.T) {
-	arrived, release := make(chan struct{}, 100), make(chan struct{})
-	c, request, s := listed(t, func(w http.ResponseWriter, r *http.Request) {
+	arrived := make(chan struct{}, 100)
+	release := make(chan struct{})
+	c, request, s := serveListed(t, func(w http.ResponseWriter, r *http.Request) {
 		arrived <- struct{}{}
 		<-release
 		withRanges(ordersJar)(w, r)
@@ -115,7 +116,7 @@ func TestConcurrentProbesShareOneRequest(t *testing.T) {
 
 func TestFailuresAreForgottenSooner(t *testing.T) {
 	var published atomic.Bool
-	c, request, _ := listed(t, func(w http.ResponseWriter, r *http.Request) {
+	c, request, _ := serveListed(t, func(w http.ResponseWriter, r *http.Request) {
 		if !published.Load() {
 			http.NotFound(w, r)
 			return
@@ -139,7 +140,7 @@ func TestFailuresAreForgottenSooner(t *testing.T) {
 
 func TestCacheIsBounded(t *testing.T) {
 	c := newCache()
-	big := verdict{contents: &contents{classes: string(make([]byte, cacheBytes/3))}, settled: true}
+	big := probeResult{contents: &contents{classes: string(make([]byte, cacheBytes/3))}, final: true}
 	for _, key := range []string{"a", "b", "b", "c"} {
 		c.put(key, big)
 	}

@@ -23,7 +23,7 @@ func Redact(uri string) string {
 	if azureContainer.MatchString(scheme + rest[:end]) {
 		return scheme + rest[:end]
 	}
-	// A password may hold an unescaped /, ? or #, so unless the text is unambiguous, all before the last @ goes.
+	// A password may hold an unescaped /, ? or #. So unless the address is unambiguous, drop all before the last @.
 	suspect := rest
 	if authority, _, _ := strings.Cut(rest[:end], "/"); scheme != "" && endsUserinfo(authority, uri) {
 		suspect = authority
@@ -35,8 +35,8 @@ func Redact(uri string) string {
 	return scheme + rest[at+1:end]
 }
 
-// endsUserinfo reports whether no later @ can be the end of a password. After any colon one can, even if the address
-// parses, as user:123/rest@host and user:a@b?rest@host do.
+// endsUserinfo reports whether it is certain that no @ after the authority ends a password. If the authority has a
+// colon, a later @ may do so even in a valid URL, as in user:123/rest@host and user:a@b?rest@host.
 func endsUserinfo(authority, uri string) bool {
 	_, err := url.Parse(uri)
 	return err == nil && !strings.Contains(authority, ":")

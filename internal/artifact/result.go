@@ -1,46 +1,64 @@
-// Package artifact reaches jars and buckets: one allow-list and one client, for the probe and for the download.
+// Package artifact fetches jars from web servers and object stores, and checks that buckets exist.
+//
+// Start at Client. Admission calls Client.Probe, which reads only a jar's zip directory and manifest, and the
+// reconciler calls Client.Open to download the jar. Both obey one AllowList, on every redirect and for every IP address
+// that they dial. Package cloud talks to the object stores.
 package artifact
 
 // Request names a remote jar and who asks for it.
 type Request struct {
 	Namespace string
 	URI       string
-	// Headers go to the URI's own host only.
+	// Headers are sent only to the URI's own host, and not to another one that it redirects to.
 	Headers map[string]string
-	// EntryClass is looked for in the jar, if set.
+	// EntryClass, if set, is a class that the probe looks for in the jar.
 	EntryClass string
 }
 
-// Outcome is what came of trying an address.
+// Outcome classifies the result of a probe or a download.
 type Outcome int
 
 // The outcomes. The zero value means that the address was not tried.
 const (
 	NotTried Outcome = iota
-	// Found: a zip archive, or a bucket, is there.
+	// Found means that a zip archive or a bucket is there.
 	Found
-	// NotAllowed: the allow-list forbids the address, or one that it redirects or resolves to.
+	// NotAllowed means that the allow-list forbids the address, or one that it redirects or resolves to.
 	NotAllowed
-	// NotFound: 404, 410 or another final 4xx; no such object or bucket.
+	// NotFound means that there is no such object or bucket: a 404, a 410 or another final 4xx.
 	NotFound
-	// Denied: 401 or 403.
+	// Denied means a 401 or a 403.
 	Denied
-	// Unreachable: the name does not resolve, the connection is refused, TLS fails, or redirects never end.
+	// Unreachable means that the name does not resolve, the connection is refused, TLS fails or redirects loop.
 	Unreachable
-	// NotZip: something answered that is no zip archive.
+	// NotZip means that the server answered with something that is not a zip archive.
 	NotZip
-	// Inconclusive: no verdict within the budget, a 5xx, or a 408 or 429.
+	// Inconclusive means that another try may differ: the probe reached a limit, or got a 5xx, a 408 or a 429.
 	Inconclusive
 )
 
-// Result is what a probe learnt. No text in it holds credentials, a query or a header.
+var outcomeLabels = map[Outcome]string{
+	NotTried:     "not_tried",
+	Found:        "found",
+	NotAllowed:   "not_allowed",
+	NotFound:     "not_found",
+	Denied:       "denied",
+	Unreachable:  "unreachable",
+	NotZip:       "not_zip",
+	Inconclusive: "inconclusive",
+}
+
+// String returns the outcome as a metric label.
+func (o Outcome) String() string { return outcomeLabels[o] }
+
+// Result is what a probe found out. Its texts never hold credentials, a query or a header.
 type Result struct {
 	Outcome Outcome
 	// Cause continues a sentence that starts with the address: "answered 404".
 	Cause string
-	// AllowPrefix, with NotAllowed, is the allow-list entry that would admit the address. It is empty if none can.
+	// AllowPrefix is set with NotAllowed if an allow-list entry with this prefix would admit the address.
 	AllowPrefix string
-	// Jar, with Found, is nil if the archive's directory could not be read within the budget.
+	// Jar is set with Found, unless the archive's directory could not be read within the limits.
 	Jar *Jar
 }
 

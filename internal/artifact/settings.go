@@ -34,13 +34,16 @@ type AzureSettings struct {
 }
 
 func (s Settings) checkEndpoints() error {
-	for _, store := range []struct{ name, endpoint string }{{"s3", s.S3.Endpoint}, {"gcs", s.GCS.Endpoint}, {"azure", s.Azure.Endpoint}} {
+	for _, store := range []struct{ name, endpoint string }{
+		{"s3", s.S3.Endpoint}, {"gcs", s.GCS.Endpoint}, {"azure", s.Azure.Endpoint},
+	} {
 		if store.endpoint == "" {
 			continue
 		}
 		u, err := url.Parse(store.endpoint)
-		if err != nil || u.Host == "" || u.User != nil || u.RawQuery != "" || (u.Scheme != schemeHTTP && u.Scheme != schemeHTTPS) {
-			return fmt.Errorf("artifacts.%s.endpoint: %q is not an http or https URL without credentials or a query", store.name, Redact(store.endpoint))
+		if err != nil || u.Host == "" || u.User != nil || u.RawQuery != "" || defaultPorts[u.Scheme] == "" {
+			return fmt.Errorf("artifacts.%s.endpoint: %q is not an http or https URL without credentials or a query",
+				store.name, Redact(store.endpoint))
 		}
 	}
 	return nil
@@ -55,7 +58,8 @@ type AllowEntry struct {
 	SecretName string `json:"secretName,omitempty"`
 }
 
-// UnmarshalJSON also takes a bare prefix. It refuses unknown fields: a misspelt `namespaces` would open the entry to all.
+// UnmarshalJSON also accepts a bare prefix. It refuses unknown fields, because a misspelt `namespaces` would open the
+// entry to every namespace.
 func (e *AllowEntry) UnmarshalJSON(data []byte) error {
 	*e = AllowEntry{}
 	if bytes.HasPrefix(data, []byte(`"`)) {

@@ -3,27 +3,38 @@ package artifact
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 )
 
 // toEnd as a length asks for a whole jar.
 const toEnd = -1
 
+var errChanged = Errorf(Inconclusive, "changed while it was being read")
+
+// RangeHeader returns the HTTP Range header for a part of a file, or "" if a negative length asks for all of it.
+func RangeHeader(offset, length int64) string {
+	if length < 0 {
+		return ""
+	}
+	return fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)
+}
+
 // source is a jar that can be read in parts.
 type source interface {
 	read(ctx context.Context, offset, length int64) (part, error)
-	io.Closer
 }
 
+// part is the answer to a read.
 type part struct {
 	io.ReadCloser
 	// size is that of the whole jar, or -1 if it is unknown.
 	size int64
-	// whole is set if the jar comes from its start, whatever range was asked for.
+	// whole is set if the server sends the whole jar, whichever range was asked for.
 	whole bool
 }
 
-// prefetched answers from the parts of a jar that are already in memory, where it can.
+// prefetched is a jar whose first and last bytes are in memory. It asks the source only for other parts.
 type prefetched struct {
 	source
 	size       int64
@@ -46,7 +57,7 @@ func (p *prefetched) section(ctx context.Context, offset, length int64) (io.Read
 	}
 	if got.whole || got.size != p.size {
 		got.Close()
-		return nil, fail(Inconclusive, "changed while it was being read")
+		return nil, errChanged
 	}
 	return struct {
 		io.Reader

@@ -16,31 +16,33 @@ const maxRedirects = 10
 
 var (
 	redirects = []int{
-		http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
+		http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect,
+		http.StatusPermanentRedirect,
 	}
 	// A resource may not set the headers that shape the transfer, or that make a server see another method or path.
 	reservedHeaders = []string{
-		"Accept-Encoding", "Connection", "If-Range", "Range", "Upgrade",
-		"X-Http-Method", "X-Http-Method-Override", "X-Method-Override", "X-Original-Url", "X-Rewrite-Url",
+		"Accept-Encoding", "Connection", "If-Range", "Range", "Upgrade", "X-Http-Method", "X-Http-Method-Override",
+		"X-Method-Override", "X-Original-Url", "X-Rewrite-Url",
 	}
 )
 
-// webSource reads over http(s) with GET alone: many servers and all signed URLs refuse HEAD.
+// webSource reads a jar over http or https. It uses only GET, because many servers and all signed URLs refuse HEAD.
 type webSource struct {
 	client *Client
-	// at moves with each redirect, so that later ranges go straight there.
-	at        target
+	// current follows each redirect, so that later ranges go straight there.
+	current   target
 	redirects int
 	headers   http.Header
 	secrets   map[string]Credentials
 }
 
 func (c *Client) webSource(t target, headers map[string]string) (source, error) {
-	s := &webSource{client: c, at: t, headers: http.Header{}, secrets: map[string]Credentials{}}
+	s := &webSource{client: c, current: t, headers: http.Header{}, secrets: map[string]Credentials{}}
 	for name, value := range headers {
-		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		name = strings.TrimSpace(name)
+		value = strings.TrimSpace(value)
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fail(Unreachable, "cannot be requested, as one of its headers is not valid in HTTP")
+			return nil, Errorf(Unreachable, "cannot be requested, as one of its headers is not valid in HTTP")
 		}
 		s.headers.Set(name, value)
 	}
@@ -54,19 +56,17 @@ func (c *Client) webSource(t target, headers map[string]string) (source, error) 
 	return s, nil
 }
 
-func (s *webSource) Close() error { return nil }
-
 func (s *webSource) read(ctx context.Context, offset, length int64) (part, error) {
 	for {
 		response, err := s.get(ctx, offset, length)
 		if err != nil {
-			return part{}, s.blame(err)
+			return part{}, s.describeError(err)
 		}
 		if !slices.Contains(redirects, response.StatusCode) {
 			got, err := partOf(response, offset, length)
 			if err != nil {
 				response.Body.Close()
-				return part{}, s.blame(err)
+				return part{}, s.describeError(err)
 			}
 			return got, nil
 		}
@@ -78,31 +78,32 @@ func (s *webSource) read(ctx context.Context, offset, length int64) (part, error
 }
 
 func (s *webSource) follow(location string) error {
-	if s.redirects++; s.redirects > maxRedirects {
-		return fail(Unreachable, "redirects more than %d times", maxRedirects)
+	s.redirects++
+	if s.redirects > maxRedirects {
+		return Errorf(Unreachable, "redirects more than %d times", maxRedirects)
 	}
-	u, err := s.at.url.Parse(location)
+	u, err := s.current.url.Parse(location)
 	if err != nil || location == "" || defaultPorts[u.Scheme] == "" {
-		return fail(Unreachable, "redirects to something that is no http or https address")
+		return Errorf(Unreachable, "redirects to something that is no http or https address")
 	}
-	next, err := s.client.policy.admit(s.at.namespace, u.String())
-	if !s.at.sharesHeadersWith(next.origin) {
+	next, err := s.client.allowList.admit(s.current.namespace, u.String())
+	if !s.current.sharesHeadersWith(next.origin) {
 		s.headers = http.Header{}
 	}
-	s.at = next
+	s.current = next
 	if err != nil {
-		return s.blame(err)
+		return s.describeError(err)
 	}
 	return nil
 }
 
-// blame says where a redirect led. It leaves out the path, which may hold a token.
-func (s *webSource) blame(err error) error {
+// describeError adds where a redirect led. It leaves out the path, which may hold a token.
+func (s *webSource) describeError(err error) error {
 	result := resultOf(err)
 	if s.redirects > 0 {
 		where := "an address"
-		if s.at.url != nil {
-			where = s.at.root()
+		if s.current.url != nil {
+			where = s.current.root()
 		}
 		result.Cause = "redirects to " + where + ", which " + result.Cause
 	}
@@ -110,18 +111,20 @@ func (s *webSource) blame(err error) error {
 }
 
 func (s *webSource) get(ctx context.Context, offset, length int64) (*http.Response, error) {
-	u, limit := *s.at.url, public
+	u := *s.current.url
+	limit := public
 	u.User = nil
-	if s.at.grant != nil {
-		// With a search domain, "host" and "host." are different machines. The entry's spelling is the one that was allowed.
-		u.Host, limit = s.at.grant.prefix.url.Host, private
+	if s.current.entry != nil {
+		// With a search domain, "host" and "host." are different machines, so use the spelling that the entry allows.
+		u.Host = s.current.entry.prefix.url.Host
+		limit = private
 	}
 	request := (&http.Request{Method: http.MethodGet, URL: &u, Header: s.headers.Clone()}).WithContext(ctx)
 	if request.UserAgent() == "" {
 		request.Header.Set("User-Agent", "sluice")
 	}
 	if length != toEnd {
-		request.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
+		request.Header.Set("Range", RangeHeader(offset, length))
 	}
 	if err := s.authorize(request); err != nil {
 		return nil, err
@@ -129,22 +132,23 @@ func (s *webSource) get(ctx context.Context, offset, length int64) (*http.Respon
 	response, err := s.client.network.send(request, limit)
 	switch {
 	case errors.Is(err, errPrivate):
-		return nil, s.at.unlisted("resolves to a private address")
+		return nil, s.current.notListedError("resolves to a private address")
 	case errors.Is(err, errUnprovable):
-		return nil, s.at.unlisted("cannot be shown to be public through Sluice's proxy, and is an address")
+		return nil, s.current.notListedError("cannot be shown to be public through Sluice's proxy, and is an address")
 	}
 	return response, err
 }
 
 func (s *webSource) authorize(request *http.Request) error {
-	name := s.at.secretName()
+	name := s.current.secretName()
 	if name == "" {
 		return nil
 	}
 	credentials, known := s.secrets[name]
 	if !known {
 		var err error
-		if credentials, err = s.client.credentials(request.Context(), name); err != nil {
+		credentials, err = s.client.credentials(request.Context(), name)
+		if err != nil {
 			return err
 		}
 		s.secrets[name] = credentials
@@ -168,7 +172,7 @@ func partOf(response *http.Response, offset, length int64) (part, error) {
 		span, total, _ := strings.Cut(response.Header.Get("Content-Range"), "/")
 		size, err := strconv.ParseInt(total, 10, 64)
 		if err != nil || size <= 0 || !strings.HasPrefix(span, fmt.Sprintf("bytes %d-", offset)) {
-			return part{}, fail(Inconclusive, "answered with another range than was asked for, or without its size")
+			return part{}, Errorf(Inconclusive, "answered with another range than was asked for, or without its size")
 		}
 		return part{ReadCloser: response.Body, size: size}, nil
 	case response.StatusCode == http.StatusNoContent:
@@ -177,7 +181,7 @@ func partOf(response *http.Response, offset, length int64) (part, error) {
 	return part{}, readError(StatusError(response.StatusCode), offset)
 }
 
-// readError knows that only an empty file has no range that starts at 0.
+// readError explains a 416. At offset 0 it means that the file is empty, and elsewhere that it has shrunk.
 func readError(err error, offset int64) error {
 	if resultOf(err) != resultOf(StatusError(http.StatusRequestedRangeNotSatisfiable)) {
 		return err
@@ -185,5 +189,5 @@ func readError(err error, offset int64) error {
 	if offset == 0 {
 		return errEmpty
 	}
-	return fail(Inconclusive, "changed while it was being read")
+	return errChanged
 }

@@ -27,7 +27,7 @@ func needs(header, value string, next http.HandlerFunc) http.HandlerFunc {
 }
 
 func TestHeaders(t *testing.T) {
-	c, request, _ := listed(t, needs("X-Token", "right", func(w http.ResponseWriter, r *http.Request) {
+	c, request, _ := serveListed(t, needs("X-Token", "right", func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/moved.jar" {
 			redirectTo("/moved.jar")(w, r)
 			return
@@ -49,7 +49,7 @@ func TestRedirectToAnotherHostCarriesNothing(t *testing.T) {
 		}
 		withRanges(ordersJar)(w, r)
 	})
-	repo := serve(t, needs("Authorization", "Bearer hunter2", redirectTo(mirror.as("public.test")+"/a.jar")))
+	repo := serve(t, needs("Authorization", "Bearer hunter2", redirectTo(mirror.urlWithHost("public.test")+"/a.jar")))
 	c := testClient(t, AllowEntry{Prefix: repo.URL, SecretName: "repo"})
 	c.options.Secret = func(context.Context, string) (map[string][]byte, error) {
 		return map[string][]byte{"token": []byte("hunter2\n")}, nil
@@ -61,8 +61,8 @@ func TestRedirectToAnotherHostCarriesNothing(t *testing.T) {
 
 func TestRedirectToUnlistedAddress(t *testing.T) {
 	hidden := serve(t, withRanges(ordersJar))
-	for _, root := range []string{hidden.URL + "/", hidden.as("internal.test") + "/"} {
-		c, request, _ := listed(t, redirectTo(root+"hunter2/a.jar"))
+	for _, root := range []string{hidden.URL + "/", hidden.urlWithHost("internal.test") + "/"} {
+		c, request, _ := serveListed(t, redirectTo(root+"hunter2/a.jar"))
 		result := c.Probe(t.Context(), request)
 		assert.Equal(t, NotAllowed, result.Outcome)
 		assert.Equal(t, root, result.AllowPrefix)
@@ -74,7 +74,7 @@ func TestRedirectToUnlistedAddress(t *testing.T) {
 
 func TestNamespacesShareNeitherConnectionsNorResults(t *testing.T) {
 	s := serve(t, withRanges(ordersJar))
-	root := s.as("internal.test")
+	root := s.urlWithHost("internal.test")
 	c := testClient(t, AllowEntry{Prefix: root + "/jars/", Namespaces: []string{"etl"}})
 	require.Equal(t, Found, c.Probe(t.Context(), Request{Namespace: "etl", URI: root + "/jars/a.jar"}).Outcome)
 	assert.Equal(t, NotAllowed, c.Probe(t.Context(), Request{Namespace: "hr", URI: root + "/jars/a.jar"}).Outcome)
@@ -85,7 +85,8 @@ func TestNamespacesShareNeitherConnectionsNorResults(t *testing.T) {
 func TestNameThatTurnsPrivate(t *testing.T) {
 	s := serve(t, withRanges(ordersJar))
 	s.Config.SetKeepAlivesEnabled(false)
-	c, request := testClient(t), Request{URI: s.as("public.test") + "/a.jar"}
+	c := testClient(t)
+	request := Request{URI: s.urlWithHost("public.test") + "/a.jar"}
 	require.Equal(t, Found, c.Probe(t.Context(), request).Outcome)
 	c.network.lookup = func(context.Context, string, string) ([]netip.Addr, error) { return ips("127.0.0.1"), nil }
 	assert.Equal(t, NotAllowed, downloadFailure(t, c, request).Result.Outcome)
@@ -94,9 +95,9 @@ func TestNameThatTurnsPrivate(t *testing.T) {
 
 func TestSecondAddressIsTried(t *testing.T) {
 	s := serve(t, withRanges(ordersJar))
-	c := testClient(t, AllowEntry{Prefix: s.as("two.test")})
+	c := testClient(t, AllowEntry{Prefix: s.urlWithHost("two.test")})
 	c.network.lookup = func(context.Context, string, string) ([]netip.Addr, error) { return ips("::1", "127.0.0.1"), nil }
-	assert.Equal(t, Found, c.Probe(t.Context(), Request{URI: s.as("two.test") + "/a.jar"}).Outcome)
+	assert.Equal(t, Found, c.Probe(t.Context(), Request{URI: s.urlWithHost("two.test") + "/a.jar"}).Outcome)
 }
 
 func TestProxy(t *testing.T) {
@@ -122,10 +123,12 @@ func TestProxy(t *testing.T) {
 
 func TestBasicAuthentication(t *testing.T) {
 	s := serve(t, needs("Authorization", "Basic bWU6aHVudGVyMg==", withRanges(ordersJar)))
-	inURL := Request{URI: s.as("me:hunter2@public.test") + "/a.jar"}
+	inURL := Request{URI: s.urlWithHost("me:hunter2@public.test") + "/a.jar"}
 	assert.Equal(t, Found, testClient(t).Probe(t.Context(), inURL).Outcome)
 
-	for name, cause := range map[string]string{"good": "", "blank": "has no valid token", "absent": `cannot read its Secret "absent"`} {
+	for name, cause := range map[string]string{
+		"good": "", "blank": "has no valid token", "absent": `cannot read its Secret "absent"`,
+	} {
 		c := testClient(t, AllowEntry{Prefix: s.URL, SecretName: name})
 		c.options.Secret = func(_ context.Context, name string) (map[string][]byte, error) {
 			if name == "absent" {
@@ -144,7 +147,8 @@ func TestUnreachable(t *testing.T) {
 	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
 	secure.StartTLS()
 	defer secure.Close()
-	plain, closed := serve(t, withRanges(ordersJar)), serve(t, withRanges(ordersJar))
+	plain := serve(t, withRanges(ordersJar))
+	closed := serve(t, withRanges(ordersJar))
 	closed.Close()
 	for root, cause := range map[string]string{
 		secure.URL: "certificate", strings.Replace(plain.URL, "http", "https", 1): "TLS handshake",

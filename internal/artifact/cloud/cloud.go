@@ -1,21 +1,20 @@
-// Package cloud reads S3, Google Cloud Storage and Azure Storage for package artifact, which stays free of their SDKs.
+// Package cloud reads objects from S3, Google Cloud Storage and Azure Storage for package artifact. It is the only
+// package that imports a cloud's SDK. Start at NewOpener; each store has a file of its own.
 package cloud
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
+	"strconv"
+	"strings"
 	"sync"
 
-	"cloud.google.com/go/storage"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"gocloud.dev/blob"
 	"golang.org/x/oauth2"
-	"google.golang.org/api/googleapi"
 
 	"github.com/sluice-operator/sluice/internal/artifact"
 	"github.com/sluice-operator/sluice/internal/panics"
@@ -25,9 +24,9 @@ import (
 // It looks for Sluice's own cloud identity only when an entry without a Secret is first used.
 func NewOpener() artifact.BucketOpener {
 	o := &opener{
-		awsIdentity:    keep(awsIdentity),
-		googleIdentity: keep(googleIdentity),
-		azureIdentity:  keep(azureIdentity),
+		awsIdentity:    cacheSuccess(awsIdentity),
+		googleIdentity: cacheSuccess(googleIdentity),
+		azureIdentity:  cacheSuccess(azureIdentity),
 	}
 	return o.open
 }
@@ -46,15 +45,15 @@ func (o *opener) open(ctx context.Context, ref artifact.BucketRef) (artifact.Buc
 	case artifact.S3:
 		return o.openS3(ctx, ref)
 	case artifact.GCS:
-		return wrap(o.openGCS(ctx, ref))
+		return o.openGCS(ctx, ref)
 	case artifact.Azure:
-		return wrap(o.openAzure(ctx, ref))
+		return o.openAzure(ctx, ref)
 	}
 	return nil, fmt.Errorf("unknown object store %q", ref.Store)
 }
 
-// keep remembers a success, and tries again after a failure.
-func keep[T any](load func() (T, error)) func() (T, error) {
+// cacheSuccess is like sync.OnceValues, but calls load again after a failure.
+func cacheSuccess[T any](load func() (T, error)) func() (T, error) {
 	var (
 		mu     sync.Mutex
 		value  T
@@ -71,8 +70,8 @@ func keep[T any](load func() (T, error)) func() (T, error) {
 	}
 }
 
-// within gives up when ctx ends, on a call that takes no context.
-func within[T any](ctx context.Context, call func() (T, error)) (T, error) {
+// callWithContext runs a call that takes no context, and stops waiting for it when ctx ends.
+func callWithContext[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	var (
 		value, zero T
 		done        = make(chan error, 1)
@@ -91,15 +90,13 @@ func within[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	}
 }
 
-// noIdentity leaves out the SDK's own text, which can quote a token service's answer.
-func noIdentity(cloud string) error {
-	return &artifact.Error{Result: artifact.Result{
-		Outcome: artifact.Inconclusive,
-		Cause:   "could not be tried, as Sluice got no " + cloud + " credentials: check its workload identity, or the secretName of the allow-list entry",
-	}}
+// noIdentityError leaves out the SDK's own text, which can quote a token service's answer.
+func noIdentityError(cloud string) error {
+	return artifact.Errorf(artifact.Inconclusive, "could not be tried, as Sluice got no %s credentials: "+
+		"check its workload identity, or the secretName of the allow-list entry", cloud)
 }
 
-// httpClient follows no redirect, which would take a signed request to a host that nobody listed.
+// httpClient follows no redirect, because that could take a signed request to a host that nobody listed.
 func httpClient(transport http.RoundTripper) *http.Client {
 	return &http.Client{
 		Transport:     transport,
@@ -107,64 +104,36 @@ func httpClient(transport http.RoundTripper) *http.Client {
 	}
 }
 
-type bucket struct{ *blob.Bucket }
+var errMalformedAnswer = errors.New("malformed answer")
 
-func wrap(opened *blob.Bucket, err error) (artifact.Bucket, error) {
-	if err != nil {
-		return nil, err
+// objectSize returns the size of a whole object. For a range, that is the last part of "bytes 10-14/27".
+func objectSize(contentLength int64, contentRange string) int64 {
+	_, total, _ := strings.Cut(contentRange, "/")
+	if size, err := strconv.ParseInt(total, 10, 64); err == nil {
+		return size
 	}
-	return bucket{opened}, nil
+	return contentLength
 }
 
-func (b bucket) Read(ctx context.Context, key string, offset, length int64) (_ io.ReadCloser, _ int64, err error) {
-	// gocloud.dev's Azure driver panics on an answer without Last-Modified, such as a gateway's page.
-	defer func() {
-		if recover() != nil {
-			err = errors.New("malformed answer")
-		}
-	}()
-	reader, err := b.NewRangeReader(ctx, key, offset, length, nil)
-	if err != nil {
-		return nil, 0, translate(err)
-	}
-	return reader, reader.Size(), nil
-}
-
-func (b bucket) Check(ctx context.Context, prefix string) error {
-	_, _, err := b.ListPage(ctx, blob.FirstPageToken, 1, &blob.ListOptions{Prefix: prefix})
-	return translate(err)
-}
-
-// translate goes by the HTTP status. gocloud.dev's own codes take a 403 from Google, or a failed lookup of Azure, for "not found".
-func translate(err error) error {
-	var (
-		known  *artifact.Error
-		amazon *awshttp.ResponseError
-		google *googleapi.Error
-		azure  *azcore.ResponseError
-		status int
-	)
-	switch {
-	case errors.As(err, &known):
-		return known
-	case errors.Is(err, storage.ErrObjectNotExist), errors.Is(err, storage.ErrBucketNotExist):
-		status = http.StatusNotFound
-	case errors.As(err, &amazon):
+// fromSDKError turns an SDK's report of an HTTP status into an artifact.Error, and leaves other errors as they are.
+func fromSDKError(err error) error {
+	status := 0
+	if amazon, ok := errors.AsType[*awshttp.ResponseError](err); ok {
 		status = amazon.HTTPStatusCode()
-	case errors.As(err, &google):
-		status = google.Code
-	case errors.As(err, &azure):
+	} else if azure, ok := errors.AsType[*azcore.ResponseError](err); ok {
 		status = azure.StatusCode
 	}
-	switch {
-	case status == http.StatusBadRequest:
-		// Stores say this of an expired token or a wrong region. It tells nothing of the object.
-		return &artifact.Error{Result: artifact.Result{
-			Outcome: artifact.Inconclusive,
-			Cause:   "answered 400: check Sluice's credentials, endpoint and region for this store",
-		}}
-	case status >= http.StatusMultipleChoices:
-		return artifact.StatusError(status)
+	if status < http.StatusMultipleChoices {
+		return err
 	}
-	return err
+	return refusalError(status)
+}
+
+func refusalError(status int) error {
+	if status == http.StatusBadRequest {
+		// Stores answer 400 to an expired token or a wrong region, so it does not mean that the object is missing.
+		return artifact.Errorf(artifact.Inconclusive,
+			"answered 400: check Sluice's credentials, endpoint and region for this store")
+	}
+	return artifact.StatusError(status)
 }

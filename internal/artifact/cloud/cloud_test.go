@@ -6,13 +6,18 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
+	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -101,12 +106,15 @@ func newClient(t *testing.T, o *opener, endpoint string, secret map[string]strin
 	return client
 }
 
-// exercise expects the bucket "jars" to hold job.jar, and the bucket "absent" not to exist. Root has a %s for the bucket.
+// exercise probes and downloads from a store in which the bucket "jars" holds job.jar, "locked" refuses access, and
+// "absent" does not exist. The root has a %s in place of the bucket.
 func exercise(t *testing.T, o *opener, endpoint string, secret map[string]string, root string) {
 	t.Helper()
-	jars, absent, locked := fmt.Sprintf(root, "jars"), fmt.Sprintf(root, "absent"), fmt.Sprintf(root, "locked")
+	jars := fmt.Sprintf(root, "jars")
+	absent := fmt.Sprintf(root, "absent")
+	locked := fmt.Sprintf(root, "locked")
 	client := newClient(t, o, endpoint, secret, jars, absent, locked)
-	// The query would redirect gocloud.dev's own URL opener.
+	// A query must never reach an SDK, which could read options from it.
 	request := artifact.Request{URI: jars + "job.jar?endpoint=http://127.0.0.1:1", EntryClass: "com.acme.generated.Class7"}
 	require.Equal(t,
 		artifact.Result{Outcome: artifact.Found, Jar: &artifact.Jar{MainClass: "com.acme.Orders", HasEntryClass: true}},
@@ -132,7 +140,8 @@ func exercise(t *testing.T, o *opener, endpoint string, secret map[string]string
 	}
 }
 
-// guarded refuses the bucket "locked", and any request whose Authorization and query lack the proof.
+// guarded refuses the bucket "locked", and any request that has the proof neither in its Authorization header nor in
+// its query.
 func guarded(proof string, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "/locked") || !strings.Contains(r.Header.Get("Authorization")+r.URL.RawQuery, proof) {
@@ -161,7 +170,9 @@ func TestS3(t *testing.T) {
 		}
 		store.ServeHTTP(w, r)
 	}))
-	exercise(t, withoutIdentity(), endpoint, map[string]string{"AWS_ACCESS_KEY_ID": "KEY", "AWS_SECRET_ACCESS_KEY": "s"}, "s3a://%s/")
+	exercise(t, withoutIdentity(), endpoint, map[string]string{
+		"AWS_ACCESS_KEY_ID": "KEY", "AWS_SECRET_ACCESS_KEY": "s",
+	}, "s3a://%s/")
 
 	o := withoutIdentity()
 	o.awsIdentity = func() (aws.Config, error) {
@@ -188,10 +199,73 @@ func TestGCS(t *testing.T) {
 	require.NoError(t, err)
 	account, err := json.Marshal(map[string]string{
 		"type": "service_account", "client_email": "sluice@example.test", "token_uri": tokens,
-		"private_key": string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})),
+		"private_key": string(pem.EncodeToMemory(&pem.Block{
+			Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key),
+		})),
 	})
 	require.NoError(t, err)
 	exercise(t, withoutIdentity(), endpoint, map[string]string{googleKeyFile: string(account)}, "gs://%s/")
+}
+
+// withGoogleToken gives Sluice an identity of its own in Google Cloud.
+func withGoogleToken() *opener {
+	o := withoutIdentity()
+	o.googleIdentity = func() (oauth2.TokenSource, error) {
+		return oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "own"}), nil
+	}
+	return o
+}
+
+func TestGCSDownloadIsCheckedAgainstItsChecksum(t *testing.T) {
+	sum := crc32.Checksum(jar, crc32.MakeTable(crc32.Castagnoli))
+	right := "crc32c=" + base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, sum))
+	for name, row := range map[string]struct {
+		header http.Header
+		fails  bool
+	}{
+		"matching":  {http.Header{"X-Goog-Hash": {right, "md5=AAAA"}}, false},
+		"different": {http.Header{"X-Goog-Hash": {"md5=AAAA, crc32c=AAAAAA=="}}, true},
+		"decompressed": {
+			http.Header{"X-Goog-Hash": {"crc32c=AAAAAA=="}, "X-Goog-Stored-Content-Encoding": {"gzip"}}, false,
+		},
+	} {
+		endpoint := serve(t, guarded("Bearer own", func(w http.ResponseWriter, r *http.Request) {
+			assert.Equal(t, "/jars/team%2Fmy%20job.jar", r.URL.EscapedPath())
+			maps.Copy(w.Header(), row.header)
+			serveJar(w, r)
+		}))
+		client := newClient(t, withGoogleToken(), endpoint, nil, "gs://jars/")
+		body, err := client.Open(t.Context(), artifact.Request{URI: "gs://jars/team/my%20job.jar"})
+		require.NoError(t, err)
+		_, err = io.ReadAll(body)
+		assert.Equal(t, row.fails, err != nil, "%s: %v", name, err)
+		require.NoError(t, body.Close())
+	}
+}
+
+func TestABucketIsListedUnderTheAllowedPrefixOnly(t *testing.T) {
+	for root, want := range map[string]url.Values{
+		"s3://jars/team/": {"prefix": {"team/"}, "max-keys": {"1"}, "list-type": {"2"}},
+		"gs://jars/team/": {"prefix": {"team/"}, "maxResults": {"1"}},
+		fmt.Sprintf(azureRoot, "jars") + "team/": {
+			"prefix": {"team/"}, "maxresults": {"1"}, "restype": {"container"}, "comp": {"list"}, "sig": {"s"},
+		},
+	} {
+		queries := make(chan url.Values, 1)
+		endpoint := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			queries <- r.URL.Query()
+			w.WriteHeader(http.StatusBadRequest)
+		})
+		secret := map[string]string{
+			"AWS_ACCESS_KEY_ID": "KEY", "AWS_SECRET_ACCESS_KEY": "s", "AZURE_STORAGE_SAS_TOKEN": "sig=s",
+		}
+		if strings.HasPrefix(root, "gs:") {
+			secret = nil
+		}
+		result := newClient(t, withGoogleToken(), endpoint, secret, root).ProbeBucket(t.Context(), "etl", root+"ha")
+		require.Contains(t, result.Cause, "answered 400: check Sluice's credentials", root)
+		assert.Equal(t, want, <-queries, root)
+	}
 }
 
 const azureRoot = "abfss://%s@acme.dfs.example.test/"
@@ -209,22 +283,31 @@ func TestAzure(t *testing.T) {
 			http.NotFound(w, r)
 		}
 	}
-	exercise(t, withoutIdentity(), serve(t, guarded("SharedKey acme:", store)), map[string]string{"AZURE_STORAGE_KEY": "a2V5"}, azureRoot)
-	exercise(t, withoutIdentity(), serve(t, guarded("sig=s", store)), map[string]string{"AZURE_STORAGE_SAS_TOKEN": "?sig=s"}, azureRoot)
+	exercise(t, withoutIdentity(), serve(t, guarded("SharedKey acme:", store)), map[string]string{
+		"AZURE_STORAGE_KEY": "a2V5",
+	}, azureRoot)
+	exercise(t, withoutIdentity(), serve(t, guarded("sig=s", store)), map[string]string{
+		"AZURE_STORAGE_SAS_TOKEN": "?sig=s",
+	}, azureRoot)
 }
 
 func TestAzureAnswerWithoutHeaders(t *testing.T) {
-	endpoint, root := serve(t, func(http.ResponseWriter, *http.Request) {}), fmt.Sprintf(azureRoot, "jars")
+	endpoint := serve(t, func(http.ResponseWriter, *http.Request) {})
+	root := fmt.Sprintf(azureRoot, "jars")
 	client := newClient(t, withoutIdentity(), endpoint, map[string]string{"AZURE_STORAGE_KEY": "a2V5"}, root)
 	_, err := client.Open(t.Context(), artifact.Request{URI: root + "job.jar"})
 	require.ErrorContains(t, err, "no usable answer")
 }
 
 func TestMissingCredentialsAreInconclusive(t *testing.T) {
-	endpoint := serve(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("request without credentials: %s", r.URL) })
+	endpoint := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("request without credentials: %s", r.URL)
+	})
 	for _, root := range []string{"s3://jars/", "gs://jars/", fmt.Sprintf(azureRoot, "jars")} {
 		for cause, secret := range map[string]map[string]string{"workload identity": nil, `Secret "store" has no valid`: {}} {
-			result := newClient(t, withoutIdentity(), endpoint, secret, root).Probe(t.Context(), artifact.Request{URI: root + "job.jar"})
+			result := newClient(t, withoutIdentity(), endpoint, secret, root).Probe(t.Context(), artifact.Request{
+				URI: root + "job.jar",
+			})
 			assert.Equal(t, artifact.Inconclusive, result.Outcome, root)
 			assert.Contains(t, result.Cause, cause, root)
 		}

@@ -9,6 +9,6 @@ import (
 )
 
 func TestAPanicInAnSDKFailsOnlyItsCall(t *testing.T) {
-	_, err := within(t.Context(), func() (string, error) { panic("bug") })
+	_, err := callWithContext(t.Context(), func() (string, error) { panic("bug") })
 	assert.ErrorIs(t, err, panics.ErrRecovered)
 }

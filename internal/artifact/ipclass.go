@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// reach is what it takes to dial an IP address.
-type reach int
+// ipClass says whether Sluice may dial an IP address. A greater class is more restricted.
+type ipClass int
 
 const (
-	public reach = iota
-	// private addresses must be listed.
+	public ipClass = iota
+	// private addresses need an entry in the allow-list.
 	private
-	// forbidden addresses cannot be listed.
+	// forbidden addresses are never dialled, and no entry can allow them.
 	forbidden
 )
 
@@ -26,7 +26,8 @@ var (
 		"fd20:ce::254/128",       // Google Cloud metadata
 		"fd00:c1::a9fe:a9fe/128", // Oracle Cloud metadata
 	)
-	// Beyond RFC 1918 and loopback: ranges that are not routed on the internet, and that clusters use for pods and services.
+	// privateRanges adds to RFC 1918 and loopback the ranges that are not routed on the internet, and that clusters use
+	// for pods and Services.
 	privateRanges = prefixes(
 		"100.64.0.0/10", "192.0.0.0/24", "192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "240.0.0.0/4",
 		"34.118.224.0/20", // GKE's default range for Services
@@ -34,32 +35,32 @@ var (
 	)
 	globalIPv6 = netip.MustParsePrefix("2000::/3")
 	nat64      = netip.MustParsePrefix("64:ff9b::/96")
-	// These end in an IPv4 address too, but lead to it only in some networks.
+	// These IPv6 addresses also end in an IPv4 address, but lead to it only in some networks.
 	localIPv4Carriers = prefixes("64:ff9b:1::/48", "::/96", "::ffff:0:0:0/96")
 	sixToFour         = netip.MustParsePrefix("2002::/16")
 )
 
-func reachOf(ip netip.Addr) reach {
+func classifyIP(ip netip.Addr) ipClass {
 	ip = ip.Unmap().WithZone("")
 	b := ip.As16()
 	switch {
 	case ip.IsLoopback():
 		return private
-	case ip.IsUnspecified(), ip.IsLinkLocalUnicast(), ip.IsMulticast(), within(forbiddenRanges, ip):
+	case ip.IsUnspecified(), ip.IsLinkLocalUnicast(), ip.IsMulticast(), inRanges(forbiddenRanges, ip):
 		return forbidden
 	case nat64.Contains(ip):
-		return reachOf(netip.AddrFrom4([4]byte(b[12:])))
-	case within(localIPv4Carriers, ip):
-		return max(private, reachOf(netip.AddrFrom4([4]byte(b[12:]))))
+		return classifyIP(netip.AddrFrom4([4]byte(b[12:])))
+	case inRanges(localIPv4Carriers, ip):
+		return max(private, classifyIP(netip.AddrFrom4([4]byte(b[12:]))))
 	case sixToFour.Contains(ip):
-		return reachOf(netip.AddrFrom4([4]byte(b[2:6])))
-	case ip.IsPrivate(), within(privateRanges, ip), ip.Is6() && !globalIPv6.Contains(ip):
+		return classifyIP(netip.AddrFrom4([4]byte(b[2:6])))
+	case ip.IsPrivate(), inRanges(privateRanges, ip), ip.Is6() && !globalIPv6.Contains(ip):
 		return private
 	}
 	return public
 }
 
-func within(ranges []netip.Prefix, ip netip.Addr) bool {
+func inRanges(ranges []netip.Prefix, ip netip.Addr) bool {
 	return slices.ContainsFunc(ranges, func(p netip.Prefix) bool { return p.Contains(ip) })
 }
 

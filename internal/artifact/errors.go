@@ -9,34 +9,10 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strconv"
 	"syscall"
 
 	"github.com/sluice-operator/sluice/internal/panics"
 )
-
-// String names the outcome as a metric label.
-func (o Outcome) String() string {
-	switch o {
-	case NotTried:
-		return "not_tried"
-	case Found:
-		return "found"
-	case NotAllowed:
-		return "not_allowed"
-	case NotFound:
-		return "not_found"
-	case Denied:
-		return "denied"
-	case Unreachable:
-		return "unreachable"
-	case NotZip:
-		return "not_zip"
-	case Inconclusive:
-		return "inconclusive"
-	}
-	return "outcome_" + strconv.Itoa(int(o))
-}
 
 // Error is a failed download, or any other failure whose Result is known.
 type Error struct {
@@ -52,24 +28,27 @@ func (e *Error) Error() string {
 	return e.URI + " " + e.Result.Cause
 }
 
-// StatusError is the failure that an HTTP status stands for.
+// StatusError returns the Error for an HTTP status.
 func StatusError(status int) error {
 	outcome := Inconclusive
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		outcome = Denied
-	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status == http.StatusProxyAuthRequired:
+	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests,
+		status == http.StatusProxyAuthRequired:
+		// These say nothing about the jar.
 	case status >= 400 && status < 500:
 		outcome = NotFound
 	}
-	return fail(outcome, "answered %d", status)
+	return Errorf(outcome, "answered %d", status)
 }
 
-func fail(outcome Outcome, format string, args ...any) *Error {
+// Errorf returns an Error. The format continues a sentence that starts with the address.
+func Errorf(outcome Outcome, format string, args ...any) *Error {
 	return &Error{Result: Result{Outcome: outcome, Cause: fmt.Sprintf(format, args...)}}
 }
 
-// resultOf words an error afresh, because the libraries' own texts quote URLs and what servers sent.
+// resultOf describes an error in Sluice's own words, because the libraries' texts quote URLs and servers' answers.
 func resultOf(err error) Result {
 	var (
 		known       *Error
@@ -94,7 +73,9 @@ func resultOf(err error) Result {
 	case dns != nil:
 		return Result{Outcome: Inconclusive, Cause: "could not be looked up, as DNS failed"}
 	case errors.As(err, &certificate):
-		return Result{Outcome: Unreachable, Cause: "has a certificate that Sluice does not trust (" + certificate.Err.Error() + ")"}
+		return Result{
+			Outcome: Unreachable, Cause: "has a certificate that Sluice does not trust (" + certificate.Err.Error() + ")",
+		}
 	case errors.As(err, &record), op != nil && op.Op == "remote error":
 		return Result{Outcome: Unreachable, Cause: "failed the TLS handshake"}
 	case errors.Is(err, syscall.ECONNREFUSED):
