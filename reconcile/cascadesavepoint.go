@@ -8,22 +8,19 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 // The Apache operator cancels a deleted session job, and by default takes no savepoint. So the cascade first
 // suspends such a job with a savepoint. Unlike that operator's key for a savepoint on deletion, this has a result
 // that can be checked before anything is deleted.
 
-const reasonJobNotDeleted = "JobNotDeleted"
-
 // isStatefulUnderApache reports whether the Apache operator has deployed the job, and is to keep its state.
 func (c cascade) isStatefulUnderApache(job *v1beta1.FlinkSessionJob) bool {
 	if job.Spec.Job == nil || !job.Spec.Job.UpgradeMode.Stateful() || job.Status.ReconciliationStatus.LastReconciledSpec == "" {
 		return false
 	}
-	statusOnly := lifecycle.Resource{Status: &v1beta1.FlinkDeploymentStatus{CommonStatus: job.Status}}
-	return c.setup.GateOnly || statusOnly.Foreign()
+	return c.setup.GateOnly || workload.WrittenByOtherOperator(&job.Status)
 }
 
 // needsSavepoint reports whether deleting the job now would stop it without one. The cluster is nil if it is gone.
@@ -50,7 +47,7 @@ func (c cascade) askForSavepoint(ctx context.Context, job *v1beta1.FlinkSessionJ
 		return nil // Its status may hold the only record of its last checkpoint.
 	}
 	explain := func(why string) {
-		c.events.Eventf(cluster, job, corev1.EventTypeWarning, reasonJobNotDeleted, "Delete",
+		c.events.Eventf(cluster, job, corev1.EventTypeWarning, string(v1beta1.ReasonJobNotDeleted), "Delete",
 			"The stateful job %s is not deleted with the cluster before it has a savepoint, and %s. To do without one, delete the job yourself.", job.Name, why)
 	}
 	switch {

@@ -146,7 +146,7 @@ func (s *sight) drift(subject *subject, objects render.Objects) (repairs []repai
 	if keeper := s.child(kindConfigMap, keeperName(subject.Meta)); keeper == nil || !ownedBy(s.jobManager, keeper.UID) {
 		repairs = append(repairs, repair{keeper: true})
 	}
-	if s.ScaledDown {
+	if s.Deployment == lifecycle.DeploymentScaledDown {
 		repairs = append(repairs, repair{resize: s.jobManager, replicas: *objects.JobManager.Spec.Replicas})
 	}
 	for _, wanted := range childrenOf(objects) {

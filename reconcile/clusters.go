@@ -7,7 +7,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/render"
-	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 // clusters holds what all the jobs of a cluster share. Nothing in it is needed after a restart.
@@ -21,7 +21,7 @@ type clusters struct {
 type shared struct {
 	poll poll
 	// resolved is the version that was last read. No one changes it.
-	resolved *lifecycle.Resource
+	resolved *workload.Workload
 	// rendered is what renderedFrom last gave. No one changes it.
 	rendered     render.Objects
 	renderedFrom renderInput
@@ -57,11 +57,11 @@ func (c *clusters) forget(name types.NamespacedName) {
 }
 
 // resolve works out each version of a FlinkDeployment once, since that costs more than the rest of a pass.
-func (e *engine) resolve(object *v1beta1.FlinkDeployment) (resource *lifecycle.Resource) {
+func (e *engine) resolve(object *v1beta1.FlinkDeployment) (resource *workload.Workload) {
 	name := types.NamespacedName{Namespace: object.Namespace, Name: object.Name}
 	e.withCluster(name, func(cluster *shared) { resource = cluster.resolved })
 	if resource == nil || resource.Meta.UID != object.UID || resource.Meta.ResourceVersion != object.ResourceVersion {
-		resource = lifecycle.OfDeployment(object, e.gatherer.Installation.Defaults)
+		resource = workload.FromDeployment(object, e.gatherer.Installation.Defaults)
 		e.withCluster(name, func(cluster *shared) { cluster.resolved = resource })
 	}
 	return resource

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
 const fieldOwner = client.FieldOwner("sluice")
@@ -134,7 +135,7 @@ func (e *engine) deleteExactly(ctx context.Context, object client.Object, option
 // removeCluster takes one step toward a cluster's end. The JobManager goes first: if it saw its TaskManagers go,
 // it might fail the job for good, and delete its high-availability data.
 func (e *engine) removeCluster(ctx context.Context, s *subject, seen *sight) error {
-	if seen.Exists && !seen.ScaledDown {
+	if seen.Deployment == lifecycle.DeploymentActive {
 		return e.resize(ctx, seen.jobManager, 0)
 	}
 	if slices.ContainsFunc(seen.managers, func(pod *corev1.Pod) bool { return mainStatus(pod).State.Running != nil }) {
@@ -142,7 +143,7 @@ func (e *engine) removeCluster(ctx context.Context, s *subject, seen *sight) err
 	}
 	var failures []error
 	foreground := client.PropagationPolicy(metav1.DeletePropagationForeground)
-	if seen.Exists {
+	if seen.HasDeployment() {
 		failures = append(failures, e.deleteExactly(ctx, seen.jobManager, foreground))
 	}
 	for _, child := range seen.children {

@@ -15,7 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
@@ -23,24 +26,24 @@ import (
 // settlingTime is how long a pod may take to start, or to be created, before the reason is looked for.
 const settlingTime = 4 * time.Second
 
-func deploymentFault(deployment *appsv1.Deployment) *lifecycle.Cause {
+func deploymentFault(deployment *appsv1.Deployment) *conditions.Explanation {
 	for _, condition := range deployment.Status.Conditions {
 		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
-			return lifecycle.NewCause(lifecycle.ReasonPodBlocked, "The Deployment %s cannot create its pods: %s", deployment.Name, condition.Message)
+			return conditions.Explain(v1beta1.ReasonPodBlocked, "The Deployment %s cannot create its pods: %s", deployment.Name, condition.Message)
 		}
 	}
 	return nil
 }
 
 // podsFault returns the first cause that the pods' own status shows.
-func podsFault(pods []*corev1.Pod) *lifecycle.Cause {
+func podsFault(pods []*corev1.Pod) *conditions.Explanation {
 	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil {
 			continue
 		}
 		for _, condition := range pod.Status.Conditions {
 			if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
-				return lifecycle.NewCause(lifecycle.ReasonUnschedulable, "The pod %s fits no node: %s", pod.Name, condition.Message)
+				return conditions.Explain(v1beta1.ReasonUnschedulable, "The pod %s fits no node: %s", pod.Name, condition.Message)
 			}
 		}
 		for _, container := range containerStatuses(pod) {
@@ -56,12 +59,12 @@ func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
 	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 }
 
-func containerFault(pod *corev1.Pod, container corev1.ContainerStatus) *lifecycle.Cause {
+func containerFault(pod *corev1.Pod, container corev1.ContainerStatus) *conditions.Explanation {
 	switch waiting := cmp.Or(container.State.Waiting, &corev1.ContainerStateWaiting{}); waiting.Reason {
 	case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName":
-		return lifecycle.NewCause(lifecycle.ReasonImagePullFailed, "The pod %s cannot pull the image %s: %s", pod.Name, container.Image, waiting.Message)
+		return conditions.Explain(v1beta1.ReasonImagePullFailed, "The pod %s cannot pull the image %s: %s", pod.Name, container.Image, waiting.Message)
 	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
-		return lifecycle.NewCause(lifecycle.ReasonPodBlocked, "The container %s of the pod %s cannot start: %s", container.Name, pod.Name, waiting.Message)
+		return conditions.Explain(v1beta1.ReasonPodBlocked, "The container %s of the pod %s cannot start: %s", container.Name, pod.Name, waiting.Message)
 	}
 	if crash := crashOf(container); crash != nil {
 		return crashCause(pod, container, rootCause(crash.Message))
@@ -77,12 +80,12 @@ func crashOf(container corev1.ContainerStatus) *corev1.ContainerStateTerminated 
 	return nil
 }
 
-func crashCause(pod *corev1.Pod, container corev1.ContainerStatus, why string) *lifecycle.Cause {
+func crashCause(pod *corev1.Pod, container corev1.ContainerStatus, why string) *conditions.Explanation {
 	crash := crashOf(container)
 	if crash.Reason == "OOMKilled" || why == "" {
 		why = crash.Reason
 	}
-	return lifecycle.NewCause(lifecycle.ReasonPodCrashing, "The container %s of the pod %s exits with code %d: %s", container.Name, pod.Name, crash.ExitCode, why)
+	return conditions.Explain(v1beta1.ReasonPodCrashing, "The container %s of the pod %s exits with code %d: %s", container.Name, pod.Name, crash.ExitCode, why)
 }
 
 var exceptionLine = regexp.MustCompile(`(?m)^(?:Caused by: |Exception in thread "[^"]*" )?((?:[a-z][\w$]*\.)+[\w$]*(?:Exception|Error)\b.*)$`)
@@ -101,27 +104,27 @@ func rootCause(log string) string {
 }
 
 // diagnose adds the causes that a pod's status does not show, unless all is well.
-func (e *engine) diagnose(ctx context.Context, s *subject, seen *sight, answer lifecycle.Flink) {
+func (e *engine) diagnose(ctx context.Context, s *subject, seen *sight, answer lifecycle.FlinkState) {
 	job := s.jobIn(answer)
 	lacksWorkers := job != nil && !job.State.Terminal() && !job.AllTasksRun() ||
-		s.Kind == lifecycle.SessionCluster && answer.TaskManagers == 0 && s.Recorded != nil && s.Deployed().Cluster.TaskManagers() > 0
+		s.Kind == workload.SessionCluster && answer.TaskManagers == 0 && s.LastReconciled != nil && s.Deployed().Cluster.TaskManagers() > 0
 	switch {
-	case !seen.Exists || s.cluster.Deployed() == nil:
-	case !answer.Answers && s.Kind != lifecycle.SessionJob:
-		seen.Broken = cmp.Or(e.crashInLogs(ctx, seen.managers), seen.Broken, e.podEvent(ctx, seen.managers))
-		if seen.Broken == nil || seen.Broken.Reason == lifecycle.ReasonPodCrashing || len(seen.managers) == 0 {
-			seen.Broken = cmp.Or(e.lackingRights(ctx, s, false), seen.Broken)
+	case !seen.HasDeployment() || s.cluster.Deployed() == nil:
+	case !answer.Answers() && s.Kind != workload.SessionJob:
+		seen.JobManagerError = cmp.Or(e.crashInLogs(ctx, seen.managers), seen.JobManagerError, e.podEvent(ctx, seen.managers))
+		if seen.JobManagerError == nil || seen.JobManagerError.Reason == v1beta1.ReasonPodCrashing || len(seen.managers) == 0 {
+			seen.JobManagerError = cmp.Or(e.lackingRights(ctx, s, false), seen.JobManagerError)
 		}
-	case answer.Answers && lacksWorkers:
-		seen.Trouble = cmp.Or(e.crashInLogs(ctx, seen.workers), seen.Trouble, e.podEvent(ctx, seen.workers))
-		if seen.Trouble == nil && answer.TaskManagers >= len(seen.workers) {
-			seen.Trouble = e.whyNoWorker(ctx, s, seen, job == nil || e.now().Sub(job.StartTime) > settlingTime)
+	case answer.Answers() && lacksWorkers:
+		seen.TaskManagerError = cmp.Or(e.crashInLogs(ctx, seen.workers), seen.TaskManagerError, e.podEvent(ctx, seen.workers))
+		if seen.TaskManagerError == nil && answer.TaskManagers >= len(seen.workers) {
+			seen.TaskManagerError = e.whyNoWorker(ctx, s, seen, job == nil || e.now().Sub(job.StartTime) > settlingTime)
 		}
 	}
 }
 
 // whyNoWorker looks for what keeps a TaskManager's pod from being created at all.
-func (e *engine) whyNoWorker(ctx context.Context, s *subject, seen *sight, overdue bool) *lifecycle.Cause {
+func (e *engine) whyNoWorker(ctx context.Context, s *subject, seen *sight, overdue bool) *conditions.Explanation {
 	if cause := e.lackingRights(ctx, s, overdue && len(seen.workers) == 0); cause != nil || !overdue {
 		return cause
 	}
@@ -130,7 +133,7 @@ func (e *engine) whyNoWorker(ctx context.Context, s *subject, seen *sight, overd
 		return deploymentFault(&workers)
 	}
 	if why := podRefusalInLog(e.podLog(ctx, seen.managers[0], flink.MainContainer, false)); why != "" {
-		return lifecycle.NewCause(lifecycle.ReasonPodBlocked, "The JobManager cannot create a TaskManager: %s", why)
+		return conditions.Explain(v1beta1.ReasonPodBlocked, "The JobManager cannot create a TaskManager: %s", why)
 	}
 	return nil
 }
@@ -153,16 +156,16 @@ func podRefusalInLog(log string) string {
 
 // lackingRights asks the API server, since Flink writes a refusal only into its log. Only some clusters demand the
 // right on finalizers, so that is blamed only if nothing else explains the wait.
-func (e *engine) lackingRights(ctx context.Context, s *subject, finalizersToo bool) *lifecycle.Cause {
+func (e *engine) lackingRights(ctx context.Context, s *subject, finalizersToo bool) *conditions.Explanation {
 	needs := s.cluster.Deployed().Cluster.RequiredPermissions()
 	for _, name := range slices.Sorted(maps.Keys(needs)) {
 		account := e.gatherer.Source.Account(ctx, types.NamespacedName{Namespace: s.id.Namespace, Name: name}, needs[name])
 		fix := e.gatherer.Installation.AccountFix(s.id.Namespace, name, account)
 		if account.Exists == rules.No {
-			return lifecycle.NewCause(lifecycle.ReasonPodBlocked, "There is no service account %q. %s", name, fix)
+			return conditions.Explain(v1beta1.ReasonPodBlocked, "There is no service account %q. %s", name, fix)
 		}
 		if slices.ContainsFunc(account.MissingRights, func(right flink.Permission) bool { return finalizersToo || right.Subresource == "" }) {
-			return lifecycle.NewCause(lifecycle.ReasonRightsMissing, "Flink cannot work: %s. %s", flink.DescribeMissingPermissions(name, account.MissingRights), fix)
+			return conditions.Explain(v1beta1.ReasonRightsMissing, "Flink cannot work: %s. %s", flink.DescribeMissingPermissions(name, account.MissingRights), fix)
 		}
 	}
 	return nil
@@ -172,7 +175,7 @@ func (e *engine) lackingRights(ctx context.Context, s *subject, finalizersToo bo
 const programNotLoaded = "Could not create application program"
 
 // crashInLogs reads further back than a termination message, which Flink's shutdown fills with other lines.
-func (e *engine) crashInLogs(ctx context.Context, pods []*corev1.Pod) *lifecycle.Cause {
+func (e *engine) crashInLogs(ctx context.Context, pods []*corev1.Pod) *conditions.Explanation {
 	for _, pod := range pods {
 		for _, container := range containerStatuses(pod) {
 			if crashOf(container) == nil || pod.DeletionTimestamp != nil {
@@ -180,7 +183,7 @@ func (e *engine) crashInLogs(ctx context.Context, pods []*corev1.Pod) *lifecycle
 			}
 			switch log := e.podLog(ctx, pod, container.Name, container.State.Terminated == nil); {
 			case strings.Contains(log, programNotLoaded):
-				return lifecycle.NewCause(lifecycle.ReasonProgramFailed, "The JobManager cannot load the job's program: %s", rootCause(log))
+				return conditions.Explain(v1beta1.ReasonProgramFailed, "The JobManager cannot load the job's program: %s", rootCause(log))
 			case exceptionLine.MatchString(log):
 				return crashCause(pod, container, rootCause(log))
 			}
@@ -190,7 +193,7 @@ func (e *engine) crashInLogs(ctx context.Context, pods []*corev1.Pod) *lifecycle
 }
 
 // podEvent returns the newest warning about a pod that has not started, such as a volume that cannot be mounted.
-func (e *engine) podEvent(ctx context.Context, pods []*corev1.Pod) *lifecycle.Cause {
+func (e *engine) podEvent(ctx context.Context, pods []*corev1.Pod) *conditions.Explanation {
 	i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool {
 		return pod.Status.Phase == corev1.PodPending && pod.Spec.NodeName != "" && e.now().Sub(pod.CreationTimestamp.Time) > settlingTime
 	})
@@ -209,5 +212,5 @@ func (e *engine) podEvent(ctx context.Context, pods []*corev1.Pod) *lifecycle.Ca
 		return nil
 	}
 	newest := slices.MaxFunc(warnings, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
-	return &lifecycle.Cause{Reason: lifecycle.ReasonPodBlocked, Message: fmt.Sprintf("The pod %s cannot start: %s", pods[i].Name, newest.Message)}
+	return &conditions.Explanation{Reason: v1beta1.ReasonPodBlocked, Message: fmt.Sprintf("The pod %s cannot start: %s", pods[i].Name, newest.Message)}
 }

@@ -13,7 +13,7 @@ import (
 // download opens a session job's jar. It takes the cluster's headers from the spec as it is now, not as it was
 // deployed: an edit of them, or of the hosts that may have them, is no reason to deploy the cluster again.
 func (e *engine) download(ctx context.Context, s *subject, job *flink.Job) (io.ReadCloser, error) {
-	headers := flink.SessionJarHeaders(job, s.cluster.Wanted.Cluster)
+	headers := flink.SessionJarHeaders(job, s.cluster.Desired.Cluster)
 	body, err := e.openJar(ctx, artifact.Request{Namespace: s.id.Namespace, URI: job.Spec.JarURI, Headers: headers.Send})
 	switch {
 	case headers.Withheld == nil:

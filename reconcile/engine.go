@@ -18,6 +18,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/webhook/admission"
 )
@@ -75,7 +76,7 @@ func (e *engine) pass(ctx context.Context, id resourceID) (time.Duration, error)
 		return 0, err
 	}
 	work := e.errands.of(id, s.object.GetUID())
-	if wait, err := e.waitAfterPanic(ctx, s.object, work, !s.Foreign()); wait > 0 {
+	if wait, err := e.waitAfterPanic(ctx, s.object, work, !s.ManagedByOtherOperator()); wait > 0 {
 		return wait, err
 	}
 	observation, proceed, err := e.observe(ctx, s, work)
@@ -84,7 +85,7 @@ func (e *engine) pass(ctx context.Context, id resourceID) (time.Duration, error)
 		return observation.again, err
 	}
 	decision := lifecycle.Decide(observation.Observation)
-	if decision.Action == lifecycle.Inspect {
+	if decision.Action == lifecycle.ActionReadLive {
 		return e.startInspection(id, work), nil
 	}
 	s = observation.subject
@@ -95,15 +96,15 @@ func (e *engine) pass(ctx context.Context, id resourceID) (time.Duration, error)
 		return 0, err
 	}
 	e.dropRecoverAnnotation(ctx, s, decision)
-	progressed := decision.Action != lifecycle.NoAction || decision.Status != nil && !equality.Semantic.DeepEqual(s.Status.Sluice, decision.Status.Sluice)
-	work.settle(observation.World, progressed)
-	if decision.Action != lifecycle.NoAction {
+	progressed := decision.Action != lifecycle.ActionNone || decision.Status != nil && !equality.Semantic.DeepEqual(s.Status.Sluice, decision.Status.Sluice)
+	work.settle(observation.Observed, progressed)
+	if decision.Action != lifecycle.ActionNone {
 		e.startAction(s, observation.sight, work, decision)
 	}
-	if s.pollsCluster() && observation.World.Cluster.Remains {
-		return sooner(decision.Again, restingPace), nil
+	if s.pollsCluster() && observation.Observed.Cluster.HasObjects {
+		return sooner(decision.RequeueAfter, restingPace), nil
 	}
-	return decision.Again, nil
+	return decision.RequeueAfter, nil
 }
 
 // dropRecoverAnnotation takes the annotation off when a run first works. It answered one question, and in a backup
@@ -126,7 +127,7 @@ func (e *engine) dropRecoverAnnotation(ctx context.Context, s *subject, decision
 // pollsCluster reports whether the resource's own passes keep its cluster polled. A session job leaves that to its
 // cluster, unless another operator runs that.
 func (s *subject) pollsCluster() bool {
-	return s.Kind != lifecycle.SessionJob || s.cluster != nil && s.cluster.Foreign()
+	return s.Kind != workload.SessionJob || s.cluster != nil && s.cluster.ManagedByOtherOperator()
 }
 
 func (e *engine) forget(id resourceID) {
@@ -150,7 +151,7 @@ func (e *engine) holdFinalizer(ctx context.Context, s *subject) (done bool, err 
 		return false, nil
 	case s.object.GetDeletionTimestamp() != nil || v1beta1.IsCanary(s.object):
 		return true, nil
-	case s.Foreign():
+	case s.ManagedByOtherOperator():
 		return false, nil
 	default:
 		return true, ignoreStale(e.patchMetadata(ctx, s.object, func(object client.Object) { controllerutil.AddFinalizer(object, finalizer) }))

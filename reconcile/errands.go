@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/panics"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
@@ -33,15 +34,15 @@ type errand struct {
 	// progressed says that the last inspection led to a step.
 	progressed bool
 	inspection *inspection
-	outcome    *lifecycle.Outcome
-	upload     *lifecycle.Upload
+	outcome    *lifecycle.ActionResult
+	upload     *lifecycle.UploadedJar
 	// retryAt holds back the next inspection after a failed one. The queue's own backoff ends with every pass
 	// that starts one.
 	retryAt  time.Time
 	failures int
 	panicked panicRecord
 	// noticed is the last notice that came without a status, so that it is not given again.
-	noticed lifecycle.Cause
+	noticed conditions.Explanation
 
 	snapshot snapshotMemory
 	health   healthMemory
@@ -97,7 +98,7 @@ func (e *engine) start(id resourceID, w *errand, action lifecycle.Action, genera
 		var store func()
 		defer e.wake(id)
 		defer w.update(func() {
-			w.running, w.cancel = lifecycle.NoAction, nil
+			w.running, w.cancel = lifecycle.ActionNone, nil
 			w.panicked.note(action, store == nil, e.now())
 			if store == nil {
 				log.FromContext(ctx).Error(panics.ErrRecovered, "a step failed", "kind", id.kind, "resource", id.String(), "action", action)
@@ -110,13 +111,13 @@ func (e *engine) start(id resourceID, w *errand, action lifecycle.Action, genera
 }
 
 // settle drops what a decision on a confirmed observation has taken in.
-func (w *errand) settle(world lifecycle.World, progressed bool) {
-	if !world.Confirmed {
+func (w *errand) settle(world lifecycle.ObservedState, progressed bool) {
+	if world.Live == nil {
 		return
 	}
 	w.update(func() {
 		w.outcome, w.progressed = nil, progressed
-		if w.upload != nil && (w.upload.Incarnation != world.Cluster.Incarnation || world.Flink.Answers && !slices.Contains(world.Details.Jars, w.upload.ID)) {
+		if w.upload != nil && (w.upload.JobManagerInstanceID != world.Cluster.JobManagerInstanceID || world.Flink.Answers() && !slices.Contains(world.Live.Jars, w.upload.ID)) {
 			w.upload = nil
 		}
 	})

@@ -31,15 +31,17 @@ func isJobGraph(key string) bool {
 }
 
 func readHAData(cluster string, configMaps []corev1.ConfigMap) lifecycle.HAData {
-	data := lifecycle.HAData{Exists: len(configMaps) > 0, Checkpointed: map[string]bool{}}
+	data := lifecycle.HAData{Exists: len(configMaps) > 0, Jobs: map[string]lifecycle.HAEntry{}}
 	for _, configMap := range configMaps {
-		checkpointed := false
+		entry := lifecycle.HANoCheckpoint
 		for key := range configMap.Data {
-			data.Graphs = data.Graphs || isJobGraph(key)
-			checkpointed = checkpointed || strings.HasPrefix(key, "checkpointID-")
+			data.HasJobGraphs = data.HasJobGraphs || isJobGraph(key)
+			if strings.HasPrefix(key, "checkpointID-") {
+				entry = lifecycle.HACheckpoint
+			}
 		}
 		if job, _, _ := strings.Cut(strings.TrimPrefix(configMap.Name, cluster+"-"), "-"); len(job) == 32 {
-			data.Checkpointed[job] = data.Checkpointed[job] || checkpointed
+			data.Jobs[job] = max(data.Jobs[job], entry)
 		}
 	}
 	return data

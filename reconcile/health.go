@@ -12,12 +12,16 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/reconcile/health"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
 // These name the health controllers. They also stand for a kind in the ID of a health pass, which has an errand of
 // its own.
 const kindHealth, kindSessionJobHealth = "health", "flinksessionjob-health"
+
+// firstReadingAfter is how long after its start a job is first sampled.
+const firstReadingAfter = 10 * time.Second
 
 // healthTargets are the kinds that the health controllers read.
 var healthTargets = map[string]string{kindHealth: v1beta1.KindDeployment, kindSessionJobHealth: v1beta1.KindSessionJob}
@@ -37,7 +41,7 @@ type healthMemory struct {
 	// asked is when the last reading was begun.
 	asked time.Time
 	// last is the newest reading, or nil. It is new until it has reached the status.
-	last  *vitals
+	last  *health.Sample
 	isNew bool
 }
 
@@ -48,7 +52,7 @@ type runKey struct{ id, jobID string }
 // opt-in health check.
 func (e *engine) healthPass(ctx context.Context, id resourceID) (time.Duration, error) {
 	s, err := e.load(ctx, e.client, resourceID{healthTargets[id.kind], id.NamespacedName})
-	if apierrors.IsNotFound(err) || err == nil && !watched(s.Resource) {
+	if apierrors.IsNotFound(err) || err == nil && !health.ShouldSample(s.Workload) {
 		e.forget(id)
 		return 0, nil
 	}
@@ -59,35 +63,35 @@ func (e *engine) healthPass(ctx context.Context, id resourceID) (time.Duration, 
 	var memory healthMemory
 	var busy bool
 	work.update(func() {
-		busy = work.running != lifecycle.NoAction
+		busy = work.running != lifecycle.ActionNone
 		if !busy && work.health.run != run {
 			// A job that has just started has nothing to tell, and its JobManager may be busy starting others.
-			work.health = healthMemory{run: run, asked: e.now().Add(firstReadingAfter - checkedPace)}
+			work.health = healthMemory{run: run, asked: e.now().Add(firstReadingAfter - health.MinInterval)}
 		}
 		memory = work.health
 	})
 	if busy {
 		return 0, nil
 	}
-	if memory.isNew && e.now().Sub(memory.last.time) <= inspectionLife {
-		if err := e.report(ctx, s, work, assess(s.Resource, *memory.last)); err != nil {
+	if memory.isNew && e.now().Sub(memory.last.Time) <= inspectionLife {
+		if err := e.report(ctx, s, work, health.Assess(s.Workload, memory.last)); err != nil {
 			return cacheLag, ignoreStale(err)
 		}
 		work.update(func() { work.health.isNew = false })
 	}
-	if wait := memory.asked.Add(healthPace(s.Resource, memory.last)).Sub(e.now()); wait > 0 {
+	if wait := memory.asked.Add(health.Interval(s.Workload, memory.last)).Sub(e.now()); wait > 0 {
 		return wait, nil
 	}
 	seen, err := lookAtPods(ctx, e.client, s)
 	if err != nil {
 		return 0, err
 	}
-	if seen.Incarnation == "" {
-		return checkedPace, nil
+	if seen.JobManagerInstanceID == "" {
+		return health.MinInterval, nil
 	}
 	work.update(func() { work.health.asked = e.now() })
-	e.start(id, work, lifecycle.Inspect, 0, func(ctx context.Context) func() {
-		found := e.readVitals(ctx, s, seen, memory.last)
+	e.start(id, work, lifecycle.ActionReadLive, 0, func(ctx context.Context) func() {
+		found := e.readSample(ctx, s, seen, memory.last)
 		return func() {
 			if found != nil {
 				work.health.last, work.health.isNew = found, true
@@ -97,30 +101,32 @@ func (e *engine) healthPass(ctx context.Context, id resourceID) (time.Duration, 
 	return 0, nil
 }
 
-// readVitals returns nil if Flink does not answer, which the lifecycle reports. Last is the reading before, or nil.
-func (e *engine) readVitals(ctx context.Context, s *subject, seen *sight, last *vitals) *vitals {
+// readSample returns nil if Flink does not answer, which the lifecycle reports. Last is the reading before, or nil.
+func (e *engine) readSample(ctx context.Context, s *subject, seen *sight, last *health.Sample) *health.Sample {
 	ctx, cancel := context.WithTimeout(ctx, inspectionTimeout)
 	defer cancel()
 	jobManager, job := e.flinkAt(seen), rest.JobID(s.Run().JobID)
-	found := &vitals{tasksChanged: s.Run().TasksChanged}
+	found := &health.Sample{}
 	var err error
 	if last != nil {
-		found.config = last.config // It is fixed for the life of a job.
-	} else if found.config, err = jobManager.CheckpointConfig(ctx, job); err != nil {
+		found.Config = last.Config // It is fixed for the life of a job.
+	} else if found.Config, err = jobManager.CheckpointConfig(ctx, job); err != nil {
 		return nil
 	}
-	if found.checkpoints, err = jobManager.Checkpoints(ctx, job); err != nil {
+	if found.Checkpoints, err = jobManager.Checkpoints(ctx, job); err != nil {
 		return nil
 	}
 	if row := s.jobIn(e.lastPoll(s.clusterKey())); row != nil && row.AllTasksRun() {
-		found.countUnlistedFailures(last)
+		found.CountUnlistedFailures(last, s.Run().TasksChanged)
 	}
-	if s.Stateful() && found.checkpointsFail() {
-		found.loggedCause = checkpointFailureInLog(e.podLog(ctx, seen.managers[0], flink.MainContainer, false), job)
+	if s.Stateful() && found.CheckpointsFail() {
+		found.LoggedCause = checkpointFailureInLog(e.podLog(ctx, seen.managers[0], flink.MainContainer, false), job)
 	}
-	if checksHealth(s.Resource) {
-		found.restarts, found.restartsKnown, _ = jobManager.Restarts(ctx, job)
+	if health.CheckEnabled(s.Workload) {
+		if restarts, known, _ := jobManager.Restarts(ctx, job); known {
+			found.Restarts = &restarts
+		}
 	}
-	found.time = e.now()
+	found.Time = e.now()
 	return found
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
+	"github.com/sluice-operator/sluice/reconcile/health"
 )
 
 var (
@@ -28,7 +29,7 @@ func (s *snapshotSim) awaitRestartWithState(cause string) {
 	assert.Positive(s.t, s.lastRun().From.Count)
 	s.pass(200)
 	assert.Len(s.t, s.flink.Runs(), 2, "the new run starts with a clean record")
-	assert.Contains(s.t, s.clusterInfo()[infoHealth], `"healthy":true`)
+	assert.Contains(s.t, s.clusterInfo()[health.InfoHealthCheck], `"healthy":true`)
 }
 
 func TestAJobWithoutCheckpointsIsRestarted(t *testing.T) {
@@ -95,9 +96,9 @@ func TestTheStateSizeIsWrittenOnlyWhenItChanges(t *testing.T) {
 		s.start(lastStateApplication)
 		s.pass(5)
 		s.setFaults(flinktest.Failures{FailCheckpoints: true})
-		s.pass(int(uncheckedPace/time.Second) + 5)
-		assert.Regexp(t, `^[1-9]\d*$`, s.clusterInfo()[infoStateSize])
-		assert.NotContains(t, s.clusterInfo(), infoHealth)
+		s.pass(int(health.MaxInterval/time.Second) + 5)
+		assert.Regexp(t, `^[1-9]\d*$`, s.clusterInfo()[health.InfoStateSize])
+		assert.NotContains(t, s.clusterInfo(), health.InfoHealthCheck)
 		writes := s.calls[simWrite]
 		s.pass(400)
 		assert.Equal(t, writes, s.calls[simWrite])

@@ -23,7 +23,7 @@ const (
 type inspection struct {
 	subject *subject
 	sight   *sight
-	world   lifecycle.World
+	world   lifecycle.ObservedState
 	ended   time.Time
 	err     error
 	turn    turn
@@ -34,14 +34,14 @@ func (e *engine) startInspection(id resourceID, work *errand) (wait time.Duratio
 	var underWay bool
 	work.update(func() {
 		if wait = work.retryAt.Sub(e.now()); wait <= 0 {
-			work.running, underWay = lifecycle.Inspect, work.progressed
+			work.running, underWay = lifecycle.ActionReadLive, work.progressed
 		}
 	})
 	if wait > 0 {
 		return wait
 	}
 	e.turns.take(underWay, func(turn turn) {
-		e.start(id, work, lifecycle.Inspect, 0, func(ctx context.Context) func() {
+		e.start(id, work, lifecycle.ActionReadLive, 0, func(ctx context.Context) func() {
 			ctx, cancel := context.WithTimeout(ctx, inspectionTimeout)
 			defer cancel()
 			defer turn.endAfter(2 * turnPatience) // No pass may come for it, or the inspection may panic.
@@ -74,28 +74,29 @@ func (e *engine) inspect(ctx context.Context, id resourceID, found *inspection) 
 		return err
 	}
 	seen := found.sight
-	if seen.Incarnation != "" {
+	world.Live = &lifecycle.LiveState{}
+	if seen.JobManagerInstanceID != "" {
 		keepTurn := found.turn.endAfter(turnPatience)
 		world.Flink = e.listJobs(ctx, s, seen)
-		if world.Flink.Answers {
+		if world.Flink.Answers() {
 			e.inspectJob(ctx, s, seen, world)
 		}
 		keepTurn()
 		// An answer counts only for the process that the pods show both before and after it.
-		if after, err := lookAtPods(ctx, e.live, s); err != nil || after.Incarnation != seen.Incarnation {
+		if after, err := lookAtPods(ctx, e.live, s); err != nil || after.JobManagerInstanceID != seen.JobManagerInstanceID {
 			return cmp.Or(err, errOvertaken)
 		}
 	}
 	keepTurn := found.turn.endAfter(turnPatience) // A node may be slow to give a log.
 	e.diagnose(ctx, s, seen, world.Flink)
-	if exceptions := world.Details.Exceptions; len(exceptions) > 0 {
+	if exceptions := world.Live.Exceptions; len(exceptions) > 0 {
 		exceptions[0].Cause = e.withPythonCause(ctx, seen, exceptions[0].Cause)
 	}
 	keepTurn()
-	if err := e.inspectSurroundings(ctx, s, seen, &world.Details); err != nil {
+	if err := e.inspectSurroundings(ctx, s, seen, world.Live); err != nil {
 		return err
 	}
-	world.Confirmed, world.Cluster, world.Host = true, seen.Cluster, s.host
+	world.Cluster, world.SessionCluster = seen.ClusterState, s.host
 	latest := metadataOf(v1beta1.GroupVersion.WithKind(id.kind), metav1.ObjectMeta{})
 	if err := e.live.Get(ctx, id.NamespacedName, latest); err != nil || latest.ResourceVersion != s.Meta.ResourceVersion {
 		return cmp.Or(err, errOvertaken)

@@ -7,26 +7,25 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
 // jobIn returns Flink's row for the subject's job, or nil.
-func (s *subject) jobIn(answer lifecycle.Flink) *rest.Job {
+func (s *subject) jobIn(answer lifecycle.FlinkState) *rest.Job {
 	if run := s.Run(); run != nil {
-		if i := slices.IndexFunc(answer.Jobs, func(job rest.Job) bool { return string(job.ID) == run.JobID }); i >= 0 {
-			return &answer.Jobs[i]
-		}
+		return answer.Job(run.JobID)
 	}
 	return nil
 }
 
 // listJobs polls the JobManager. Flink leaves a job whose JobMaster does not answer out of its list, so a list
 // without the subject's job counts as an answer only if Flink also says that it does not know the job.
-func (e *engine) listJobs(ctx context.Context, s *subject, seen *sight) lifecycle.Flink {
+func (e *engine) listJobs(ctx context.Context, s *subject, seen *sight) lifecycle.FlinkState {
 	answer, run := e.ask(ctx, s.clusterKey(), seen), s.Run()
 	mayExist := run != nil && run.JobID != "" && (run.End == nil || !run.End.RestorePointResolved) &&
-		(s.Kind == lifecycle.Application || run.Step != v1beta1.RunPreparing)
-	if !answer.Answers || !mayExist || s.jobIn(answer) != nil {
+		(s.Kind == workload.Application || run.Step != v1beta1.RunPreparing)
+	if !answer.Answers() || !mayExist || s.jobIn(answer) != nil {
 		return answer
 	}
 	lookup, cancel := context.WithTimeout(ctx, pollTimeout)
@@ -34,24 +33,24 @@ func (e *engine) listJobs(ctx context.Context, s *subject, seen *sight) lifecycl
 	known, err := e.flinkAt(seen).HasJob(lookup, rest.JobID(run.JobID))
 	switch {
 	case err != nil:
-		return lifecycle.Flink{Asked: true, Error: seen.address + ": the job does not answer: " + rest.Cause(err)}
+		return lifecycle.FlinkState{Poll: lifecycle.PollFailed, Error: seen.address + ": the job does not answer: " + rest.Cause(err)}
 	case !known:
 		return answer
 	}
 	answer = e.ask(ctx, s.clusterKey(), seen) // It may have been submitted since the first list.
-	if answer.Answers && s.jobIn(answer) == nil {
-		return lifecycle.Flink{Asked: true, Error: seen.address + ": it knows the job, and does not list it"}
+	if answer.Answers() && s.jobIn(answer) == nil {
+		return lifecycle.FlinkState{Poll: lifecycle.PollFailed, Error: seen.address + ": it knows the job, and does not list it"}
 	}
 	return answer
 }
 
 // inspectJob asks Flink for the details. One that cannot be read is missing, and blocks only what needs it.
-func (e *engine) inspectJob(ctx context.Context, s *subject, seen *sight, world *lifecycle.World) {
-	flink, details := e.flinkAt(seen), &world.Details
-	if s.Kind == lifecycle.SessionJob {
+func (e *engine) inspectJob(ctx context.Context, s *subject, seen *sight, world *lifecycle.ObservedState) {
+	flink, details := e.flinkAt(seen), world.Live
+	if s.Kind == workload.SessionJob {
 		jars, err := flink.Jars(ctx)
 		if err != nil && !rest.Is(err, rest.Refused) { // Refused where web submission is off.
-			world.Flink = lifecycle.Flink{Asked: true, Error: seen.address + ": " + rest.Cause(err)}
+			world.Flink = lifecycle.FlinkState{Poll: lifecycle.PollFailed, Error: seen.address + ": " + rest.Cause(err)}
 			return
 		}
 		for _, jar := range jars {
@@ -63,9 +62,9 @@ func (e *engine) inspectJob(ctx context.Context, s *subject, seen *sight, world 
 	if ledger := s.Status.Sluice; ledger != nil && ledger.Stop != nil && ledger.Stop.TriggerID != "" {
 		result, err := flink.SavepointResult(ctx, rest.JobID(ledger.Run.JobID), rest.TriggerID(ledger.Stop.TriggerID))
 		if err == nil {
-			details.Stop = &result
+			details.StopSavepoint = &result
 		} else if !rest.Is(err, rest.NotFound) {
-			details.Error = rest.Cause(err)
+			details.ReadError = rest.Cause(err)
 		}
 	}
 	if job := s.jobIn(world.Flink); job != nil {
@@ -76,7 +75,7 @@ func (e *engine) inspectJob(ctx context.Context, s *subject, seen *sight, world 
 
 // inspectCheckpoints gives the statistics of a job with state only together with its settings, since a stop is
 // chosen from both.
-func inspectCheckpoints(ctx context.Context, flink *rest.Client, s *subject, job *rest.Job, details *lifecycle.Details) {
+func inspectCheckpoints(ctx context.Context, flink *rest.Client, s *subject, job *rest.Job, details *lifecycle.LiveState) {
 	var (
 		checkpoints rest.Checkpoints
 		config      rest.CheckpointConfig
@@ -100,14 +99,14 @@ func inspectCheckpoints(ctx context.Context, flink *rest.Client, s *subject, job
 	}
 	switch {
 	case err == nil:
-		details.Checkpoints, details.Final = &checkpoints, final
+		details.Checkpoints, details.CheckpointsFinal = &checkpoints, final
 	case job.State.Terminal() || job.AllTasksRun():
-		details.Error = rest.Cause(err)
+		details.ReadError = rest.Cause(err)
 	}
 }
 
 // inspectTasks reads why tasks do not run, or have restarted.
-func inspectTasks(ctx context.Context, flink *rest.Client, run *v1beta1.Run, job *rest.Job, details *lifecycle.Details) {
+func inspectTasks(ctx context.Context, flink *rest.Client, run *v1beta1.Run, job *rest.Job, details *lifecycle.LiveState) {
 	stopped := job.State == v1beta1.StateFinished || job.State == v1beta1.StateCanceled
 	unchanged := job.AllTasksRun() && job.TasksChanged.UnixMilli() == run.TasksChanged
 	if !unchanged && (!stopped || !job.HasTasks()) {

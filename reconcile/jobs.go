@@ -12,15 +12,16 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/render"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
 // uploadPrefix lets a later process find the uploads of a resource.
-func uploadPrefix(s *subject) string { return "sluice-" + lifecycle.Tag(s.Meta) + "-" }
+func uploadPrefix(s *subject) string { return "sluice-" + workload.JobIDPrefix(s.Meta) + "-" }
 
 // uploadJar streams a session job's jar to the JobManager. Where the code is already in the pods, a jar that
 // holds only a manifest stands in for it.
-func (e *engine) uploadJar(ctx context.Context, s *subject, seen *sight, job *flink.Job) (*lifecycle.Upload, error) {
+func (e *engine) uploadJar(ctx context.Context, s *subject, seen *sight, job *flink.Job) (*lifecycle.UploadedJar, error) {
 	var jar io.Reader = bytes.NewReader(rest.StubJar())
 	if job.Spec.JarURI != "" && !job.Jar().InImage() {
 		body, err := e.download(ctx, s, job)
@@ -34,7 +35,7 @@ func (e *engine) uploadJar(ctx context.Context, s *subject, seen *sight, job *fl
 	if err != nil {
 		return nil, err
 	}
-	return &lifecycle.Upload{ID: id, Incarnation: seen.Incarnation, Generation: s.Meta.Generation}, nil
+	return &lifecycle.UploadedJar{ID: id, JobManagerInstanceID: seen.JobManagerInstanceID, Generation: s.Meta.Generation}, nil
 }
 
 func (e *engine) submit(ctx context.Context, s *subject, seen *sight) error {
@@ -59,14 +60,14 @@ func (e *engine) deleteJars(ctx context.Context, seen *sight, jars []rest.JarID)
 
 // stopWithSavepoint writes where the running job can: the directories of a new spec may not be mounted yet.
 func (e *engine) stopWithSavepoint(ctx context.Context, s *subject, seen *sight) error {
-	running, wanted := s.Deployed().Config, s.Wanted.Config
+	running, wanted := s.Deployed().Config, s.Desired.Config
 	request := rest.SavepointRequest{
 		Trigger:   rest.TriggerID(s.Status.Sluice.Stop.TriggerID),
 		Directory: cmp.Or(running.Text(flink.KeySavepointDir), wanted.Text(flink.KeySavepointDir), running.Text(flink.KeyCheckpointDir), wanted.Text(flink.KeyCheckpointDir)),
-		Format:    s.Wanted.Operator.SavepointFormat,
+		Format:    s.Desired.Operator.SavepointFormat,
 	}
 	// Draining ends event time, so it is only for a job that will not be resumed.
-	drain := s.Meta.DeletionTimestamp != nil && s.Wanted.Operator.DrainOnDelete
+	drain := s.Meta.DeletionTimestamp != nil && s.Desired.Operator.DrainOnDelete
 	return e.flinkAt(seen).Stop(ctx, rest.JobID(s.Run().JobID), request, drain)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -39,18 +40,18 @@ func (e *engine) observe(ctx context.Context, s *subject, work *errand) (o obser
 		overtaken  bool
 	)
 	o = observation{subject: s, Observation: lifecycle.Observation{
-		Resource: s.Resource, Now: e.now(), Nonce: e.nonce(), MayTakeOver: slices.Contains(e.takeoverNamespaces, s.id.Namespace),
+		Workload: s.Workload, Now: e.now(), RandomID: e.nonce(), MayTakeOver: slices.Contains(e.takeoverNamespaces, s.id.Namespace),
 	}}
 	work.update(func() {
 		running, inspection, work.inspection = work.running, work.inspection, nil
-		o.Memory = lifecycle.Memory{Busy: running != lifecycle.NoAction, Outcome: work.outcome, Upload: work.upload}
-		overtaken = o.Memory.Busy && o.Now.Sub(work.started) > abortAfter && (work.generation != s.Meta.Generation || running == lifecycle.Submit && e.runs(s))
+		o.Actions = lifecycle.ActionState{Running: running != lifecycle.ActionNone, LastResult: work.outcome, UnusedJar: work.upload}
+		overtaken = o.Actions.Running && o.Now.Sub(work.started) > abortAfter && (work.generation != s.Meta.Generation || running == lifecycle.ActionSubmit && e.runs(s))
 	})
 	if inspection != nil {
 		o.turn = inspection.turn
 	}
 	switch {
-	case running == lifecycle.Inspect:
+	case running == lifecycle.ActionReadLive:
 		return o, false, nil
 	case overtaken:
 		work.abort()
@@ -61,10 +62,10 @@ func (e *engine) observe(ctx context.Context, s *subject, work *errand) (o obser
 		o.again = cacheLag
 		return o, false, nil
 	default:
-		o.subject, o.sight, o.Resource, o.World = inspection.subject, inspection.sight, inspection.subject.Resource, inspection.world
+		o.subject, o.sight, o.Workload, o.Observed = inspection.subject, inspection.sight, inspection.subject.Workload, inspection.world
 		return o, true, nil
 	}
-	if s.Foreign() {
+	if s.ManagedByOtherOperator() {
 		return o, true, nil
 	}
 	if o.sight, err = e.look(ctx, e.client, s); err != nil {
@@ -74,9 +75,9 @@ func (e *engine) observe(ctx context.Context, s *subject, work *errand) (o obser
 	if ready {
 		maxAge = restingPace - changingAge
 	}
-	o.World = lifecycle.World{Cluster: o.sight.Cluster, Flink: e.polled(s, o.sight, maxAge), Host: s.host}
+	o.Observed = lifecycle.ObservedState{Cluster: o.sight.ClusterState, Flink: e.polled(s, o.sight, maxAge), SessionCluster: s.host}
 	resting := ready && s.Status.ObservedGeneration == s.Meta.Generation && s.Meta.DeletionTimestamp == nil
-	if resting && s.Kind == lifecycle.SessionJob && o.sight.Incarnation != "" && !o.World.Flink.Asked {
+	if resting && s.Kind == workload.SessionJob && o.sight.JobManagerInstanceID != "" && o.Observed.Flink.Poll == lifecycle.NotPolled {
 		o.again = restingPace // One first poll serves all of a cluster's jobs, and wakes them.
 		return o, false, nil
 	}

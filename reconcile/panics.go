@@ -9,15 +9,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/panics"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
 // The wait after a panic doubles each time, up to the longest.
 const firstPanicWait, longestPanicWait = 5 * time.Second, 5 * time.Minute
-
-// reasonInternalError is that of a resource whose background work panicked.
-const reasonInternalError lifecycle.Reason = "InternalError"
 
 // inBackground returns the engine's spawn, whose goroutines cannot end the process.
 func inBackground(ctx context.Context) func(func(context.Context)) {
@@ -84,9 +82,10 @@ func (e *engine) reportPanic(ctx context.Context, object v1beta1.Object, action 
 		lifecycle.FailIfUnstarted(status)
 	}
 	before := *health.DeepCopy()
-	cause := lifecycle.NewCause(reasonInternalError, "The step %s failed, and will be tried again: %v.", action, panics.ErrRecovered)
+	stalled := conditions.New(conditions.Stalled, v1beta1.ReasonInternalError,
+		"The step %s failed, and will be tried again: %v.", action, panics.ErrRecovered)
 	now := metav1.NewTime(e.now().Truncate(time.Second))
-	lifecycle.SetHealth(health, object.GetGeneration(), now, false, true, *cause)
+	conditions.Set(health, object.GetGeneration(), now, stalled)
 	if health.Error == before.Error && health.ObservedGeneration == before.ObservedGeneration {
 		return nil
 	}
@@ -106,8 +105,8 @@ func (e *engine) pollInBackground(cluster types.NamespacedName, seen *sight) {
 		defer e.withPoll(cluster, func(last *poll) {
 			last.underWay = false
 			if panicked {
-				last.Flink = lifecycle.Flink{Asked: true, Error: panics.ErrRecovered.Error()}
-				last.incarnation = seen.Incarnation
+				last.FlinkState = lifecycle.FlinkState{Poll: lifecycle.PollFailed, Error: panics.ErrRecovered.Error()}
+				last.incarnation = seen.JobManagerInstanceID
 				last.ended = e.now().Add(firstPanicWait)
 			}
 		})

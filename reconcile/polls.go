@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/webhook/admission"
 )
@@ -20,7 +21,7 @@ const pollTimeout = 6 * time.Second
 
 // poll is the last answer of a cluster.
 type poll struct {
-	lifecycle.Flink
+	lifecycle.FlinkState
 	incarnation string
 	number      uint64
 	ended       time.Time
@@ -31,22 +32,22 @@ func (e *engine) withPoll(cluster types.NamespacedName, use func(*poll)) {
 	e.withCluster(cluster, func(cluster *shared) { use(&cluster.poll) })
 }
 
-func (e *engine) lastPoll(cluster types.NamespacedName) (answer lifecycle.Flink) {
-	e.withPoll(cluster, func(last *poll) { answer = last.Flink })
+func (e *engine) lastPoll(cluster types.NamespacedName) (answer lifecycle.FlinkState) {
+	e.withPoll(cluster, func(last *poll) { answer = last.FlinkState })
 	return answer
 }
 
 // polled returns the last answer of the present JobManager, and asks again in the background if that is old.
-func (e *engine) polled(s *subject, seen *sight, maxAge time.Duration) (answer lifecycle.Flink) {
-	if seen.Incarnation == "" {
+func (e *engine) polled(s *subject, seen *sight, maxAge time.Duration) (answer lifecycle.FlinkState) {
+	if seen.JobManagerInstanceID == "" {
 		return answer
 	}
 	cluster, due := s.clusterKey(), false
 	e.withPoll(cluster, func(last *poll) {
-		if last.incarnation == seen.Incarnation {
-			answer = last.Flink
+		if last.incarnation == seen.JobManagerInstanceID {
+			answer = last.FlinkState
 		}
-		stale := answer.Asked && e.now().Sub(last.ended) >= maxAge || !answer.Asked && s.Kind == lifecycle.SessionJob
+		stale := answer.Poll != lifecycle.NotPolled && e.now().Sub(last.ended) >= maxAge || answer.Poll == lifecycle.NotPolled && s.Kind == workload.SessionJob
 		if due = stale && !last.underWay; due {
 			last.underWay = true
 		}
@@ -58,12 +59,12 @@ func (e *engine) polled(s *subject, seen *sight, maxAge time.Duration) (answer l
 }
 
 // ask polls a JobManager now, shares the answer, and wakes the resources that it is news to.
-func (e *engine) ask(ctx context.Context, cluster types.NamespacedName, seen *sight) lifecycle.Flink {
+func (e *engine) ask(ctx context.Context, cluster types.NamespacedName, seen *sight) lifecycle.FlinkState {
 	var number uint64
-	var before, answer lifecycle.Flink
+	var before, answer lifecycle.FlinkState
 	e.withPoll(cluster, func(last *poll) {
 		e.clusters.pollsBegun++
-		if number = e.clusters.pollsBegun; last.incarnation == seen.Incarnation {
+		if number = e.clusters.pollsBegun; last.incarnation == seen.JobManagerInstanceID {
 			answer.Config = last.Config
 		}
 	})
@@ -71,10 +72,10 @@ func (e *engine) ask(ctx context.Context, cluster types.NamespacedName, seen *si
 	newest := false
 	e.withPoll(cluster, func(last *poll) {
 		if newest = number > last.number; newest {
-			if last.incarnation == seen.Incarnation {
-				before = last.Flink
+			if last.incarnation == seen.JobManagerInstanceID {
+				before = last.FlinkState
 			}
-			*last = poll{answer, seen.Incarnation, number, e.now(), last.underWay}
+			*last = poll{answer, seen.JobManagerInstanceID, number, e.now(), last.underWay}
 		}
 	})
 	if newest {
@@ -83,10 +84,10 @@ func (e *engine) ask(ctx context.Context, cluster types.NamespacedName, seen *si
 	return answer
 }
 
-func (e *engine) query(ctx context.Context, seen *sight, known rest.Config) lifecycle.Flink {
+func (e *engine) query(ctx context.Context, seen *sight, known rest.Config) lifecycle.FlinkState {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	flink, answer := e.flinkAt(seen), lifecycle.Flink{Asked: true, Config: known}
+	flink, answer := e.flinkAt(seen), lifecycle.FlinkState{Poll: lifecycle.PollSucceeded, Config: known}
 	overview, err := flink.Overview(ctx)
 	if err == nil && known.Version == "" {
 		answer.Config, err = flink.Config(ctx)
@@ -94,7 +95,9 @@ func (e *engine) query(ctx context.Context, seen *sight, known rest.Config) life
 	if err == nil {
 		answer.Jobs, err = flink.Jobs(ctx)
 	}
-	if answer.Answers, answer.TaskManagers = err == nil, int(overview.TaskManagers); err != nil {
+	answer.TaskManagers = int(overview.TaskManagers)
+	if err != nil {
+		answer.Poll = lifecycle.PollFailed
 		answer.Error = seen.address + ": " + rest.Cause(err)
 	}
 	return answer
@@ -102,8 +105,8 @@ func (e *engine) query(ctx context.Context, seen *sight, known rest.Config) life
 
 func (e *engine) flinkAt(seen *sight) *rest.Client { return rest.New("http://"+seen.address, e.flink) }
 
-func (e *engine) wakeFor(ctx context.Context, cluster types.NamespacedName, before, after lifecycle.Flink) {
-	everything := !before.Asked || before.Answers != after.Answers
+func (e *engine) wakeFor(ctx context.Context, cluster types.NamespacedName, before, after lifecycle.FlinkState) {
+	everything := before.Poll == lifecycle.NotPolled || before.Answers() != after.Answers()
 	changed := changedJobs(before.Jobs, after.Jobs)
 	if !everything && changed == nil && before.TaskManagers == after.TaskManagers {
 		return
@@ -114,7 +117,7 @@ func (e *engine) wakeFor(ctx context.Context, cluster types.NamespacedName, befo
 		return
 	}
 	for _, job := range jobs.Items {
-		tag := lifecycle.Tag(&job.ObjectMeta)
+		tag := workload.JobIDPrefix(&job.ObjectMeta)
 		if everything || slices.ContainsFunc(changed, func(id string) bool { return id == job.Status.JobStatus.JobID || strings.HasPrefix(id, tag) }) {
 			e.wake(resourceID{v1beta1.KindSessionJob, client.ObjectKeyFromObject(&job)})
 		}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -19,7 +20,7 @@ import (
 // holds the new version.
 func (e *engine) report(ctx context.Context, s *subject, work *errand, decision lifecycle.Decision) error {
 	if decision.Status == nil {
-		if notice := decision.Notice; notice != nil && *notice != work.noticed {
+		if notice := decision.Event; notice != nil && *notice != work.noticed {
 			work.noticed = *notice
 			e.announce(ctx, s.object, *notice, true)
 		}
@@ -39,10 +40,10 @@ func (e *engine) report(ctx context.Context, s *subject, work *errand, decision 
 		return err
 	}
 	s.object = updated
-	if notice := decision.Notice; notice != nil {
-		e.announce(ctx, updated, *notice, notice.Reason != lifecycle.ReasonTakenOver)
+	if notice := decision.Event; notice != nil {
+		e.announce(ctx, updated, *notice, notice.Reason != v1beta1.ReasonTakenOver)
 	}
-	if decision.Notice == nil || decision.Notice.Reason != lifecycle.ReasonJobLost {
+	if decision.Event == nil || decision.Event.Reason != v1beta1.ReasonJobLost {
 		e.announceTransition(ctx, updated, s.Status.ConditionedStatus, decision.Status.ConditionedStatus)
 	}
 	return nil
@@ -55,11 +56,11 @@ func (e *engine) announceTransition(ctx context.Context, object client.Object, b
 	}
 	was, is := meta.FindStatusCondition(before.Conditions, v1beta1.ConditionReady), meta.FindStatusCondition(after.Conditions, v1beta1.ConditionReady)
 	if is != nil && (cmp.Or(was, &metav1.Condition{}).Reason != is.Reason || stalled(before) != stalled(after)) {
-		e.announce(ctx, object, lifecycle.Cause{Reason: lifecycle.Reason(is.Reason), Message: is.Message}, after.Error != "")
+		e.announce(ctx, object, conditions.Explanation{Reason: v1beta1.Reason(is.Reason), Message: is.Message}, after.Error != "")
 	}
 }
 
-func (e *engine) announce(ctx context.Context, object client.Object, cause lifecycle.Cause, warning bool) {
+func (e *engine) announce(ctx context.Context, object client.Object, cause conditions.Explanation, warning bool) {
 	kind := corev1.EventTypeNormal
 	if warning {
 		kind = corev1.EventTypeWarning

@@ -17,12 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/snapshot"
 )
 
 const (
-	reasonSnapshotRefused lifecycle.Reason = "SnapshotNotCreated"
 	// blockedPace is how soon to try again what something other than the job stands in the way of.
 	blockedPace = time.Minute
 )
@@ -49,7 +49,7 @@ func (e *engine) addSnapshotControllers(mgr manager.Manager, queues *queues) err
 // agenda is what is to be done about the snapshots of one job.
 type agenda struct {
 	job      *subject
-	requests []*snapshot.Request
+	requests []*snapshot.DueSnapshot
 	expired  []*v1beta1.FlinkStateSnapshot
 	passed   []*v1beta1.FlinkStateSnapshot
 	again    time.Duration
@@ -90,8 +90,8 @@ func (e *engine) serveRequest(ctx context.Context, todo agenda) (time.Duration, 
 		}
 		switch {
 		case apierrors.IsInvalid(err) || apierrors.IsForbidden(err):
-			message := todo.job.Scrub(fmt.Sprintf("The snapshot %s cannot be created: %v", request.Snapshot.Name, err))
-			e.announce(ctx, todo.job.object, lifecycle.Cause{Reason: reasonSnapshotRefused, Message: message}, true)
+			message := todo.job.Redact(fmt.Sprintf("The snapshot %s cannot be created: %v", request.Snapshot.Name, err))
+			e.announce(ctx, todo.job.object, conditions.Explanation{Reason: v1beta1.ReasonSnapshotNotCreated, Message: message}, true)
 			again = sooner(again, blockedPace)
 		case err != nil:
 			return 0, err
@@ -108,7 +108,7 @@ func markPassed(object client.Object) {
 }
 
 func (e *engine) readAgenda(ctx context.Context, reader client.Reader, id resourceID) (todo agenda, err error) {
-	if todo.job, err = e.load(ctx, reader, id); err != nil || !snapshot.Generates(todo.job.Resource) {
+	if todo.job, err = e.load(ctx, reader, id); err != nil || !snapshot.IsManagedFor(todo.job.Workload) {
 		return todo, err
 	}
 	var all v1beta1.FlinkStateSnapshotList
@@ -121,9 +121,9 @@ func (e *engine) readAgenda(ctx context.Context, reader client.Reader, id resour
 			own = append(own, &all.Items[i])
 		}
 	}
-	todo.requests, todo.again = snapshot.Requests(todo.job.Resource, own, e.now())
-	todo.passed = snapshot.Passed(todo.job.Resource, own)
-	expired, next := snapshot.Expired(todo.job.Resource, own, e.now())
+	todo.requests, todo.again = snapshot.Due(todo.job.Workload, own, e.now())
+	todo.passed = snapshot.Passed(todo.job.Workload, own)
+	expired, next := snapshot.Expired(todo.job.Workload, own, e.now())
 	for _, old := range expired {
 		switch holder, err := holderOf(ctx, e.client, old.Status.Path); {
 		case err != nil:

@@ -22,6 +22,7 @@ import (
 
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/render"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -39,7 +40,7 @@ func ofCluster(cluster *metav1.ObjectMeta) client.ListOption {
 
 // sight is a cluster's objects at one moment.
 type sight struct {
-	lifecycle.Cluster
+	lifecycle.ClusterState
 	// jobManager is nil unless the resource has such a Deployment of its own.
 	jobManager *appsv1.Deployment
 	// managers and workers are the pods of the two roles, oldest first.
@@ -55,14 +56,14 @@ type sight struct {
 // look reads the objects of the subject's cluster.
 func (e *engine) look(ctx context.Context, reader client.Reader, s *subject) (*sight, error) {
 	seen, err := lookAtPods(ctx, reader, s)
-	if err != nil || s.Kind == lifecycle.SessionJob || seen.Foreign {
+	if err != nil || s.Kind == workload.SessionJob || seen.Deployment == lifecycle.DeploymentNameConflict {
 		return seen, err
 	}
 	if seen.children, err = listChildren(ctx, reader, s.Meta); err != nil {
 		return nil, err
 	}
-	seen.Remains = seen.Remains || slices.ContainsFunc(seen.children, func(c child) bool { return c.goesWithRun(s.Meta) })
-	if run := s.Run(); seen.Exists && run != nil && run.ID == seen.RunID {
+	seen.HasObjects = seen.HasObjects || slices.ContainsFunc(seen.children, func(c child) bool { return c.goesWithRun(s.Meta) })
+	if run := s.Run(); seen.HasDeployment() && run != nil && run.ID == seen.RunID {
 		seen.Drifted = len(seen.drift(s, e.blueprint(s))) > 0
 	}
 	return seen, nil
@@ -78,11 +79,11 @@ func lookAtPods(ctx context.Context, reader client.Reader, s *subject) (*sight, 
 	case client.IgnoreNotFound(err) != nil:
 		return nil, err
 	case err == nil && !ownsJobManager(s.cluster, &deployment):
-		seen.Foreign = true
+		seen.Deployment = lifecycle.DeploymentNameConflict
 		return seen, nil
 	case err == nil:
 		seen.jobManager, seen.RunID = &deployment, deployment.Annotations[render.AnnotationDeployID]
-		seen.Exists, seen.ScaledDown = deployment.DeletionTimestamp == nil, ptr.Deref(deployment.Spec.Replicas, 1) == 0
+		seen.Deployment = stateOf(&deployment)
 	}
 	var pods corev1.PodList
 	if err := reader.List(ctx, &pods, ofCluster(s.cluster.Meta), client.UnsafeDisableDeepCopy); err != nil {
@@ -100,24 +101,35 @@ func lookAtPods(ctx context.Context, reader client.Reader, s *subject) (*sight, 
 			seen.workers = append(seen.workers, pod)
 		}
 	}
-	seen.Remains = seen.jobManager != nil || len(seen.managers)+len(seen.workers) > 0
+	seen.HasObjects = seen.jobManager != nil || len(seen.managers)+len(seen.workers) > 0
 	if deployed := s.cluster.Deployed(); seen.jobManager != nil && deployed != nil {
 		seen.findJobManager(render.RESTPort(deployed.Cluster))
-		seen.Broken, seen.Trouble = cmp.Or(deploymentFault(seen.jobManager), podsFault(seen.managers)), podsFault(seen.workers)
+		seen.JobManagerError, seen.TaskManagerError = cmp.Or(deploymentFault(seen.jobManager), podsFault(seen.managers)), podsFault(seen.workers)
 	}
 	return seen, nil
 }
 
+func stateOf(jobManager *appsv1.Deployment) lifecycle.DeploymentState {
+	switch {
+	case jobManager.DeletionTimestamp != nil:
+		return lifecycle.DeploymentAbsent
+	case ptr.Deref(jobManager.Spec.Replicas, 1) == 0:
+		return lifecycle.DeploymentScaledDown
+	default:
+		return lifecycle.DeploymentActive
+	}
+}
+
 // ownsJobManager also knows a Deployment by its keeper, since foreground deletion takes the first owner off it.
 // One that another operator left without any owner counts while that operator's run lasts.
-func ownsJobManager(cluster *lifecycle.Resource, deployment *appsv1.Deployment) bool {
+func ownsJobManager(cluster *workload.Workload, deployment *appsv1.Deployment) bool {
 	for _, owner := range deployment.OwnerReferences {
 		if owner.UID == cluster.Meta.UID || owner.Kind == "ConfigMap" && owner.Name == keeperName(cluster.Meta) {
 			return true
 		}
 	}
 	run := cluster.Run()
-	startedByOther := cluster.Foreign() || run != nil && run.ID == ""
+	startedByOther := cluster.ManagedByOtherOperator() || run != nil && run.ID == ""
 	return startedByOther && len(deployment.OwnerReferences) == 0 &&
 		deployment.Labels[flink.LabelApp] == cluster.Meta.Name && flinkObjects.Matches(labels.Set(deployment.Labels))
 }
@@ -147,14 +159,14 @@ func (s *sight) findJobManager(port int32) {
 			continue
 		}
 		fmt.Fprintln(processes, pod.UID, main.RestartCount)
-		if s.Serves = s.Serves || main.Ready; s.address == "" {
+		if s.ContainerReady = s.ContainerReady || main.Ready; s.address == "" {
 			s.address = net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(port)))
 		}
 	}
 	if s.address != "" {
-		s.Incarnation = fmt.Sprintf("%.8x", processes.Sum(nil))
+		s.JobManagerInstanceID = fmt.Sprintf("%.8x", processes.Sum(nil))
 	}
-	s.Original = young && len(s.managers) > 0
+	s.NeverRestarted = young && len(s.managers) > 0
 }
 
 func mainStatus(pod *corev1.Pod) corev1.ContainerStatus {

@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
+	"github.com/sluice-operator/sluice/reconcile/health"
 )
 
 func TestAPausedResourceIsLeftAloneAndItsStatusGoesOn(t *testing.T) {
@@ -210,7 +211,7 @@ func TestAtRestEachClusterIsPolledOnceAndNothingIsWritten(t *testing.T) {
 		s.end("Running", 6)
 		s.calls = [4]int{}
 		s.run(60)
-		polls, checkpointReadings := int(time.Minute/restingPace), int(time.Minute/checkedPace)
+		polls, checkpointReadings := int(time.Minute/restingPace), int(time.Minute/health.MinInterval)
 		assert.Equal(t, [4]int{simQuery: 2*polls + checkpointReadings}, s.calls,
 			"a poll is the overview and the list of jobs, and only the one stateful job is asked for its checkpoints")
 	})

@@ -154,21 +154,6 @@ Caused by: java.lang.IllegalStateException: of another job
 	assert.Empty(t, checkpointFailureInLog(log, "cccc"))
 }
 
-func TestCheckpointsThatFailBeforeTheyGetAnIDAreCounted(t *testing.T) {
-	reading := func(last *vitals, failed, tasksChanged int64) *vitals {
-		now := &vitals{tasksChanged: tasksChanged}
-		now.checkpoints.LastID, now.checkpoints.Failed = 7, failed
-		now.countUnlistedFailures(last)
-		return now
-	}
-	first := reading(nil, 50, 1)
-	assert.False(t, first.checkpointsFail(), "these may be from before the tasks ran")
-	assert.False(t, reading(first, 60, 2).checkpointsFail(), "the tasks restarted in between")
-	second := reading(first, 52, 1)
-	assert.False(t, second.checkpointsFail())
-	assert.True(t, reading(second, 53, 1).checkpointsFail())
-}
-
 func TestABatchJobIsReadyWhileItsLaterStagesWait(t *testing.T) {
 	for _, parallelism := range []string{"1", "2"} {
 		simulateEach(t, func(_ *testing.T, s *sim, setup simSetup) {

@@ -22,7 +22,7 @@ import (
 // snapshotMemory is what a snapshot's background work has left. A restart only makes that work happen again.
 type snapshotMemory struct {
 	found   *snapshotSight
-	outcome *snapshot.Outcome
+	outcome *snapshot.ActionResult
 	// disposal is Flink's ID of the one under way.
 	disposal rest.TriggerID
 	// notBefore paces the inspections of one version of the snapshot.
@@ -45,11 +45,11 @@ func (e *engine) snapshotPass(ctx context.Context, id resourceID) (time.Duration
 	}
 	object, finalizer := seen.object, finalizers[id.kind]
 	held, deleting := controllerutil.ContainsFinalizer(object, finalizer), object.DeletionTimestamp != nil
-	ours := seen.target == nil || !seen.target.Foreign()
+	ours := seen.target == nil || !seen.target.ManagedByOtherOperator()
 	switch {
 	case deleting && !held:
 		return 0, nil
-	case !deleting && !held && ours && snapshot.Disposes(object):
+	case !deleting && !held && ours && snapshot.MayDeleteFiles(object):
 		return 0, e.markSnapshot(ctx, object)
 	}
 	work := e.errands.of(id, object.UID)
@@ -59,7 +59,7 @@ func (e *engine) snapshotPass(ctx context.Context, id resourceID) (time.Duration
 	var memory snapshotMemory
 	var busy bool
 	work.update(func() {
-		if busy = work.running != lifecycle.NoAction; !busy {
+		if busy = work.running != lifecycle.ActionNone; !busy {
 			memory, work.snapshot.found = work.snapshot, nil
 		}
 	})
@@ -105,12 +105,12 @@ func (e *engine) delayInspection(work *errand) {
 }
 
 func (e *engine) stepSnapshot(ctx context.Context, id resourceID, seen *snapshotSight, work *errand, memory snapshotMemory) (time.Duration, error) {
-	observation := snapshot.Observation{Snapshot: seen.object, Now: e.now(), Nonce: e.nonce(), Live: seen.live, Outcome: memory.outcome}
+	observation := snapshot.Observation{Snapshot: seen.object, Now: e.now(), RandomID: e.nonce(), Live: seen.live, LastResult: memory.outcome}
 	if seen.target != nil {
-		observation.Target = seen.target.Resource
+		observation.Target = seen.target.Workload
 	}
 	decision, version := snapshot.Decide(observation), seen.object.ResourceVersion
-	if decision.Action == lifecycle.Inspect {
+	if decision.Action == lifecycle.ActionReadLive {
 		if wait := memory.retryAt.Sub(e.now()); wait > 0 {
 			return wait, nil
 		}
@@ -120,10 +120,10 @@ func (e *engine) stepSnapshot(ctx context.Context, id resourceID, seen *snapshot
 		e.startSnapshotInspection(id, work, memory.disposal)
 		return 0, nil
 	}
-	if decision.Action == lifecycle.Release {
+	if decision.Action == lifecycle.ActionFinalize {
 		err := e.patchMetadata(ctx, seen.object, func(object client.Object) { controllerutil.RemoveFinalizer(object, finalizers[id.kind]) })
-		if err == nil && decision.Notice != nil {
-			e.announce(ctx, seen.object, *decision.Notice, true)
+		if err == nil && decision.Event != nil {
+			e.announce(ctx, seen.object, *decision.Event, true)
 		}
 		return 0, err
 	}
@@ -132,16 +132,16 @@ func (e *engine) stepSnapshot(ctx context.Context, id resourceID, seen *snapshot
 	}
 	if live := seen.live; live != nil {
 		work.update(func() {
-			work.snapshot = snapshotMemory{version: version, notBefore: e.now().Add(decision.Again)}
-			if live.Error != "" || live.Result != nil && !live.Result.Done {
+			work.snapshot = snapshotMemory{version: version, notBefore: e.now().Add(decision.RequeueAfter)}
+			if live.ReadError != "" || live.Operation != nil && !live.Operation.Done {
 				work.snapshot.disposal = memory.disposal
 			}
 		})
 	}
-	if decision.Action != lifecycle.NoAction {
+	if decision.Action != lifecycle.ActionNone {
 		e.startSnapshotAction(id, *seen, work, decision.Action)
 	}
-	return decision.Again, nil
+	return decision.RequeueAfter, nil
 }
 
 // loadSnapshot reads a snapshot, and its target if that exists.
@@ -170,7 +170,7 @@ func targetOf(object *v1beta1.FlinkStateSnapshot) (target resourceID, named bool
 
 // markSnapshot keeps up the labels and annotations, and holds the finalizer only while there may be files to delete.
 func (e *engine) markSnapshot(ctx context.Context, object *v1beta1.FlinkStateSnapshot) error {
-	finalizer, disposes := finalizers[v1beta1.KindSnapshot], snapshot.Disposes(object)
+	finalizer, disposes := finalizers[v1beta1.KindSnapshot], snapshot.MayDeleteFiles(object)
 	wanted := labels.Merge(object.Labels, snapshot.Labels(object))
 	annotations := labels.Merge(object.Annotations, snapshot.Annotations(object))
 	if maps.Equal(object.Labels, wanted) && maps.Equal(object.Annotations, annotations) && controllerutil.ContainsFinalizer(object, finalizer) == disposes {

@@ -29,13 +29,13 @@ type snapshotSight struct {
 	target *subject
 
 	cluster *sight
-	live    *snapshot.Live
+	live    *snapshot.LiveState
 	ended   time.Time
 	err     error
 }
 
 func (e *engine) startSnapshotInspection(id resourceID, work *errand, disposal rest.TriggerID) {
-	e.start(id, work, lifecycle.Inspect, 0, func(ctx context.Context) func() {
+	e.start(id, work, lifecycle.ActionReadLive, 0, func(ctx context.Context) func() {
 		ctx, cancel := context.WithTimeout(ctx, inspectionTimeout)
 		defer cancel()
 		found, err := e.loadSnapshot(ctx, e.live, id)
@@ -52,7 +52,7 @@ func (e *engine) startSnapshotInspection(id resourceID, work *errand, disposal r
 
 // inspectSnapshot reads the holders last: a point that stops being Flink's newest is by then in a status.
 func (e *engine) inspectSnapshot(ctx context.Context, found *snapshotSight, disposal rest.TriggerID) (err error) {
-	object, live := found.object, &snapshot.Live{}
+	object, live := found.object, &snapshot.LiveState{}
 	found.live = live
 	if found.target == nil {
 		return nil
@@ -66,24 +66,24 @@ func (e *engine) inspectSnapshot(ctx context.Context, found *snapshotSight, disp
 	if found.cluster, err = lookAtPods(ctx, e.live, found.target); err != nil {
 		return err
 	}
-	if live.JobManager = found.cluster.Incarnation != ""; live.JobManager {
+	if live.JobManagerRuns = found.cluster.JobManagerInstanceID != ""; live.JobManagerRuns {
 		if err := e.askAboutSnapshot(ctx, found, disposal); err != nil {
-			live.Error = rest.Cause(err)
+			live.ReadError = rest.Cause(err)
 		}
 	}
 	if object.DeletionTimestamp == nil || object.Status.Path == "" {
 		return nil
 	}
-	if live.Twin, err = e.twinOf(ctx, object); err != nil {
+	if live.Duplicate, err = e.twinOf(ctx, object); err != nil {
 		return err
 	}
-	if live.Holder, err = holderOf(ctx, e.live, object.Status.Path, client.InNamespace(object.Namespace)); err != nil || live.Holder != "" {
+	if live.UsedBy, err = holderOf(ctx, e.live, object.Status.Path, client.InNamespace(object.Namespace)); err != nil || live.UsedBy != "" {
 		return err
 	}
 	// The name of a resource elsewhere is not this tenant's to see.
 	elsewhere, err := holderOf(ctx, e.client, object.Status.Path)
 	if elsewhere != "" {
-		live.Holder = "another job"
+		live.UsedBy = "another job"
 	}
 	return err
 }
@@ -94,7 +94,7 @@ func (e *engine) askAboutSnapshot(ctx context.Context, found *snapshotSight, dis
 	if err != nil {
 		return err
 	}
-	live.Job = found.target.jobIn(lifecycle.Flink{Jobs: jobs})
+	live.Job = found.target.jobIn(lifecycle.FlinkState{Jobs: jobs})
 	job, trigger := rest.JobID(found.target.Status.JobStatus.JobID), rest.TriggerID(status.TriggerID)
 	var result rest.OperationResult
 	switch {
@@ -113,7 +113,7 @@ func (e *engine) askAboutSnapshot(ctx context.Context, found *snapshotSight, dis
 		return e.askForNewest(ctx, found)
 	}
 	if err == nil {
-		live.Result = &result
+		live.Operation = &result
 	}
 	return err
 }
@@ -124,7 +124,7 @@ func (e *engine) askForNewest(ctx context.Context, found *snapshotSight) error {
 	}
 	checkpoints, err := e.flinkAt(found.cluster).Checkpoints(ctx, found.live.Job.ID)
 	if checkpoints.Latest != nil {
-		found.live.Newest = checkpoints.Latest.Path
+		found.live.NewestRestorePoint = checkpoints.Latest.Path
 	}
 	return err
 }
@@ -154,7 +154,7 @@ func (e *engine) deletedWith(ctx context.Context, object *v1beta1.FlinkStateSnap
 func (e *engine) twinOf(ctx context.Context, object *v1beta1.FlinkStateSnapshot) (string, error) {
 	keepsFiles := func(other v1beta1.FlinkStateSnapshot) bool {
 		return other.DeletionTimestamp == nil &&
-			snapshot.SamePoint(snapshot.Location(&other), object.Status.Path)
+			snapshot.SamePath(snapshot.PathOf(&other), object.Status.Path)
 	}
 	var here, everywhere v1beta1.FlinkStateSnapshotList
 	if err := e.live.List(ctx, &here, client.InNamespace(object.Namespace)); err != nil {
@@ -183,12 +183,12 @@ func holderOf(ctx context.Context, reader client.Reader, savepoint string, optio
 		return "", err
 	}
 	for _, deployment := range deployments.Items {
-		if snapshot.Holds(&deployment.Spec.CommonSpec, &deployment.Status.CommonStatus, savepoint) {
+		if snapshot.NeedsSavepoint(&deployment.Spec.CommonSpec, &deployment.Status.CommonStatus, savepoint) {
 			return fmt.Sprintf("%s %q", v1beta1.KindDeployment, deployment.Name), nil
 		}
 	}
 	for _, job := range jobs.Items {
-		if snapshot.Holds(&job.Spec.CommonSpec, &job.Status, savepoint) {
+		if snapshot.NeedsSavepoint(&job.Spec.CommonSpec, &job.Status, savepoint) {
 			return fmt.Sprintf("%s %q", v1beta1.KindSessionJob, job.Name), nil
 		}
 	}
@@ -200,14 +200,14 @@ func (e *engine) startSnapshotAction(id resourceID, seen snapshotSight, work *er
 	e.start(id, work, action, seen.object.Generation, func(ctx context.Context) func() {
 		var disposal rest.TriggerID
 		var err error
-		if action == snapshot.Dispose {
+		if action == snapshot.ActionDispose {
 			disposal, err = e.flinkAt(seen.cluster).DisposeSavepoint(ctx, seen.target.PathForFlink(seen.object.Status.Path))
 		} else {
 			err = e.triggerSnapshot(ctx, seen)
 		}
-		outcome := &snapshot.Outcome{Action: action, TriggerID: seen.object.Status.TriggerID}
+		outcome := &snapshot.ActionResult{Action: action, TriggerID: seen.object.Status.TriggerID}
 		if rest.Is(err, rest.Refused) {
-			outcome.Refusal = rest.Cause(err)
+			outcome.Rejection = rest.Cause(err)
 		}
 		return func() { work.snapshot.outcome, work.snapshot.disposal = outcome, disposal }
 	})

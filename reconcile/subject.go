@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -18,10 +19,10 @@ import (
 type subject struct {
 	id     resourceID
 	object v1beta1.Object
-	*lifecycle.Resource
+	*workload.Workload
 	// cluster is the FlinkDeployment that runs it: itself, or a session job's. It is nil if there is none.
-	cluster *lifecycle.Resource
-	host    lifecycle.Host
+	cluster *workload.Workload
+	host    lifecycle.SessionClusterState
 }
 
 func (e *engine) load(ctx context.Context, reader client.Reader, id resourceID) (*subject, error) {
@@ -31,12 +32,12 @@ func (e *engine) load(ctx context.Context, reader client.Reader, id resourceID) 
 	}
 	job, isJob := s.object.(*v1beta1.FlinkSessionJob)
 	if !isJob {
-		s.Resource = e.resolve(s.object.(*v1beta1.FlinkDeployment))
-		s.cluster = s.Resource
+		s.Workload = e.resolve(s.object.(*v1beta1.FlinkDeployment))
+		s.cluster = s.Workload
 		return s, nil
 	}
 	var view *flink.Cluster
-	if name := lifecycle.HostName(job); len(validation.IsDNS1123Subdomain(name)) == 0 {
+	if name := workload.SessionClusterName(job); len(validation.IsDNS1123Subdomain(name)) == 0 {
 		var host v1beta1.FlinkDeployment
 		switch err := reader.Get(ctx, types.NamespacedName{Namespace: id.Namespace, Name: name}, &host, client.UnsafeDisableDeepCopy); {
 		case err == nil:
@@ -45,27 +46,33 @@ func (e *engine) load(ctx context.Context, reader client.Reader, id resourceID) 
 			return nil, err
 		}
 	}
-	s.Resource = lifecycle.OfSessionJob(job, view, e.gatherer.Installation.Defaults)
+	s.Workload = workload.FromSessionJob(job, view, e.gatherer.Installation.Defaults)
 	return s, nil
 }
 
 // setHost returns the view of the cluster as it is deployed, or nil if no session job can run on it.
-func (s *subject) setHost(cluster *lifecycle.Resource) *flink.Cluster {
-	if cluster.Kind != lifecycle.SessionCluster {
+func (s *subject) setHost(cluster *workload.Workload) *flink.Cluster {
+	if cluster.Kind != workload.SessionCluster {
 		return nil
 	}
-	s.cluster, s.host = cluster, lifecycle.Host{Exists: true, Deleting: cluster.Meta.DeletionTimestamp != nil}
+	s.cluster, s.host = cluster, lifecycle.SessionClusterState{Phase: lifecycle.SessionClusterUnavailable, Deleting: cluster.Meta.DeletionTimestamp != nil}
 	if ready := meta.FindStatusCondition(cluster.Status.Conditions, v1beta1.ConditionReady); ready != nil {
 		s.host.Message = ready.Message
 	}
-	if run := cluster.Run(); cluster.Foreign() {
+	if run := cluster.Run(); cluster.ManagedByOtherOperator() {
 		s.host.Message = "Another operator runs it."
 	} else if run != nil {
-		stop := cluster.Status.Sluice.Stop
-		s.host.Open, s.host.Draining = run.Step == v1beta1.RunStarted && stop == nil && !s.host.Deleting, stop != nil && stop.StopJobsFirst
-		s.host.Restarting = stop != nil && !stop.StopJobsFirst && !s.host.Deleting
+		switch stop := cluster.Status.Sluice.Stop; {
+		case stop != nil && stop.StopJobsFirst:
+			s.host.Phase = lifecycle.SessionClusterDraining
+		case s.host.Deleting:
+		case stop != nil:
+			s.host.Phase = lifecycle.SessionClusterRestarting
+		case run.Step == v1beta1.RunStarted:
+			s.host.Phase = lifecycle.SessionClusterRunning
+		}
 	}
-	return cmp.Or(cluster.Deployed(), cluster.Wanted).Cluster
+	return cmp.Or(cluster.Deployed(), cluster.Desired).Cluster
 }
 
 func (s *subject) clusterKey() types.NamespacedName {

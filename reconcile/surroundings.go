@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/snapshot"
 	"github.com/sluice-operator/sluice/webhook/admission"
@@ -20,24 +21,24 @@ import (
 )
 
 // inspectSurroundings reads what Kubernetes holds about a resource besides its pods.
-func (e *engine) inspectSurroundings(ctx context.Context, s *subject, seen *sight, details *lifecycle.Details) (err error) {
+func (e *engine) inspectSurroundings(ctx context.Context, s *subject, seen *sight, details *lifecycle.LiveState) (err error) {
 	ledger := cmp.Or(s.Status.Sluice, &v1beta1.ReconcilerState{})
 	// An edit that changes nothing is recorded too, before a run and on suspension.
 	unrecordable := ledger.Run == nil && rules.TooLarge(s.object)
-	if (s.Edited() || s.Resumes() || unrecordable) && s.Meta.DeletionTimestamp == nil && s.Unreadable == "" {
-		details.Refusal = e.refusal(ctx, s)
+	if (s.Edited() || s.Resumes() || unrecordable) && s.Meta.DeletionTimestamp == nil && s.DecodeError == "" {
+		details.SpecErrors = e.refusal(ctx, s)
 	}
-	if s.Kind != lifecycle.SessionJob && validation.IsValidLabelValue(s.Meta.Name) == nil {
+	if s.Kind != workload.SessionJob && validation.IsValidLabelValue(s.Meta.Name) == nil {
 		if seen.haConfigMaps, err = e.haConfigMaps(ctx, s.Meta); err != nil {
 			return err
 		}
 		details.HA = readHAData(s.Meta.Name, seen.haConfigMaps)
 	}
-	if s.Kind == lifecycle.SessionCluster && (ledger.Run == nil || ledger.Stop != nil || s.Meta.DeletionTimestamp != nil) {
-		details.Dependents, err = e.dependents(ctx, s)
+	if s.Kind == workload.SessionCluster && (ledger.Run == nil || ledger.Stop != nil || s.Meta.DeletionTimestamp != nil) {
+		details.SessionJobs, err = e.dependents(ctx, s)
 	}
 	if ledger.Runs == 0 && s.Stateful() {
-		details.Survivor, err = e.newestSnapshot(ctx, s)
+		details.PreviousSnapshot, err = e.newestSnapshot(ctx, s)
 	}
 	return err
 }
@@ -50,13 +51,13 @@ var notRechecked = []string{"deployment-missing", "deployment-terminating", "sta
 func (e *engine) refusal(ctx context.Context, s *subject) string {
 	request := admission.Request{New: s.object.DeepCopyObject().(v1beta1.Object)}
 	delete(request.New.GetAnnotations(), v1beta1.AnnotationOwner) // That was the requester's business.
-	if s.Recorded != nil {
+	if s.LastReconciled != nil {
 		request.Old = request.New.DeepCopyObject().(v1beta1.Object)
 		switch old := request.Old.(type) {
 		case *v1beta1.FlinkDeployment:
-			old.Spec = *s.Recorded.Spec
+			old.Spec = *s.LastReconciled.Spec
 		case *v1beta1.FlinkSessionJob:
-			old.Spec = v1beta1.FlinkSessionJobSpec{CommonSpec: s.Recorded.Spec.CommonSpec, DeploymentName: lifecycle.HostName(old)}
+			old.Spec = v1beta1.FlinkSessionJobSpec{CommonSpec: s.LastReconciled.Spec.CommonSpec, DeploymentName: workload.SessionClusterName(old)}
 		}
 	}
 	var texts []string
@@ -68,28 +69,28 @@ func (e *engine) refusal(ctx context.Context, s *subject) string {
 	return strings.Join(texts, " ")
 }
 
-func (e *engine) dependents(ctx context.Context, cluster *subject) (dependents []lifecycle.Dependent, err error) {
+func (e *engine) dependents(ctx context.Context, cluster *subject) (dependents []lifecycle.SessionJobState, err error) {
 	err = eachIn(ctx, e.live, cluster.Meta.Namespace, &v1beta1.FlinkSessionJobList{}, func(job *v1beta1.FlinkSessionJob) {
-		if lifecycle.HostName(job) != cluster.Meta.Name || v1beta1.IsCanary(job) {
+		if workload.SessionClusterName(job) != cluster.Meta.Name || v1beta1.IsCanary(job) {
 			return
 		}
-		resource := lifecycle.OfSessionJob(job, nil, e.gatherer.Installation.Defaults)
+		resource := workload.FromSessionJob(job, nil, e.gatherer.Installation.Defaults)
 		run := resource.Run()
-		mayRun := run != nil && (run.End == nil || !run.End.RestorePointResolved) || resource.Foreign() && !job.Status.JobStatus.State.Terminal()
-		dependents = append(dependents, lifecycle.Dependent{
-			Name: job.Name, Leaving: job.DeletionTimestamp != nil || job.IsDeletedWith(cluster.Meta), HoldsState: mayRun && resource.Stateful(),
-			JobID: job.Status.JobStatus.JobID, Changing: run != nil && (run.Step == v1beta1.RunSubmitting || job.Status.Sluice.Stop != nil),
+		mayRun := run != nil && (run.End == nil || !run.End.RestorePointResolved) || resource.ManagedByOtherOperator() && !job.Status.JobStatus.State.Terminal()
+		dependents = append(dependents, lifecycle.SessionJobState{
+			Name: job.Name, Deleting: job.DeletionTimestamp != nil || job.IsDeletedWith(cluster.Meta), HoldsState: mayRun && resource.Stateful(),
+			JobID: job.Status.JobStatus.JobID, StartingOrStopping: run != nil && (run.Step == v1beta1.RunSubmitting || job.Status.Sluice.Stop != nil),
 		})
 	})
 	return dependents, err
 }
 
 // newestSnapshot returns the newest snapshot that names the resource, or nil.
-func (e *engine) newestSnapshot(ctx context.Context, s *subject) (newest *lifecycle.Survivor, err error) {
+func (e *engine) newestSnapshot(ctx context.Context, s *subject) (newest *lifecycle.RestorePoint, err error) {
 	var newestTime time.Time
 	err = eachIn(ctx, e.live, s.id.Namespace, &v1beta1.FlinkStateSnapshotList{}, func(candidate *v1beta1.FlinkStateSnapshot) {
-		reference, survivor := candidate.Spec.JobReference, snapshot.AsSurvivor(candidate)
-		if reference == nil || *reference != s.reference() || survivor == nil {
+		reference, survivor := candidate.Spec.JobReference, snapshot.RestorePointOf(candidate)
+		if reference == nil || *reference != *snapshot.ReferenceTo(s.Workload) || survivor == nil {
 			return
 		}
 		if taken := snapshot.TakenAt(candidate); newest == nil || taken.After(newestTime) {
@@ -113,8 +114,4 @@ func eachIn[T runtime.Object](ctx context.Context, live client.Reader, namespace
 		next = page.GetContinue()
 	}
 	return nil
-}
-
-func (s *subject) reference() v1beta1.JobReference {
-	return v1beta1.JobReference{Kind: s.id.kind, Name: s.id.Name}
 }

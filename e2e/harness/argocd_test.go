@@ -41,13 +41,13 @@ func TestArgoCDReadsAStatusThatIsNotSluices(t *testing.T) {
 }
 
 func TestArgoCDPlacesEveryReason(t *testing.T) {
-	file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(Root(), "reconcile", "lifecycle", "situation.go"), nil, parser.ParseComments)
+	file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(Root(), "api", "v1beta1", "reasons.go"), nil, parser.ParseComments)
 	require.NoError(t, err)
 	for heading, place := range map[string]string{"lie in the deployment": "[Deployment] ", "lie in the job": "[Job] ", "lie in the resource": ""} {
 		var reasons []ast.Spec
 		for _, declaration := range file.Decls {
 			if group, ok := declaration.(*ast.GenDecl); ok && strings.Contains(group.Doc.Text(), heading) {
-				reasons = group.Specs
+				reasons = append(reasons, group.Specs...)
 			}
 		}
 		require.NotEmpty(t, reasons, heading)

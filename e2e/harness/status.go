@@ -13,7 +13,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/statustest"
-	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 // Status is one version of a Flink resource, as people and tools read it.
@@ -57,11 +57,11 @@ func checkStatus(raw *unstructured.Unstructured) (Status, error) {
 	case *v1beta1.FlinkDeployment:
 		health = object.Status.ConditionedStatus
 		status.State = string(object.Status.LifecycleState)
-		foreign = lifecycle.OfDeployment(object, flink.Defaults{}).Foreign()
+		foreign = workload.FromDeployment(object, flink.Defaults{}).ManagedByOtherOperator()
 	case *v1beta1.FlinkSessionJob:
 		health = object.Status.ConditionedStatus
 		status.State = string(object.Status.LifecycleState)
-		foreign = lifecycle.OfSessionJob(object, nil, flink.Defaults{}).Foreign()
+		foreign = workload.FromSessionJob(object, nil, flink.Defaults{}).ManagedByOtherOperator()
 	case *v1beta1.FlinkStateSnapshot:
 		health = object.Status.ConditionedStatus
 		status.State = string(object.Status.State)

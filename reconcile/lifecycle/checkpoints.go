@@ -1,15 +1,44 @@
 package lifecycle
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-// NoteCompletedCheckpoint records in a run what follows if the statistics show a checkpoint that the job completed.
-func NoteCompletedCheckpoint(run *v1beta1.Run, stats *rest.Checkpoints) {
+// changelogException is in the exception with which the changelog state backend refuses to take the full checkpoint
+// that follows a restore with NO_CLAIM.
+const changelogException = "does not support enforcing a full snapshot"
+
+// recordCheckpoints records what a live read shows of the job's checkpoints.
+func (p *planner) recordCheckpoints(job *rest.Job) {
+	run, config := p.state.Run, p.live.CheckpointConfig
+	recordCompletedCheckpoint(run, p.live.Checkpoints)
+	if config != nil && job.HasTasks() {
+		p.state.Changelog = config.Changelog
+	}
+	if config != nil && run.Checkpoints == "" && p.tasksRun(job) {
+		run.Checkpoints = v1beta1.CheckpointsAwaited
+		if config.Interval == 0 || run.Batch {
+			run.Checkpoints = v1beta1.CheckpointsOff
+		}
+	}
+	// The job's own code has turned the changelog on. It can never checkpoint until it is restored with LEGACY.
+	if !run.Changelog && run.From.Path != "" && strings.Contains(p.live.lastException(), changelogException) {
+		p.state.Changelog = true
+		run.Outdated = run.End == nil
+		if !p.keepsState() {
+			run.From.Source = v1beta1.RestoreInitial // The next run is to start from initialSavepointPath again.
+		}
+	}
+}
+
+// recordCompletedCheckpoint records that the job has completed a checkpoint, if the statistics show one.
+func recordCompletedCheckpoint(run *v1beta1.Run, stats *rest.Checkpoints) {
 	if stats == nil || stats.Latest == nil || stats.Latest.Restored || stats.Latest.Savepoint {
 		return
 	}
@@ -19,101 +48,47 @@ func NoteCompletedCheckpoint(run *v1beta1.Run, stats *rest.Checkpoints) {
 	}
 }
 
-// changelogRefusal is in the exception of a task that is asked for the full checkpoint that follows a NO_CLAIM restore.
-const changelogRefusal = "does not support enforcing a full snapshot"
-
-// noticeCheckpoints records what an inspection shows of the job's checkpoints.
-func (p *pass) noticeCheckpoints(job *rest.Job) {
-	run, config := p.ledger.Run, p.Details.CheckpointConfig
-	NoteCompletedCheckpoint(run, p.Details.Checkpoints)
-	if config != nil && job.HasTasks() {
-		p.ledger.Changelog = config.Changelog
-	}
-	switch {
-	case config == nil || run.Checkpoints != "" || !p.tasksRun(job):
-	case config.Interval == 0 || run.Batch:
-		run.Checkpoints = v1beta1.CheckpointsOff
-	default:
-		run.Checkpoints = v1beta1.CheckpointsAwaited
-	}
-	// Only the job's code turned the changelog on. It can never checkpoint until it is restored in the other way.
-	if !run.Changelog && run.From.Path != "" && strings.Contains(p.Details.exception(), changelogRefusal) {
-		p.ledger.Changelog = true
-		run.Outdated = run.End == nil
-		if !p.stateful() {
-			run.From.Source = v1beta1.RestoreInitial // Its initialSavepointPath has yet to serve.
-		}
-	}
+// retainsCheckpoints goes by what the job reports, because its main() can overrule the spec.
+func (p *planner) retainsCheckpoints() bool {
+	return p.live.CheckpointConfig != nil && p.live.CheckpointConfig.RetainedOnCancel
 }
 
-// tookNoCheckpoint reports whether statistics that show no restore point prove that the job has none.
-func (p *pass) tookNoCheckpoint(job *rest.Job) bool {
-	run := p.ledger.Run
+// tookNoCheckpoint reports whether statistics that show no checkpoint prove that the job has taken none.
+func (p *planner) tookNoCheckpoint(job *rest.Job) bool {
+	run := p.state.Run
 	switch {
 	case run.Checkpoints == v1beta1.CheckpointsCompleted:
 		return false
-	case p.Details.HA.Checkpointed[run.JobID] && run.From.Path == "":
+	case p.haEntry() == HACheckpoint && run.From.Path == "":
 		return false
 	case job.HasTasks():
-		// A JobManager that has recovered the job shows the checkpoint that it restored.
-		return p.knowsWholeRun() || p.Deployed().Config.HighAvailability()
+		// With high availability, a new JobManager would show the checkpoint that it recovered the job from.
+		return p.jobManagerSawWholeRun() || p.hasHA()
 	default:
-		// Flink hides the checkpoints of a job without tasks, so the job must never have had any.
-		return !run.WasRunning && p.knowsWholeRun() && p.Details.ExceptionsRead && !p.failedEarlier(job)
+		// Flink hides the checkpoints of a job without tasks, so it must be certain that the job never had tasks.
+		return !run.WasRunning && p.jobManagerSawWholeRun() && p.live.ExceptionsRead && !p.failedEarlier(job)
 	}
 }
 
-// failedEarlier reports whether the job had a failure that did not end it. A job loses its tasks only by a failure,
-// so this shows that it ran, even if no one saw it run.
-func (p *pass) failedEarlier(job *rest.Job) bool {
-	for _, exception := range p.Details.Exceptions {
-		if job.State != v1beta1.StateFailed || job.EndTime.Sub(exception.Time) > time.Second {
-			return true
-		}
+// failedEarlier reports whether the job has had a failure that did not end it. A job loses its tasks only through a
+// failure, so this shows that it ran, even if Sluice never saw it run.
+func (p *planner) failedEarlier(job *rest.Job) bool {
+	return slices.ContainsFunc(p.live.Exceptions, func(exception rest.Exception) bool {
+		return job.State != v1beta1.StateFailed || job.EndTime.Sub(exception.Time) > time.Second
+	})
+}
+
+// jobManagerSawWholeRun reports whether the JobManager has seen every checkpoint that the run may have taken.
+func (p *planner) jobManagerSawWholeRun() bool {
+	run := p.state.Run
+	if p.Kind == workload.Application && !run.WasRunning {
+		return p.Cluster.NeverRestarted || !p.hasHA()
 	}
-	return false
+	return run.JobManagerInstanceID == p.Cluster.JobManagerInstanceID
 }
 
-// knowsWholeRun reports whether the JobManager has seen every checkpoint that the run may have taken.
-func (p *pass) knowsWholeRun() bool {
-	run := p.ledger.Run
-	if p.Kind == Application && !run.WasRunning {
-		return p.Cluster.Original || !p.Deployed().Config.HighAvailability()
-	}
-	return run.JobManagerInstanceID == p.Cluster.Incarnation
-}
-
-// retainedOnCancel goes by the job's own answer, since its code has the last word.
-func (p *pass) retainedOnCancel() bool {
-	return p.Details.CheckpointConfig != nil && p.Details.CheckpointConfig.RetainedOnCancel
-}
-
-// cancelKeepsState reports whether the job's newest checkpoint, now or by the time it ends, can be restored after a cancel.
-func (p *pass) cancelKeepsState(job *rest.Job) bool {
-	switch checkpoints := p.Details.Checkpoints; {
-	case checkpoints == nil:
-		return false
-	case checkpoints.Latest == nil && p.justStoppedWaiting(job) && !p.retainedOnCancel():
-		return false
-	case checkpoints.Latest == nil:
-		return p.ledger.Run.From.Source != v1beta1.RestoreUnknown && p.tookNoCheckpoint(job) && !p.mayCheckpointInVain(job)
-	case !job.HasTasks():
-		return false // These statistics come from Flink's cache. Those of the cancelled job would be empty.
-	case checkpoints.Latest.Restored && checkpoints.Latest.Path == p.ledger.Run.From.Path:
-		return !p.mayCheckpointInVain(job)
-	default:
-		// Flink's cached statistics show a checkpoint as discarded as soon as a newer one has replaced it.
-		return checkpoints.Latest.Path != "" && p.retainedOnCancel()
-	}
-}
-
-// justStoppedWaiting reports whether Flink's cache may still hold the empty statistics of a job without tasks.
-func (p *pass) justStoppedWaiting(job *rest.Job) bool {
-	adaptive := p.Deployed().Config.MayScheduleAdaptively()
-	return adaptive && p.ledger.Run.WasRunning && job.Now.Sub(job.TasksChanged) < cacheLag
-}
-
-// mayCheckpointInVain reports whether the job could complete a checkpoint just before a cancel, which would delete it.
-func (p *pass) mayCheckpointInVain(job *rest.Job) bool {
-	return job.AllTasksRun() && !p.ledger.Run.Batch && !p.retainedOnCancel()
+// jobManagerReplaced reports whether the JobManager process that was known to have the job has ended.
+func (p *planner) jobManagerReplaced() bool {
+	known := p.state.Run.JobManagerInstanceID
+	return known != "" && known != p.Cluster.JobManagerInstanceID
 }

@@ -9,206 +9,228 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-// Action is one thing to do to Flink or Kubernetes. Each is safe to repeat, but for Submit.
-type Action string
-
-// The actions.
+// How soon to decide again for a workload that is changing, that has waited for over a minute, or that is stalled.
 const (
-	NoAction Action = ""
-	// Inspect asks for a confirmed observation.
-	Inspect Action = "Inspect"
-
-	// Deploy creates the objects of the run, or those of them that are missing.
-	Deploy        Action = "Deploy"
-	RemoveCluster Action = "RemoveCluster"
-	DeleteHA      Action = "DeleteHA"
-	DropJobGraphs Action = "DropJobGraphs"
-
-	UploadJar  Action = "UploadJar"
-	Submit     Action = "Submit"
-	DeleteJars Action = "DeleteJars"
-
-	StopWithSavepoint Action = "StopWithSavepoint"
-	Cancel            Action = "Cancel"
-	Rescale           Action = "Rescale"
-
-	// Release lets a deleted resource go.
-	Release Action = "Release"
+	changingRequeueInterval = time.Second
+	waitingRequeueInterval  = 3 * time.Second
+	stalledRequeueInterval  = 5 * time.Second
 )
 
-// Decision is the next step. It either changes what the status remembers or has an action, never both: so an
-// action always follows from a status that is already stored.
-type Decision struct {
-	// Status is nil to leave it as it is.
-	Status *v1beta1.FlinkDeploymentStatus
-	Action Action
-	// Intent tells the outcome of this action from that of the same action for an earlier run or stop.
-	Intent string
-	// JobID is the job that Cancel ends.
-	JobID rest.JobID
-	// Job is the one whose jar UploadJar fetches.
-	Job *flink.Job
-	// Jars are those that DeleteJars deletes.
-	Jars []rest.JarID
-	// Survivor, with Release, is the snapshot to leave behind, or nil.
-	Survivor *Survivor
+// planner makes one decision. Its methods change the draft of the next status, or return a step with an action.
+type planner struct {
+	*workload.Workload
+	ObservedState
+	kind     kindPlanner
+	now      metav1.Time
+	randomID string
+	actions  ActionState
+	// live is the LiveState, or an empty one if the observation comes from caches.
+	live *LiveState
 
-	// Notice is something that happened, and that the conditions will not go on showing.
-	Notice *Cause
-	// Again is when to look again if nothing else prompts it. Zero means never.
-	Again time.Duration
+	draft
+	// recheckAfter is when a workload that is ready needs another decision. Zero means never.
+	recheckAfter time.Duration
 }
 
-// How often a resource is looked at while it changes, while it waits, and while it is stalled.
-const (
-	changingPace = time.Second
-	waitingPace  = 3 * time.Second
-	stalledPace  = 5 * time.Second
-)
-
-// pass is one decision in the making. Its methods change the ledger, or return a step with an action.
-type pass struct {
-	*Resource
-	World
-	now    metav1.Time
-	nonce  string
-	memory Memory
-
-	ledger v1beta1.ReconcilerState
-	// recorded is the spec that the status will record, and markStable says that it is known to work.
-	recorded   *Plan
-	markStable bool
-	notice     *Cause
-	// recheck is when a resource that is ready must be looked at again. Zero means never.
-	recheck time.Duration
+// draft is what a decision is going to record.
+type draft struct {
+	// state becomes status.sluice.
+	state v1beta1.ReconcilerState
+	// nextReconciled becomes the last reconciled spec. With markStable, it becomes the last stable spec too.
+	nextReconciled *workload.ResolvedSpec
+	markStable     bool
+	event          *conditions.Explanation
 }
 
-// step is where a resource stands, and what to do about it.
-type step struct {
-	situation
-	action Action
-	jobID  rest.JobID
-	jars   []rest.JarID
+// kindPlanner is what differs between an application, a session job and a session cluster.
+type kindPlanner interface {
+	// checkRun compares the recorded run, or the lack of one, with what the cluster shows. It returns the step that
+	// deals with a difference, or nil if there is none. It comes before all of the methods below.
+	checkRun() *step
+	// start begins a run, or says what keeps one from beginning.
+	start() *step
+	// prepare creates what a run that has begun needs.
+	prepare() *step
+	// readiness says how a started run is doing. The job is nil if Flink does not list it.
+	readiness(job *rest.Job) *step
+	// beginStop records how the run is going to be stopped, and continueStop carries that out.
+	beginStop() *step
+	continueStop() *step
+	// finishDeletion cleans up after a deleted resource, once nothing runs.
+	finishDeletion() *step
+	// fillStatus sets the fields of the Apache operator's status that the kind has.
+	fillStatus(status *v1beta1.FlinkDeploymentStatus)
 }
 
-func (s situation) then(action Action) step { return step{situation: s, action: action} }
-func (s situation) wait() step              { return step{situation: s} }
-
-// Decide returns the next step for a resource.
+// Decide returns what to do next for a workload.
 func Decide(o Observation) Decision {
-	p := &pass{
-		Resource: o.Resource, World: o.World, now: metav1.NewTime(o.Now.Truncate(time.Second)), nonce: o.Nonce, memory: o.Memory,
-		ledger: v1beta1.ReconcilerState{Restore: v1beta1.Restore{Source: v1beta1.RestoreInitial}}, recorded: o.Resource.Recorded,
-	}
-	if p.Foreign() {
+	p := newPlanner(o)
+	if p.ManagedByOtherOperator() {
 		return p.takeOver(o.MayTakeOver)
 	}
-	if p.Status.Sluice != nil {
-		p.ledger = *p.Status.Sluice.DeepCopy()
-		mapPaths(&p.ledger, p.PathForFlink)
+	p.loadState()
+	before := draft{state: *p.state.DeepCopy(), nextReconciled: p.LastReconciled}
+
+	next := p.nextStep()
+
+	records := p.nextReconciled != p.LastReconciled || p.markStable || !equality.Semantic.DeepEqual(before.state, p.state)
+	if !records && p.lastFailureIsObsolete(next.action) {
+		p.state.LastFailure = nil
+		records = true
 	}
-	if p.Status.ObservedGeneration != p.Meta.Generation {
-		p.ledger.LastFailure, p.ledger.WaitingSince = nil, nil // An edit gets a fresh start.
-	}
-	p.recordStatefulGeneration()
-	before := *p.ledger.DeepCopy()
-	next := p.next()
-	remembers := p.recorded != p.Recorded || p.markStable || !equality.Semantic.DeepEqual(before, p.ledger)
-	if !remembers && p.outgrewSetback(next.action) {
-		p.ledger.LastFailure, remembers = nil, true
-	}
-	acts := remembers || next.action != NoAction
+	acts := next.action != ActionNone
 	switch {
-	case next.action == Inspect, acts && !p.Confirmed:
-		return Decision{Action: Inspect}
-	case acts && p.paused() && (next.action != NoAction || next.health != healthy): // That all is well is only noted.
-		p.ledger, p.recorded, p.markStable, p.notice = before, p.Recorded, false, nil
-		next = progressing(ReasonPaused, "Nothing is done while the resource is annotated %s. Next: %s", v1beta1.AnnotationPaused, next.Message).wait()
-	case remembers || p.backingOff(next.action) || p.outcomeOf(next.action) != nil:
-		// An action that has just been taken is given time to show, or waiting for it would be a busy loop.
-		next.action = NoAction
+	case next.action == ActionReadLive, (records || acts) && p.cached():
+		// Nothing changes on the basis of cached data.
+		return Decision{Action: ActionReadLive}
+	case p.paused() && (acts || records && next.State != conditions.Ready):
+		// A paused workload may record that all is well, and nothing else.
+		p.draft = before
+		next = progressing(v1beta1.ReasonPaused, "Nothing is done while the resource is annotated %s. Next: %s",
+			v1beta1.AnnotationPaused, next.Message)
+	case records:
+		// The action follows in a later decision, from the stored status.
+		next.action = ActionNone
+	case p.backingOff(next.action), p.resultOf(next.action) != nil:
+		// The action has just been taken. Taking it again before its effect shows would be a busy loop.
+		next.action = ActionNone
 	}
 	return p.decision(next)
 }
 
-func (p *pass) next() step {
-	switch {
-	case p.memory.Busy:
-		return p.asBefore().wait()
-	case p.deleting() && p.Meta.Annotations[v1beta1.AnnotationForceDelete] == "true":
-		return progressing(reasonDeleting, "The deletion is forced.").then(Release)
-	case p.Unreadable != "" && (!p.deleting() || p.Recorded == nil && p.ledger.Run != nil):
-		return stalled(ReasonSpecRefused, "The resource does not decode, so nothing is done to it: %s.", p.Unreadable).wait()
-	case !p.Confirmed && (p.Cluster.Incarnation != "" && !p.Flink.Asked || p.memory.Upload != nil || p.memory.Outcome != nil):
-		return step{action: Inspect}
+func newPlanner(o Observation) *planner {
+	p := &planner{
+		Workload:      o.Workload,
+		ObservedState: o.Observed,
+		now:           metav1.NewTime(o.Now.Truncate(time.Second)),
+		randomID:      o.RandomID,
+		actions:       o.Actions,
+		live:          cmp.Or(o.Observed.Live, &LiveState{}),
+		draft:         draft{state: initialState, nextReconciled: o.Workload.LastReconciled},
 	}
-	p.takeInOutcome()
-	if tidy, needed := p.tidySession(); needed {
-		return tidy
+	switch p.Kind {
+	case workload.Application:
+		p.kind = application{p}
+	case workload.SessionJob:
+		p.kind = sessionJob{p}
+	case workload.SessionCluster:
+		p.kind = sessionCluster{p}
 	}
-	run := p.ledger.Run
+	return p
+}
+
+// initialState is status.sluice of a new resource.
+var initialState = v1beta1.ReconcilerState{Restore: initialRestore}
+
+// loadState starts the draft from the stored status. What it changes needs no live read: it depends on the resource
+// alone, and the write of the status fails if that has changed.
+func (p *planner) loadState() {
+	if p.Status.Sluice != nil {
+		p.state = *p.Status.Sluice.DeepCopy()
+		p.mapPaths(p.PathForFlink)
+	}
+	if p.Status.ObservedGeneration != p.Meta.Generation {
+		p.resetBackoffAndDeadline()
+	}
 	switch {
-	case run == nil:
-		return p.idle()
-	case run.Step == v1beta1.RunPreparing:
-		return p.preparing()
-	case run.Step == v1beta1.RunSubmitting:
-		return p.submitting()
-	case run.Step == v1beta1.RunEnded:
-		return p.ended()
-	default:
-		return p.started()
+	case p.Desired.UpgradeMode().Stateful():
+		p.state.StatefulGeneration = p.Meta.Generation
+	case p.MayBecomeStateless():
+		p.state.StatefulGeneration = 0
+		p.state.UpgradeMode = v1beta1.UpgradeStateless
 	}
 }
 
-func (p *pass) decision(next step) Decision {
-	standing := p.withDeadline(p.overruled(next.situation))
-	d := Decision{Action: next.action, Intent: p.intent(), JobID: next.jobID, Jars: next.jars, Notice: p.scrubbed(p.notice)}
-	d.Status = p.report(standing)
-	switch next.action {
-	case Release:
-		d.Survivor = p.survivorToLeave()
-	case UploadJar:
-		d.Job = p.target().Job
-	default:
-	}
+// nextStep first takes in what has happened. Then it names the state that the workload is in, and maps that to a step.
+func (p *planner) nextStep() *step {
+	// A deletion goes ahead without a spec, unless something runs and no record says what.
+	blockedByDecodeError := p.DecodeError != "" && (!p.Deleting() || p.LastReconciled == nil && p.state.Run != nil)
+	notPolledYet := p.Cluster.JobManagerRuns() && p.Flink.Poll == NotPolled
 	switch {
-	case standing.health == stuck && !p.deleting():
-		d.Again = stalledPace
-	case standing.health == healthy:
-		d.Again = p.recheck
-	case p.waited() > time.Minute:
-		d.Again = waitingPace
-	default:
-		d.Again = changingPace
+	case p.actions.Running:
+		return p.unchanged()
+	case p.forceDeleted():
+		return progressing(v1beta1.ReasonDeleting, "The deletion is forced.").do(ActionFinalize)
+	case blockedByDecodeError:
+		return stalled(v1beta1.ReasonSpecRefused, "The resource does not decode, so nothing is done to it: %s.", p.DecodeError)
+	case p.cached() && (notPolledYet || p.actions.UnusedJar != nil || p.actions.LastResult != nil):
+		return readLive()
+	}
+	p.recordActionResult()
+	if correction := p.kind.checkRun(); correction != nil {
+		return correction
+	}
+	if next := p.trackJob(); next != nil {
+		return next
+	}
+	return p.stepFor(p.currentState())
+}
+
+func (p *planner) decision(next *step) Decision {
+	summary := p.applyDeadline(p.mostImportant(next.Summary))
+	d := Decision{
+		Status:       p.buildStatus(summary),
+		RequeueAfter: p.requeueAfter(summary.State),
+		Action:       next.action,
+		Intent:       p.intent(),
+		JobID:        next.jobID,
+		Jars:         next.jars,
+	}
+	if p.event != nil {
+		d.Event = &conditions.Explanation{Reason: p.event.Reason, Message: p.Redact(p.event.Message)}
+	}
+	if d.Action == ActionFinalize {
+		d.FinalSnapshot = p.finalSnapshot()
+	}
+	if d.Action == ActionUploadJar {
+		d.Job = p.target().Job
 	}
 	return d
 }
 
-func (p *pass) intent() string {
-	run := cmp.Or(p.ledger.Run, &v1beta1.Run{})
-	return fmt.Sprint(p.Meta.Generation, run.ID, cmp.Or(run.Request, &v1beta1.RunRequest{}).JarID, cmp.Or(p.ledger.Stop, &v1beta1.Stop{}).TriggerID)
-}
-
-func (p *pass) deleting() bool { return p.Meta.DeletionTimestamp != nil }
-
-func (p *pass) paused() bool {
-	held := p.Meta.Annotations[v1beta1.AnnotationPaused] == "true" || v1beta1.IsCanary(p.Meta) && !p.deleting()
-	return held && (!p.deleting() || p.Meta.Annotations[v1beta1.AnnotationForceDelete] != "true")
-}
-
-func (p *pass) since(then metav1.Time) time.Duration { return p.now.Sub(then.Time) }
-
-// job returns Flink's row for the run's job, or nil.
-func (p *pass) job() *rest.Job {
-	for i, job := range p.Flink.Jobs {
-		if p.ledger.Run != nil && string(job.ID) == p.ledger.Run.JobID {
-			return &p.Flink.Jobs[i]
-		}
+func (p *planner) requeueAfter(state conditions.State) time.Duration {
+	switch {
+	case state == conditions.Stalled && !p.Deleting():
+		return stalledRequeueInterval
+	case state == conditions.Ready:
+		return p.recheckAfter
+	case p.waited() > time.Minute:
+		return waitingRequeueInterval
+	default:
+		return changingRequeueInterval
 	}
-	return nil
+}
+
+// intent changes with the spec, the run, the run request and the stop.
+func (p *planner) intent() string {
+	run := cmp.Or(p.state.Run, &v1beta1.Run{})
+	request := cmp.Or(run.Request, &v1beta1.RunRequest{})
+	stop := cmp.Or(p.state.Stop, &v1beta1.Stop{})
+	return fmt.Sprint(p.Meta.Generation, run.ID, request.JarID, stop.TriggerID)
+}
+
+func (p *planner) cached() bool { return p.Live == nil }
+
+func (p *planner) forceDeleted() bool {
+	return p.Deleting() && p.Annotated(v1beta1.AnnotationForceDelete)
+}
+
+func (p *planner) paused() bool {
+	isCanary := v1beta1.IsCanary(p.Meta) && !p.Deleting()
+	return isCanary || p.Annotated(v1beta1.AnnotationPaused) && !p.forceDeleted()
+}
+
+func (p *planner) since(then metav1.Time) time.Duration { return p.now.Sub(then.Time) }
+
+// job returns the run's job, or nil if there is no run or Flink does not list the job.
+func (p *planner) job() *rest.Job {
+	if p.state.Run == nil {
+		return nil
+	}
+	return p.Flink.Job(p.state.Run.JobID)
 }

@@ -4,154 +4,163 @@ import (
 	"cmp"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-// restartFailed stands for the restart of a failed job in a setback. It is a decision, and no action.
-const restartFailed Action = "RestartFailed"
+// This file has the steps for a job that has finished, failed or been cancelled.
 
-// recordEnd writes the result down at once, since a JobManager forgets an ended job when it restarts.
-func (p *pass) recordEnd(job *rest.Job) step {
-	run := p.ledger.Run
-	if job.State == v1beta1.StateFinished && !run.WasRunning {
-		p.markWorked()
-		run.JobManagerInstanceID = cmp.Or(run.JobManagerInstanceID, p.Cluster.Incarnation)
+// recordEnd records the job's end at once, because a JobManager that restarts forgets the jobs that have ended.
+func (p *planner) recordEnd(job *rest.Job) *step {
+	run := p.state.Run
+	if job.State == v1beta1.StateFinished {
+		if !run.WasRunning {
+			p.recordWasRunning()
+			run.JobManagerInstanceID = cmp.Or(run.JobManagerInstanceID, p.Cluster.JobManagerInstanceID)
+		}
+		if p.state.Stop == nil && run.NotYetStable {
+			p.recordStable()
+		}
 	}
-	if job.State == v1beta1.StateFinished && p.ledger.Stop == nil && run.NotYetStable {
-		p.markProven()
-	}
-	run.Step, run.End, p.ledger.Restore = v1beta1.RunEnded, &v1beta1.RunEnd{State: job.State, Time: p.now}, p.unknownRestore()
-	return p.collect()
+	run.Step = v1beta1.RunEnded
+	run.End = &v1beta1.RunEnd{State: job.State, Time: p.now}
+	p.state.Restore = p.unknownRestore()
+	return p.resolveRestorePoint()
 }
 
-// ended decides for a run whose job has ended.
-func (p *pass) ended() step {
-	run, job := p.ledger.Run, p.job()
-	end := run.End
-	again := job != nil && !job.State.Terminal()
-	switch {
-	case !end.RestorePointResolved:
-		return p.collect()
-	case again && p.Kind == Application && end.State == v1beta1.StateFailed && !p.stateful() && !p.superseded():
-		run.Step, run.End, p.ledger.Restore = v1beta1.RunStarted, nil, run.From // Its JobManager restarted, and ran main() again.
-		return p.standing(job).wait()
-	case again && p.Kind == SessionJob:
-		return step{situation: progressing(reasonStopping, "Cancelling the job, which came back after it had ended."), action: Cancel, jobID: job.ID}
-	case p.superseded():
-		p.endRun(p.ledger.Restore)
-		return p.stopped(p.ledger.Restore)
-	case p.change() == InPlace:
-		return p.changeInPlace()
-	case p.rollBackIfDue():
-		return rollingBack()
-	case end.State == v1beta1.StateFailed && p.Wanted.Operator.RestartFailed && !p.backingOff(restartFailed):
-		failed := p.endSituation().Cause
-		p.setBack(restartFailed, &failed)
-		p.ledger.Run = nil
-		return p.asBefore().wait()
-	case p.Kind == Application && p.Cluster.Remains && (again || !p.Cluster.Exists || p.outstayed()):
-		return p.endSituation().then(RemoveCluster)
-	default:
-		return p.endSituation().wait()
+// resolveRestorePoint records where the state of the ended job is. A job that has finished or failed by itself then
+// stays ended. Any other run is over.
+func (p *planner) resolveRestorePoint() *step {
+	if p.cached() {
+		return readLive()
 	}
-}
-
-// outstayed reports whether the JobManager of an ended application should go. Without high availability, one that
-// restarts runs the job again, so it is kept only where that does no harm.
-func (p *pass) outstayed() bool {
-	run := p.ledger.Run
-	wouldRepeat := !p.Deployed().Config.HighAvailability() && run.WasRunning && (run.End.State == v1beta1.StateFinished || p.stateful())
-	return wouldRepeat || p.since(run.End.Time) > p.Wanted.Operator.ShutdownTTL
-}
-
-func (p *pass) endSituation() situation {
-	switch end := p.ledger.Run.End; {
-	case p.ledger.Stop != nil || end.State == v1beta1.StateCanceled || p.superseded():
-		return progressing(reasonStopping, "The job has ended; reading its last restore point.")
-	case end.State == v1beta1.StateFinished:
-		return ready(reasonJobFinished, "The job has finished.")
-	case end.Failure == "" && !end.RestorePointResolved:
-		// Flink serves a job's exceptions from a cache, and the one event of the failure should name its cause.
-		return progressing(reasonStopping, "The job has failed; reading the cause.")
-	default:
-		return stalled(reasonJobFailed, "The job failed: %s", cmp.Or(end.Failure, "Flink gives no cause."))
-	}
-}
-
-// collect finds the last restore point of the ended job.
-func (p *pass) collect() step {
-	if !p.Confirmed {
-		return step{action: Inspect}
-	}
-	run, stop := p.ledger.Run, p.ledger.Stop
-	if exception := p.Details.exception(); run.End.State == v1beta1.StateFailed && exception != "" {
-		run.End.Failure = p.Scrub(exception)
+	end, stop := p.state.Run.End, p.state.Stop
+	if exception := p.live.lastException(); end.State == v1beta1.StateFailed && exception != "" {
+		end.Failure = p.Redact(exception)
 	}
 	if job := p.job(); job != nil {
-		p.noticeCheckpoints(job)
+		p.recordCheckpoints(job)
 	}
-	restore, settled := p.restoreAfterEnd()
-	if !settled {
-		return p.endSituation().wait()
+	restore, resolved := p.droppedRestore(), true
+	if p.needsLastRestorePoint() {
+		restore, resolved = p.lastRestorePoint()
 	}
-	// A bounded job that reached its end just as it was being stopped has finished, and is not resumed.
-	finished := run.End.State == v1beta1.StateFinished &&
-		(stop == nil || stop.Method != v1beta1.StopSavepoint || p.Details.Final && restore.Source != v1beta1.RestoreSavepoint)
+	if !resolved {
+		return p.describeEnd()
+	}
+
+	// Flink also calls a job FINISHED that was stopped with a savepoint. But if no savepoint was written, a bounded job
+	// reached its end just as it was being stopped, and must not be resumed.
+	savepointAsked := stop != nil && stop.Method == v1beta1.StopSavepoint
+	noSavepointWritten := p.live.CheckpointsFinal && restore.Source != v1beta1.RestoreSavepoint
+	finished := end.State == v1beta1.StateFinished && (!savepointAsked || noSavepointWritten)
 	if finished && restore.Source == v1beta1.RestoreUnknown {
-		restore.JobID = "" // Flink has deleted its checkpoints.
+		restore.JobID = "" // Flink has deleted its checkpoints, so there is no directory to point the user to.
 	}
-	if finished || stop == nil && run.End.State == v1beta1.StateFailed {
-		run.End.RestorePointResolved, p.ledger.Stop, p.ledger.Restore = true, nil, restore
-		return p.endSituation().wait()
+	if finished || stop == nil && end.State == v1beta1.StateFailed {
+		end.RestorePointResolved = true
+		p.state.Stop = nil
+		p.state.Restore = restore
+		return p.describeEnd()
 	}
 	if stop == nil {
-		p.notice = NewCause(ReasonJobLost, "The job was cancelled from outside, and is started again. To stop it, set spec.job.state to suspended.")
+		p.event = conditions.Explain(v1beta1.ReasonJobLost,
+			"The job was cancelled from outside, and is started again. To stop it, set spec.job.state to suspended.")
 	}
-	p.endRun(restore)
-	return p.stopped(restore)
+	return p.finishStop(restore)
 }
 
-// restoreAfterEnd returns what the next run would start from, and whether that is settled.
-func (p *pass) restoreAfterEnd() (restore v1beta1.Restore, settled bool) {
-	stop := p.ledger.Stop
-	if stop != nil && !stop.DiscardState || stop == nil && (!p.discards() || !p.mustStop()) {
-		return p.lastRestorePoint()
+// needsLastRestorePoint reports whether a later run may start from the state of the ended job.
+func (p *planner) needsLastRestorePoint() bool {
+	dropped := p.dropsState() && p.mustStop()
+	if stop := p.state.Stop; stop != nil {
+		dropped = stop.DiscardState
 	}
-	if !p.suspended() || p.deleting() || p.redeploys() || p.ledger.Run.Checkpoints != v1beta1.CheckpointsCompleted {
-		return p.droppedRestore(), true
-	}
-	// A stateless job does not restore its checkpoint, but it may be given another upgradeMode before it resumes.
-	return p.lastRestorePoint()
+	// A stateless job does not restore its checkpoint, but it may get another upgradeMode while it is suspended.
+	mayBecomeStateful := p.Suspended() && !p.Deleting() && !p.redeploys()
+	return !dropped || mayBecomeStateful && p.state.Run.Checkpoints == v1beta1.CheckpointsCompleted
 }
 
-func (p *pass) lastRestorePoint() (restore v1beta1.Restore, settled bool) {
-	run, stop, job := p.ledger.Run, p.ledger.Stop, p.job()
-	point := func(source v1beta1.RestoreSource, path string) v1beta1.Restore {
-		return v1beta1.Restore{Source: source, Path: path, JobID: run.JobID}
-	}
-	switch result := p.Details.Stop; {
-	case result != nil && result.Location != "" && run.End.State == v1beta1.StateFinished:
-		return point(v1beta1.RestoreSavepoint, result.Location), true
+// lastRestorePoint returns the newest state of the ended job. It is not resolved while Flink may yet tell more.
+func (p *planner) lastRestorePoint() (restore v1beta1.Restore, resolved bool) {
+	end, job := p.state.Run.End, p.job()
+	timedOut := p.since(end.Time) > jobManagerTimeout
+	switch {
+	case p.stopSavepointPath() != "" && end.State == v1beta1.StateFinished:
+		return p.restoreAt(v1beta1.RestoreSavepoint, p.stopSavepointPath()), true
 	case job == nil || !job.State.Terminal():
-		gone := p.Flink.Answers || p.Cluster.Incarnation == "" || p.deleting() && p.waited() > patience
-		return p.unknownRestore(), gone
-	case !p.Details.Final, !job.HasTasks() && !p.Details.ExceptionsRead && p.since(run.End.Time) <= patience:
-		return p.unknownRestore(), p.Details.Error != "" && p.since(run.End.Time) > patience
-	}
-	switch latest, result := p.Details.Checkpoints.Latest, p.Details.Stop; {
-	case result != nil && result.Location != "" && (latest == nil || latest.Restored || latest.Time.Before(stop.Time.Time)):
-		return point(v1beta1.RestoreSavepoint, result.Location), true // The job failed after writing it.
-	case latest == nil && p.Kind == Application && p.Details.HA.Checkpointed[run.JobID] && run.From.Source == v1beta1.RestoreHA:
-		return run.From, true // It failed before it touched the high-availability data, as when main() throws.
-	case latest == nil && p.tookNoCheckpoint(job), latest != nil && latest.Restored && latest.Path == run.From.Path:
-		return run.From, true
-	case !latest.Restorable():
-		return p.unknownRestore(), true
-	case latest.Savepoint:
-		return point(v1beta1.RestoreSavepoint, latest.Path), true
-	case run.End.State == v1beta1.StateFinished, run.End.State == v1beta1.StateCanceled && !p.retainedOnCancel():
-		return p.unknownRestore(), true // Flink has deleted it, and does not say so of one that the job recovered from.
+		forgotten := p.Flink.Answers() || !p.Cluster.JobManagerRuns()
+		return p.unknownRestore(), forgotten || p.Deleting() && p.waited() > jobManagerTimeout
+	case !p.live.CheckpointsFinal:
+		return p.unknownRestore(), p.live.ReadError != "" && timedOut
+	case !job.HasTasks() && !p.live.ExceptionsRead && !timedOut:
+		return p.unknownRestore(), false // Only its exceptions can prove that it never ran.
 	default:
-		return point(v1beta1.RestoreCheckpoint, latest.Path), true
+		return p.restorePointInStatistics(job), true
 	}
+}
+
+// restorePointInStatistics reads the newest state of the ended job from its final checkpoint statistics.
+func (p *planner) restorePointInStatistics(job *rest.Job) v1beta1.Restore {
+	run, latest, savepoint := p.state.Run, p.live.Checkpoints.Latest, p.stopSavepointPath()
+	// Flink does not mark a checkpoint that the job recovered from as discarded when it deletes it.
+	deletedByFlink := run.End.State == v1beta1.StateFinished ||
+		run.End.State == v1beta1.StateCanceled && !p.retainsCheckpoints()
+	switch {
+	case savepoint != "" && (latest == nil || latest.Restored || latest.Time.Before(p.state.Stop.Time.Time)):
+		return p.restoreAt(v1beta1.RestoreSavepoint, savepoint) // The job failed after it had written the savepoint.
+	case latest == nil && p.haEntry() == HACheckpoint && run.From.Source == v1beta1.RestoreHA:
+		return run.From // The job failed before it touched the high-availability data, as when main() throws.
+	case latest == nil && p.tookNoCheckpoint(job), latest != nil && latest.Restored && latest.Path == run.From.Path:
+		return run.From
+	case !latest.Restorable():
+		return p.unknownRestore()
+	case latest.Savepoint:
+		return p.restoreAt(v1beta1.RestoreSavepoint, latest.Path)
+	case deletedByFlink:
+		return p.unknownRestore()
+	default:
+		return p.restoreAt(v1beta1.RestoreCheckpoint, latest.Path)
+	}
+}
+
+// stopSavepointPath returns where the savepoint of the stop was written, or "".
+func (p *planner) stopSavepointPath() string {
+	return cmp.Or(p.live.StopSavepoint, &rest.OperationResult{}).Location
+}
+
+func (p *planner) describeEnd() *step {
+	switch end := p.state.Run.End; {
+	case p.state.Stop != nil || end.State == v1beta1.StateCanceled || p.runIsObsolete():
+		return progressing(v1beta1.ReasonStopping, "The job has ended; reading its last restore point.")
+	case end.State == v1beta1.StateFinished:
+		return ready(v1beta1.ReasonJobFinished, "The job has finished.")
+	case end.Failure == "" && !end.RestorePointResolved:
+		// Flink serves a job's exceptions from a cache. The failure gets only one event, which should name its cause.
+		return progressing(v1beta1.ReasonStopping, "The job has failed; reading the cause.")
+	default:
+		return stalled(v1beta1.ReasonJobFailed, "The job failed: %s", cmp.Or(end.Failure, "Flink gives no cause."))
+	}
+}
+
+// endedJobRunsAgain reports whether Flink runs a job whose end and restore point are already recorded.
+func (p *planner) endedJobRunsAgain() bool {
+	job := p.job()
+	return p.phase() == phaseEnded && p.state.Run.End.RestorePointResolved && job != nil && !job.State.Terminal()
+}
+
+// retry ends the run of a failed job, so that the next decision begins a new one. The recorded failure spaces the
+// retries out.
+func (p *planner) retry() *step {
+	p.recordFailure(retryFailedJob, &p.describeEnd().Explanation)
+	p.state.Run = nil
+	return p.unchanged()
+}
+
+func (p *planner) stayEnded() *step {
+	if p.Kind == workload.Application && (application{p}).shouldRemoveEndedCluster() {
+		return p.describeEnd().do(ActionRemoveCluster)
+	}
+	return p.describeEnd()
 }

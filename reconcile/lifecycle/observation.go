@@ -1,197 +1,241 @@
-// Package lifecycle is the pure decision behind applications, session clusters and session jobs: an observation
-// in, one step out.
 package lifecycle
 
 import (
+	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-// Observation is all that a decision rests on.
+// Observation is everything that a decision depends on.
 type Observation struct {
-	Resource *Resource
+	Workload *workload.Workload
 	Now      time.Time
-	// Nonce is 32 random hexadecimal digits, for whatever ID the decision needs.
-	Nonce string
-	// MayTakeOver means that the administrator has opted the namespace in.
+	// RandomID is 32 random hexadecimal digits, for the ID of a new run, job or savepoint.
+	RandomID string
+	// MayTakeOver means that the administrator lets Sluice take over other operators' resources in this namespace.
 	MayTakeOver bool
-	World       World
-	Memory      Memory
+
+	Observed ObservedState
+	Actions  ActionState
 }
 
-// World is what lies outside the resource.
-type World struct {
-	// Confirmed means that it was all read live, after the resource was last written, and that Details is filled
-	// in. Otherwise it comes from caches, and may say how things are but never what to do.
-	Confirmed bool
-	// Cluster and Flink are those of a session job's cluster too.
-	Cluster Cluster
-	Flink   Flink
-	Host    Host
-	Details Details
+// ObservedState is what Kubernetes and Flink show of a workload.
+type ObservedState struct {
+	// For a session job, Cluster and Flink describe its session cluster.
+	Cluster ClusterState
+	Flink   FlinkState
+	// SessionCluster is set for a session job only.
+	SessionCluster SessionClusterState
+
+	// Live is nil if the fields above come from caches. Decide then never acts or records anything, and asks for a
+	// live read instead. Otherwise all fields were read after the resource was last written.
+	Live *LiveState
 }
 
-// Cluster is the state of a cluster's Kubernetes objects.
-type Cluster struct {
-	// Exists means that the resource has a JobManager Deployment that is not being deleted. RunID is its run's.
-	Exists bool
-	RunID  string
-	// Foreign means that a Deployment of that name belongs to something else.
-	Foreign bool
-	// Remains means that the resource's Deployment, or any of its pods, is still there.
-	Remains bool
-	// Drifted means that an object of the run is missing, or lags behind an edit that needs no restart.
+// DeploymentState is the state of the Deployment that has the cluster's name.
+type DeploymentState int
+
+// The values of DeploymentState.
+const (
+	// DeploymentAbsent means that there is no such Deployment, or that it is being deleted.
+	DeploymentAbsent DeploymentState = iota
+	// DeploymentNameConflict means that it belongs to something else.
+	DeploymentNameConflict
+	// DeploymentActive means that it is the resource's own, and asks for a JobManager.
+	DeploymentActive
+	// DeploymentScaledDown means that it is the resource's own, and has been scaled to zero.
+	DeploymentScaledDown
+)
+
+// ClusterState is what a cluster's Kubernetes objects show.
+type ClusterState struct {
+	Deployment DeploymentState
+	// RunID is that of the run that the Deployment was created for.
+	RunID string
+	// HasObjects means that the Deployment, a pod or another object of a run is still there, even if it is terminating.
+	HasObjects bool
+	// Drifted means that an object of the run is missing, or lags behind an edit that needs no restart. It is never
+	// set for a session job.
 	Drifted bool
-	// Incarnation changes whenever a JobManager process starts or ends. It is empty while none runs.
-	Incarnation string
-	// Original means that the JobManager has been neither restarted nor replaced since it was deployed.
-	Original bool
-	// Serves means that the JobManager's container is ready, so that it may run a job whether or not it can be reached.
-	Serves bool
-	// ScaledDown means that the JobManager has been told to end.
-	ScaledDown bool
-	// Broken says why no JobManager can start, and Trouble why a TaskManager cannot.
-	Broken, Trouble *Cause
+
+	// JobManagerInstanceID changes whenever a JobManager process starts or ends. It is empty while none runs.
+	JobManagerInstanceID string
+	// ContainerReady means that the JobManager may be running a job, whether or not Sluice can reach it.
+	ContainerReady bool
+	// NeverRestarted means that the JobManager has been neither restarted nor replaced since it was deployed.
+	NeverRestarted bool
+
+	// JobManagerError and TaskManagerError say why a pod of that role cannot start. Each is nil if nothing is wrong.
+	JobManagerError  *conditions.Explanation
+	TaskManagerError *conditions.Explanation
 }
 
-// Flink is what a JobManager said.
-type Flink struct {
-	// Asked is false while no answer and no failure is known for the present incarnation.
-	Asked   bool
-	Answers bool
-	// Error says why it does not answer.
-	Error        string
+// HasDeployment reports whether the resource has a JobManager Deployment that is not being deleted.
+func (c *ClusterState) HasDeployment() bool {
+	return c.Deployment == DeploymentActive || c.Deployment == DeploymentScaledDown
+}
+
+// JobManagerRuns reports whether a JobManager process runs.
+func (c *ClusterState) JobManagerRuns() bool { return c.JobManagerInstanceID != "" }
+
+// PollResult is how the last poll of the current JobManager process went.
+type PollResult int
+
+// The values of PollResult.
+const (
+	NotPolled PollResult = iota
+	PollFailed
+	PollSucceeded
+)
+
+// FlinkState is what the JobManager's REST API said.
+type FlinkState struct {
+	Poll PollResult
+	// Error says why the poll failed.
+	Error string
+
 	Jobs         []rest.Job
 	TaskManagers int
 	Config       rest.Config
 }
 
-// Host is the FlinkDeployment that a session job names.
-type Host struct {
-	Exists, Deleting bool
-	// Open means that it is deployed and not about to stop.
-	Open bool
-	// Draining means that it is about to restart, and will forget its jobs. With Restarting, those that run come back.
-	Draining, Restarting bool
+// Answers reports whether the JobManager answered its last poll.
+func (f FlinkState) Answers() bool { return f.Poll == PollSucceeded }
+
+// Job returns the job with the ID, or nil if Flink does not list it.
+func (f FlinkState) Job(id string) *rest.Job {
+	if i := slices.IndexFunc(f.Jobs, func(job rest.Job) bool { return string(job.ID) == id }); i >= 0 {
+		return &f.Jobs[i]
+	}
+	return nil
+}
+
+// SessionClusterPhase is what a session cluster's status means for its jobs.
+type SessionClusterPhase int
+
+// The values of SessionClusterPhase.
+const (
+	// SessionClusterMissing means that no session cluster has the name.
+	SessionClusterMissing SessionClusterPhase = iota
+	// SessionClusterUnavailable means that it is not deployed, is being deleted, or is run by another operator.
+	SessionClusterUnavailable
+	// SessionClusterRunning means that it is deployed, and not about to stop.
+	SessionClusterRunning
+	// SessionClusterRestarting means that it is about to restart, and that Flink will bring back the jobs that run.
+	SessionClusterRestarting
+	// SessionClusterDraining means that it is about to restart, and will forget its jobs.
+	SessionClusterDraining
+)
+
+// SessionClusterState describes the FlinkDeployment that a session job names.
+type SessionClusterState struct {
+	Phase    SessionClusterPhase
+	Deleting bool
 	// Message is that of its Ready condition.
 	Message string
 }
 
-// Details are the facts that cost a request each.
-type Details struct {
-	// Refusal holds the errors that admission would find in an edited spec.
-	Refusal string
+// LiveState holds the facts that cost a request each, and so are in no cache.
+type LiveState struct {
+	// SpecErrors holds the errors that admission would find in an edited spec.
+	SpecErrors string
 
-	// Checkpoints is nil if the job's statistics could not be read. Final means that they can no longer change.
+	// Checkpoints is nil if the job's statistics could not be read.
 	Checkpoints *rest.Checkpoints
-	Final       bool
-	// CheckpointConfig is nil if it could not be read. A stateless job is asked only once it has ended.
+	// CheckpointsFinal means that the job has ended, and that Checkpoints can no longer change.
+	CheckpointsFinal bool
+	// CheckpointConfig is nil if it could not be read. That of a stateless job is read only once the job has ended.
 	CheckpointConfig *rest.CheckpointConfig
-	// Stop is the state of the stop's savepoint. It is nil if Flink does not know the trigger, or with Error.
-	Stop *rest.OperationResult
-	// Error says why one of the above could not be read.
-	Error string
-	// Exceptions are the job's last failures, newest first. ExceptionsRead tells none from a failed request.
-	Exceptions     []rest.Exception
+	// StopSavepoint is the state of the savepoint of the stop under way. It is nil if Flink does not know its trigger
+	// ID, or if it could not be read.
+	StopSavepoint *rest.OperationResult
+	// ReadError says why one of the above could not be read.
+	ReadError string
+
+	// Exceptions are the job's last failures, newest first.
+	Exceptions []rest.Exception
+	// ExceptionsRead means that Flink was asked for them and answered, so that an empty list means none.
 	ExceptionsRead bool
 	// Batch means that the job was found to run in batch mode.
 	Batch bool
-	// Jars are the resource's uploads.
-	Jars []rest.JarID
 
+	// Jars are those that were uploaded for a session job.
+	Jars []rest.JarID
+	// HA is empty for a session job.
 	HA HAData
-	// Survivor is the newest snapshot of an earlier resource of this name, or nil.
-	Survivor *Survivor
-	// Dependents are the session jobs that name the cluster.
-	Dependents []Dependent
+	// PreviousSnapshot is the newest snapshot of an earlier resource of this name, or nil.
+	PreviousSnapshot *RestorePoint
+	// SessionJobs are those that name a session cluster.
+	SessionJobs []SessionJobState
 }
 
-// exception returns the root cause of the job's newest failure, or "".
-func (d *Details) exception() string {
-	if len(d.Exceptions) == 0 {
+// lastException returns the root cause of the job's newest failure, or "".
+func (l *LiveState) lastException() string {
+	if len(l.Exceptions) == 0 {
 		return ""
 	}
-	return d.Exceptions[0].Cause
+	return l.Exceptions[0].Cause
 }
 
 // HAData is what a cluster's high-availability ConfigMaps hold.
 type HAData struct {
 	Exists bool
-	// Graphs means that the next JobManager would run the old program, whatever jar it is given.
-	Graphs bool
-	// Checkpointed says, for each job that has an entry, whether that points to a checkpoint.
-	Checkpointed map[string]bool
+	// HasJobGraphs means that the next JobManager would run the old program, whatever jar it is given.
+	HasJobGraphs bool
+	// Jobs is keyed by job ID.
+	Jobs map[string]HAEntry
 }
 
-// Dependent is a session job, as its cluster sees it.
-type Dependent struct {
-	Name string
-	// Leaving means that it is being deleted, or will be with the cluster.
-	Leaving bool
-	// HoldsState means that it may be running, with state that it is to keep.
+// HAEntry is what the high-availability data holds for one job.
+type HAEntry int
+
+// The values of HAEntry, from the least to the most.
+const (
+	HANoEntry HAEntry = iota
+	HANoCheckpoint
+	HACheckpoint
+)
+
+// SessionJobState is what a session cluster needs to know about one of its jobs.
+type SessionJobState struct {
+	Name  string
+	JobID string
+	// Deleting means that the job is being deleted, or will be deleted with the cluster.
+	Deleting bool
+	// HoldsState means that the job may be running, and is stateful.
 	HoldsState bool
-	// JobID is that of its run. Changing means that it is being submitted or stopped.
-	JobID    string
-	Changing bool
+	// StartingOrStopping means that the job is being submitted or stopped.
+	StartingOrStopping bool
 }
 
-// Memory is what this process knows of the actions that it started. A restart empties it.
-type Memory struct {
-	// Busy means that an action is under way.
-	Busy bool
-	// Outcome is that of the last action, until a decision has taken it in.
-	Outcome *Outcome
-	// Upload is a jar that this process uploaded and has sent no run request for.
-	Upload *Upload
+// ActionState is what this process knows about the actions that it started for a workload. A restart empties it.
+type ActionState struct {
+	// Running means that an action is under way.
+	Running bool
+	// LastResult is that of the last action. It is dropped once a decision on a live read has seen it.
+	LastResult *ActionResult
+	// UnusedJar is a jar that this process has uploaded, and has sent no run request for.
+	UnusedJar *UploadedJar
 }
 
-// Outcome is how an action ended.
-type Outcome struct {
+// ActionResult is how an action ended.
+type ActionResult struct {
 	Action Action
-	// Intent is the Decision.Intent that it was started for. It counts for no other.
+	// Intent is the Decision.Intent that the action was started for. The result counts for no other.
 	Intent string
 	// Failure is nil if the action succeeded.
-	Failure *Cause
+	Failure *conditions.Explanation
 	// Rejected means that Flink answered, and turned the request down.
 	Rejected bool
 }
 
-// Upload is a jar on a JobManager.
-type Upload struct {
-	ID          rest.JarID
-	Incarnation string
-	// Generation is the one that it was fetched for.
+// UploadedJar is a jar on a JobManager.
+type UploadedJar struct {
+	ID                   rest.JarID
+	JobManagerInstanceID string
+	// Generation is that of the spec that named the jar.
 	Generation int64
-}
-
-// Kind is what a resource runs.
-type Kind int
-
-// The kinds.
-const (
-	Application Kind = iota
-	SessionCluster
-	SessionJob
-)
-
-// Resource is a FlinkDeployment or a FlinkSessionJob with its specs resolved.
-type Resource struct {
-	Kind   Kind
-	Meta   *metav1.ObjectMeta
-	Status *v1beta1.FlinkDeploymentStatus
-	// Wanted is the spec. Recorded is the one last acted on, and nil before the first.
-	Wanted, Recorded *Plan
-	// Unreadable says why the resource cannot be acted on at all.
-	Unreadable string
-
-	deploymentName string
-	host           *flink.Cluster
-	defaults       flink.Defaults
-	record         *record
-	edit           func() Change
 }

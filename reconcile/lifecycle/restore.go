@@ -7,18 +7,21 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-// lastStatePath stands for high-availability data where a path is expected. No such file exists, so a job that
-// finds no such data fails, and does not start empty.
+// This file chooses the state that a job's next run starts from.
+
+// lastStatePath stands for high-availability data where a path is expected. No such file exists, so a job that does
+// not find the data fails, and does not start empty.
 const lastStatePath = "KUBERNETES_OPERATOR_LAST_STATE"
 
-const waysOut = "To go on, set initialSavepointPath to the newest savepoint or checkpoint and change savepointRedeployNonce; " +
-	"or set upgradeMode to stateless to start empty, which admission will ask you to confirm."
+var (
+	initialRestore = v1beta1.Restore{Source: v1beta1.RestoreInitial}
+	emptyRestore   = v1beta1.Restore{Source: v1beta1.RestoreEmpty}
+)
 
-var emptyState = v1beta1.Restore{Source: v1beta1.RestoreEmpty}
-
-// RestorePath is what Flink is told to restore.
+// RestorePath returns the path that Flink is told to restore.
 func RestorePath(from v1beta1.Restore) string {
 	if from.Source == v1beta1.RestoreHA {
 		return lastStatePath
@@ -26,141 +29,92 @@ func RestorePath(from v1beta1.Restore) string {
 	return from.Path
 }
 
-func describe(restore v1beta1.Restore) string {
-	switch {
-	case restore.Source == v1beta1.RestoreHA:
-		return "the checkpoint in its high-availability data"
-	case restore.Source == v1beta1.RestoreUnknown:
-		return "a point that is not known"
-	case restore.Path != "":
-		return restore.Path
-	default:
-		return "empty state"
+// jobRestorePoint returns the state that the job's next run starts from. The obstacle is not nil if the job must not
+// start until the user has said where from.
+func (p *planner) jobRestorePoint() (from v1beta1.Restore, obstacle *step) {
+	if !p.target().HasJob() {
+		return from, p.specRefused() // An edit has removed the job. A live read says so in the message.
 	}
-}
-
-// startingPoint returns the state that the next run takes, or why there is none that it may take unasked.
-func (p *pass) startingPoint() (v1beta1.Restore, *Cause) {
-	from, obstacle := p.wantedStartingPoint()
-	if obstacle == nil && p.ledger.Runs == 0 && from.Source != v1beta1.RestoreHA {
-		obstacle = p.survivingHAData()
-	}
-	return from, obstacle
-}
-
-func (p *pass) wantedStartingPoint() (v1beta1.Restore, *Cause) {
-	restore, target := p.ledger.Restore, p.target()
-	if p.Kind == SessionCluster {
-		return p.clusterStartingPoint(target)
-	}
-	initial := v1beta1.Restore{Source: v1beta1.RestoreInitial, Path: target.Job.Spec.InitialSavepointPath}
+	last := p.state.Restore
+	initial := v1beta1.Restore{Source: v1beta1.RestoreInitial, Path: p.target().Job.Spec.InitialSavepointPath}
 	switch {
 	case p.redeploys():
 		return initial, nil
-	case restore.Source == v1beta1.RestoreInitial && p.ledger.Runs == 0:
-		return p.firstStartingPoint(initial)
-	case restore.Source == v1beta1.RestoreInitial:
+	case last.Source == v1beta1.RestoreInitial && p.state.Runs == 0:
+		return p.firstRestorePoint(initial)
+	case last.Source == v1beta1.RestoreInitial:
 		return initial, nil
-	case !p.stateful():
+	case !p.keepsState():
 		// A cluster that is only being put back goes on where it was, as it would after losing a pod.
-		if restore.Source == v1beta1.RestoreHA && !p.Edited() && p.haObstacle(restore, target) == nil {
-			return restore, nil
+		if last.Source == v1beta1.RestoreHA && !p.Edited() && p.haObstacle(last, p.target()) == nil {
+			return last, nil
 		}
-		return emptyState, nil
-	case restore.Source == v1beta1.RestoreHA:
-		return restore, p.haObstacle(restore, target)
-	case restore.Source == v1beta1.RestoreUnknown:
-		return restore, p.unknownPoint(restore)
+		return emptyRestore, nil
+	case last.Source == v1beta1.RestoreHA:
+		return last, p.haObstacle(last, p.target())
+	case last.Source == v1beta1.RestoreUnknown:
+		return last, p.restorePointUnknown(last.JobID)
 	default:
-		return restore, nil
+		return last, nil
 	}
 }
 
-func (p *pass) unknownPoint(restore v1beta1.Restore) *Cause {
+// haObstacle says why the spec cannot start from the high-availability data, or returns nil.
+func (p *planner) haObstacle(restore v1beta1.Restore, spec *workload.ResolvedSpec) *step {
+	switch {
+	case p.live.HA.Jobs[restore.JobID] != HACheckpoint:
+		return p.restorePointUnknown(restore.JobID)
+	case !canReadHA(spec, restore.FlinkVersion):
+		return stalled(v1beta1.ReasonCannotKeepState, "The job's state lies in high-availability data that this spec "+
+			"cannot read. Run it once with Kubernetes high availability on Flink %s, and then make this change.",
+			flink.ParseVersion(restore.FlinkVersion))
+	default:
+		return nil
+	}
+}
+
+func (p *planner) restorePointUnknown(jobID string) *step {
 	where := ""
-	if dir := p.checkpointDir(restore.JobID); dir != "" {
+	if dir := p.checkpointDir(jobID); dir != "" {
 		where = fmt.Sprintf(" Its checkpoints lie under %s.", dir)
 	}
-	return NewCause(ReasonRestorePointUnknown, "The job is gone, and its last restore point is not known.%s %s", where, waysOut)
+	return stalled(v1beta1.ReasonRestorePointUnknown, "The job is gone, and its last restore point is not known.%s %s",
+		where, workload.HowToGoOn)
 }
 
 // checkpointDir returns where the configuration has a job write its checkpoints, or "".
-func (p *pass) checkpointDir(jobID string) string {
-	dir := cmp.Or(p.Recorded, p.Wanted).Config.Text(flink.KeyCheckpointDir)
+func (p *planner) checkpointDir(jobID string) string {
+	dir := cmp.Or(p.LastReconciled, p.Desired).Config.Text(flink.KeyCheckpointDir)
 	if dir == "" || jobID == "" {
 		return ""
 	}
 	return strings.TrimSuffix(dir, "/") + "/" + jobID
 }
 
-func (p *pass) haObstacle(restore v1beta1.Restore, target *Plan) *Cause {
-	switch {
-	case !p.Details.HA.Checkpointed[restore.JobID]:
-		return p.unknownPoint(restore)
-	case !readsHA(restore.FlinkVersion, target):
-		return NewCause(reasonCannotKeepState, "The job's state lies in high-availability data that this spec cannot read. "+
-			"Run it once with Kubernetes high availability on Flink %s, and then make this change.", flink.ParseVersion(restore.FlinkVersion))
-	default:
-		return nil
-	}
+// restoreAt returns a restore point that the job of the current run has written.
+func (p *planner) restoreAt(source v1beta1.RestoreSource, path string) v1beta1.Restore {
+	return v1beta1.Restore{Source: source, Path: path, JobID: p.state.Run.JobID}
 }
 
-// readsHA reports whether a plan can take over high-availability data. The version is empty if it is not known.
-func readsHA(version v1beta1.FlinkVersion, plan *Plan) bool {
-	return plan.Config.KubernetesHA() && (version == "" || version == plan.Cluster.Version.Name())
-}
+func (p *planner) unknownRestore() v1beta1.Restore { return p.restoreAt(v1beta1.RestoreUnknown, "") }
 
-// clusterStartingPoint keeps a session cluster's high-availability data, and so its jobs, whenever it can be read.
-func (p *pass) clusterStartingPoint(target *Plan) (v1beta1.Restore, *Cause) {
-	restore := p.ledger.Restore
-	if restore.Source != v1beta1.RestoreEmpty && readsHA(restore.FlinkVersion, target) {
-		return v1beta1.Restore{Source: v1beta1.RestoreHA, FlinkVersion: target.Cluster.Version.Name()}, nil
-	}
-	if holders := p.dependents(holdsState); holders != "" && p.Details.HA.Exists {
-		return restore, NewCause(reasonCannotKeepState, "The state of %s lies in high-availability data that this spec cannot read. "+
-			"Run the cluster once with its former version and high availability, and then make this change.", holders)
-	}
-	return emptyState, nil
-}
-
-func (p *pass) unknownRestore() v1beta1.Restore {
-	return v1beta1.Restore{Source: v1beta1.RestoreUnknown, JobID: p.ledger.Run.JobID}
-}
-
-// droppedRestore follows a run whose state is not to be kept. initialSavepointPath counts until a job has run.
-func (p *pass) droppedRestore() v1beta1.Restore {
-	if from := p.ledger.Run.From; from.Source == v1beta1.RestoreInitial {
+// droppedRestore returns the restore point after a run whose state is not kept. initialSavepointPath counts until a
+// job has run.
+func (p *planner) droppedRestore() v1beta1.Restore {
+	if from := p.state.Run.From; from.Source == v1beta1.RestoreInitial {
 		return from
 	}
-	return emptyState
+	return emptyRestore
 }
 
-// restoreWithoutJobManager returns where the state of a run is when its JobManager cannot be asked.
-func (p *pass) restoreWithoutJobManager() v1beta1.Restore {
-	run, deployed := p.ledger.Run, p.Deployed()
-	inHA := v1beta1.Restore{Source: v1beta1.RestoreHA, JobID: run.JobID}
-	if p.Kind != SessionJob {
-		inHA.FlinkVersion = deployed.Cluster.Version.Name()
-	}
-	checkpointed, entered := p.Details.HA.Checkpointed[run.JobID]
-	// Without high availability, only a look before the removal can have shown that the job did not run unseen.
-	removed := p.ledger.Stop != nil && p.ledger.Stop.Method == v1beta1.StopRemove
-	switch {
-	case p.Kind == SessionCluster && deployed.Config.KubernetesHA():
-		return inHA
-	case p.Kind == SessionCluster:
-		return emptyState
-	case p.ledger.Stop != nil && p.ledger.Stop.DiscardState:
-		return p.droppedRestore()
-	case p.Kind == Application && checkpointed:
-		return inHA
-	case !p.stateful():
-		return p.droppedRestore()
-	case run.Checkpoints == v1beta1.CheckpointsCompleted:
-		return p.unknownRestore() // Flink empties a job's entry when the job ends, and so does the loss of a ConfigMap.
-	case p.Kind == Application && (entered || !run.WasRunning && (removed || deployed.Config.KubernetesHA())):
-		return run.From // It has completed no checkpoint.
+// describe names a restore point in a message.
+func describe(restore v1beta1.Restore) string {
+	switch restore.Source {
+	case v1beta1.RestoreHA:
+		return "the checkpoint in its high-availability data"
+	case v1beta1.RestoreUnknown:
+		return "a point that is not known"
 	default:
-		return p.unknownRestore()
+		return cmp.Or(restore.Path, "empty state")
 	}
 }

@@ -2,42 +2,46 @@ package lifecycle
 
 import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-// rollBackIfDue gives up on a run that did not prove to work in time, if the spec asks for that.
-func (p *pass) rollBackIfDue() bool {
-	if p.Kind == SessionJob || !p.Wanted.Operator.Rollback || p.ledger.Rollback {
+// shouldRollBack reports whether the spec asks for rollbacks, its run has not worked in time, and there is a stable
+// spec to go back to. As in the Apache operator, a session job is never rolled back.
+func (p *planner) shouldRollBack() bool {
+	if p.Kind == workload.SessionJob || !p.Desired.Operator.Rollback || p.state.Rollback {
 		return false
 	}
-	run := p.ledger.Run
-	firstStart := p.Kind == Application && run.From.Source == v1beta1.RestoreInitial
-	if firstStart || !p.failedToProve() || p.mustStop() {
+	// After a first start or a redeploy, the stable spec has no state to go back to.
+	fromInitialPath := p.Kind == workload.Application && p.state.Run.From.Source == v1beta1.RestoreInitial
+	if fromInitialPath || !p.missedDeadline() || p.mustStop() {
 		return false
 	}
-	stable := p.stable()
-	if stable == nil || stable.Job != nil && stable.Job.Spec.State == v1beta1.JobSuspended ||
-		stable.Cluster.Version != p.Recorded.Cluster.Version || Compare(stable, p.Recorded) != Restart {
+	stable := p.LastStable()
+	if stable == nil || stable.Suspended() || stable.Cluster.Version != p.LastReconciled.Cluster.Version {
 		return false
 	}
-	p.ledger.Rollback, p.ledger.LastFailure, p.ledger.WaitingSince = true, nil, nil
-	p.notice = NewCause(reasonRolledBack, "Rolling back to the last stable spec. %s", p.asBefore().Message)
-	return true
+	return workload.Compare(stable, p.LastReconciled) == workload.Restart
 }
 
-// failedToProve reports whether the run is past its deadline and does not work. A job that has run gets the benefit
-// of the doubt for a single failure, which may be a node's.
-func (p *pass) failedToProve() bool {
-	run := p.ledger.Run
+// missedDeadline reports whether the run is past its deadline and does not work. A single restart of a job that has
+// run does not count, because a node may have caused it.
+func (p *planner) missedDeadline() bool {
+	run := p.state.Run
 	switch {
-	case proven(run) || p.since(run.Time) <= p.deadline():
+	case isStable(run) || p.since(run.Time) <= p.deadline():
 		return false
 	case !run.WasRunning, run.End != nil, run.CheckpointFailure != "":
 		return true
 	default:
-		return run.Restarts != nil && (run.Restarts.Count >= restartsToStall || p.waited() > p.deadline())
+		return run.Restarts != nil && (keepsRestarting(run) || p.waited() > p.deadline())
 	}
 }
 
-func rollingBack() step {
-	return progressing(reasonStopping, "The spec did not become ready in time; rolling back to the last stable one.").wait()
+// beginRollback makes the last stable spec the target. The next decision stops the current run.
+func (p *planner) beginRollback() *step {
+	p.state.Rollback = true
+	p.resetBackoffAndDeadline()
+	p.event = conditions.Explain(v1beta1.ReasonRolledBack, "Rolling back to the last stable spec. %s", p.unchanged().Message)
+	return progressing(v1beta1.ReasonStopping, "The spec did not become ready in time; rolling back to the last stable one.")
 }

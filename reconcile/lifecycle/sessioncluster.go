@@ -1,84 +1,196 @@
 package lifecycle
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-func holdsState(job Dependent) bool { return job.HoldsState }
+// sessionCluster plans for a FlinkDeployment without a job. It has no state of its own, but its jobs may have.
+type sessionCluster struct{ *planner }
 
-// dependents names the session jobs that match, or returns "".
-func (p *pass) dependents(match func(Dependent) bool) string {
-	var names []string
-	for _, job := range p.Details.Dependents {
+func (c sessionCluster) checkRun() *step {
+	if correction := c.checkCluster(c.starting, c.restoreAfterLoss); correction != nil {
+		return correction
+	}
+	if c.phase() == phaseStarted && c.Flink.Answers() && !c.state.Run.WasRunning {
+		c.recordWasRunning()
+		c.recordStable()
+	}
+	return nil
+}
+
+func (c sessionCluster) restoreAfterLoss() v1beta1.Restore {
+	if c.Deployed().Config.KubernetesHA() {
+		return c.haRestore()
+	}
+	return emptyRestore
+}
+
+func (c sessionCluster) start() *step {
+	from, obstacle := c.restorePoint()
+	if first := c.beforeNewCluster(from, obstacle); first != nil {
+		return first
+	}
+	c.beginRun(from)
+	return c.starting()
+}
+
+// restorePoint keeps the high-availability data, and with it the jobs, whenever the target can read it.
+func (c sessionCluster) restorePoint() (from v1beta1.Restore, obstacle *step) {
+	last, target := c.state.Restore, c.target()
+	if last.Source != v1beta1.RestoreEmpty && canReadHA(target, last.FlinkVersion) {
+		return v1beta1.Restore{Source: v1beta1.RestoreHA, FlinkVersion: target.Cluster.Version.Name()}, nil
+	}
+	if stateful := c.jobNames(holdsState); stateful != nil && c.live.HA.Exists {
+		return last, stalled(v1beta1.ReasonCannotKeepState, "The state of %s lies in high-availability data that this "+
+			"spec cannot read. Run the cluster once with its former version and high availability, and then make this "+
+			"change.", stateful)
+	}
+	return emptyRestore, nil
+}
+
+func (sessionCluster) starting() *step {
+	return progressing(v1beta1.ReasonDeploying, "Creating the cluster.")
+}
+
+func (c sessionCluster) prepare() *step { return c.starting().do(ActionDeploy) }
+
+func (c sessionCluster) readiness(*rest.Job) *step {
+	switch {
+	case !c.Flink.Answers():
+		return c.jobManagerDown()
+	case c.Flink.TaskManagers == 0 && c.Deployed().Cluster.TaskManagers() > 0:
+		return progressing(v1beta1.ReasonWaitingForSlots, "The JobManager answers, and no TaskManager has registered yet.").
+			because(c.Cluster.TaskManagerError)
+	default:
+		return ready(v1beta1.ReasonClusterReady, "The JobManager answers.")
+	}
+}
+
+func (c sessionCluster) beginStop() *step {
+	if waiting := c.jobsBlockDeletion(); waiting != nil {
+		return waiting
+	}
+	c.state.Stop = &v1beta1.Stop{Method: v1beta1.StopRemove, Time: c.now, StopJobsFirst: !c.Deleting() && !c.keepsJobs()}
+	return progressing(v1beta1.ReasonStopping, "Stopping the cluster.")
+}
+
+// continueStop removes the cluster once that loses no job's state. The cluster lists its jobs after its stop is
+// stored, and a job reads its cluster after its run is stored. So at least one of the two sees the other.
+func (c sessionCluster) continueStop() *step {
+	var waiting *step
+	switch {
+	case c.Deleting():
+		waiting = c.jobsBlockDeletion()
+	case c.state.Stop.StopJobsFirst:
+		waiting = c.waitForStatefulJobs()
+	case !c.keepsJobs() && c.Flink.Answers():
+		// A later edit means that Flink will not bring the jobs back after all.
+		c.state.Stop.StopJobsFirst = true
+		return progressing(v1beta1.ReasonStopping, "Stopping the cluster.")
+	default:
+		waiting = c.waitForUnrecordedResults()
+	}
+	if waiting != nil {
+		return waiting
+	}
+	return stoppingBy(v1beta1.StopRemove).do(ActionRemoveCluster)
+}
+
+func (c sessionCluster) keepsJobs() bool { return workload.KeepsJobs(c.Deployed(), c.target()) }
+
+// waitForStatefulJobs holds up a restart after which Flink will not bring the jobs back.
+func (c sessionCluster) waitForStatefulJobs() *step {
+	stateful := c.jobNames(holdsState)
+	alreadyLost := !c.Cluster.JobManagerRuns() && !c.hasHA()
+	switch {
+	case stateful == nil || alreadyLost:
+		return nil
+	case !c.mustStop():
+		c.state.Stop = nil
+		return progressing(v1beta1.ReasonDeploying, "The edit was taken back.")
+	default:
+		return progressing(v1beta1.ReasonWaitingForJobs,
+			"The cluster will forget its jobs, so it waits for these to stop with their state: %s.", stateful)
+	}
+}
+
+// waitForUnrecordedResults holds up a restart while only the current JobManager may know where a job's state is. High
+// availability brings back a job that runs, but not the result of a submission or of a stop.
+func (c sessionCluster) waitForUnrecordedResults() *step {
+	unrecorded := c.jobNames(func(resource SessionJobState) bool {
+		job := c.Flink.Job(resource.JobID)
+		// Without an answer from Flink, any job may have ended.
+		mayHaveEnded := !c.Flink.Answers() || job != nil && (job.State.Terminal() || job.State == v1beta1.StateCancelling)
+		return resource.HoldsState && (resource.StartingOrStopping || mayHaveEnded)
+	})
+	mayAnswerSoon := c.Cluster.JobManagerRuns() && c.since(c.state.Stop.Time) < jobManagerTimeout
+	if unrecorded != nil && (c.Flink.Answers() || mayAnswerSoon) {
+		return progressing(v1beta1.ReasonWaitingForJobs, "Waiting for these jobs to finish starting or stopping: %s.", unrecorded)
+	}
+	return nil
+}
+
+// jobsBlockDeletion makes a cluster that is being deleted wait for its jobs.
+func (c sessionCluster) jobsBlockDeletion() *step {
+	deleting := c.jobNames(func(job SessionJobState) bool { return job.Deleting })
+	all := c.jobNames(func(SessionJobState) bool { return true })
+	var unmanaged nameList
+	for _, job := range c.Flink.Jobs {
+		if !job.State.Terminal() {
+			unmanaged = append(unmanaged, string(job.ID))
+		}
+	}
+	switch {
+	case !c.Deleting():
+		return nil
+	case deleting != nil:
+		return progressing(v1beta1.ReasonWaitingForJobs, "Waiting for these jobs to stop: %s.", deleting)
+	case !c.Desired.Operator.BlockOnSessionJobs:
+		return nil
+	case all != nil:
+		return progressing(v1beta1.ReasonWaitingForJobs,
+			"These jobs name the cluster and are not deleted with it: %s. Delete them.", all)
+	case unmanaged != nil && c.Desired.Operator.BlockOnUnmanagedJobs:
+		return progressing(v1beta1.ReasonWaitingForJobs,
+			"Flink runs jobs that no resource stands for: %s. Cancel them.", unmanaged)
+	default:
+		return nil
+	}
+}
+
+func (c sessionCluster) finishDeletion() *step {
+	return cmp.Or(c.jobsBlockDeletion(), c.deleteHAAndFinalize())
+}
+
+func (c sessionCluster) fillStatus(status *v1beta1.FlinkDeploymentStatus) {
+	c.fillClusterStatus(status, "")
+}
+
+func holdsState(job SessionJobState) bool { return job.HoldsState }
+
+// jobNames returns the names of the session jobs that match, or nil.
+func (c sessionCluster) jobNames(match func(SessionJobState) bool) (names nameList) {
+	for _, job := range c.live.SessionJobs {
 		if match(job) {
 			names = append(names, job.Name)
 		}
 	}
-	return listed(names)
+	return names
 }
 
-func listed(names []string) string {
+// nameList prints as its first few names, and the number of the others.
+type nameList []string
+
+func (names nameList) String() string {
 	const shown = 5
 	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+		return fmt.Sprintf("%s and %d more", names[:shown], len(names)-shown)
 	}
 	return strings.Join(names, ", ")
-}
-
-func (p *pass) keepsJobs() bool { return KeepsJobs(p.Deployed(), p.target()) }
-
-// KeepsJobs reports whether a session cluster's jobs come back by themselves after a restart from one plan into another.
-func KeepsJobs(from, to *Plan) bool {
-	before, after := from.Config, to.Config
-	return before.HighAvailability() && after.HighAvailability() && before.KubernetesHA() == after.KubernetesHA() &&
-		from.Cluster.Version == to.Cluster.Version && before.Text(flink.KeyHAStorageDir) == after.Text(flink.KeyHAStorageDir)
-}
-
-// restsOnJobManager reports whether only the present JobManager may know where a job's state is. High availability
-// brings back a job that runs, and not the outcome of a submission or of an end.
-func (p *pass) restsOnJobManager(dependent Dependent) bool {
-	ended := slices.ContainsFunc(p.Flink.Jobs, func(job rest.Job) bool {
-		return string(job.ID) == dependent.JobID && (job.State.Terminal() || job.State == v1beta1.StateCancelling)
-	})
-	// Without an answer, any job may have ended.
-	return dependent.HoldsState && (dependent.Changing || ended || !p.Flink.Answers)
-}
-
-func (p *pass) beginClusterStop() step {
-	if waiting, held := p.heldByJobs(); held {
-		return waiting
-	}
-	p.ledger.Stop = &v1beta1.Stop{Method: v1beta1.StopRemove, Time: p.now, StopJobsFirst: !p.deleting() && !p.keepsJobs()}
-	return progressing(reasonStopping, "Stopping the cluster.").wait()
-}
-
-// stoppingCluster lists the jobs after the stop is stored, and a job reads the cluster after its run is stored.
-// So one of the two always sees the other.
-func (p *pass) stoppingCluster() step {
-	stop, holders, unrecorded := p.ledger.Stop, p.dependents(holdsState), p.dependents(p.restsOnJobManager)
-	forgotten := p.Cluster.Incarnation == "" && !p.Deployed().Config.HighAvailability()
-	if waiting, held := p.heldByJobs(); held {
-		return waiting
-	}
-	switch {
-	case p.deleting():
-	case !stop.StopJobsFirst && !p.keepsJobs() && p.Flink.Answers:
-		stop.StopJobsFirst = true
-		return progressing(reasonStopping, "Stopping the cluster.").wait()
-	case !stop.StopJobsFirst && unrecorded != "" && (p.Flink.Answers || p.Cluster.Incarnation != "" && p.since(stop.Time) < patience):
-		return progressing(reasonWaitingForJobs, "Waiting for these jobs to finish starting or stopping: %s.", unrecorded).wait()
-	case !stop.StopJobsFirst || holders == "" || forgotten:
-	case !p.mustStop():
-		p.ledger.Stop = nil
-		return progressing(reasonDeploying, "The edit was taken back.").wait()
-	default:
-		return progressing(reasonWaitingForJobs, "The cluster will forget its jobs, so it waits for these to stop with their state: %s.", holders).wait()
-	}
-	return progressing(reasonStopping, "Removing the cluster.").then(RemoveCluster)
 }

@@ -1,202 +1,140 @@
 package lifecycle
 
 import (
-	"k8s.io/utils/ptr"
-
-	"strings"
-	"time"
-
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-// patience is how long a JobManager that may only be slow is waited for before it is done without.
-const patience = time.Minute
+// This file records the stop of a job and carries it out. workload.PlanUpgrade (internal/workload/upgrade.go) chooses
+// the method, from the facts that stopfacts.go gathers.
 
-// beginStop records how the run will be ended. That follows from what runs, and from what the spec wants kept.
-func (p *pass) beginStop(job *rest.Job) step {
-	switch {
-	case !p.Confirmed:
-		return step{action: Inspect}
-	case p.Kind == SessionCluster:
-		return p.beginClusterStop()
-	case p.Kind == SessionJob && job == nil, p.Host.Restarting && !p.discards():
-		return p.waitForHost()
-	case p.Kind == SessionJob && !p.unwanted() && !p.evicted() && p.upload() == nil:
-		if !p.hostOpen() {
-			return p.waitForHost()
+// beginJobStop records how the job is going to be stopped, or says why it cannot be stopped now.
+func (p *planner) beginJobStop() *step {
+	plan := p.PlanUpgrade(p.upgrade(p.job()))
+	if plan.Stop == "" {
+		return &step{Summary: plan.Wait}
+	}
+	stop := &v1beta1.Stop{Method: plan.Stop, Time: p.now, DiscardState: p.dropsState()}
+	if stop.Method == v1beta1.StopSavepoint {
+		if p.backingOff(ActionStopWithSavepoint) {
+			return progressing(v1beta1.ReasonStopping, "Waiting to try the savepoint again.")
 		}
-		return progressing(reasonSubmitting, "Fetching the new jar before the job is stopped.").then(UploadJar)
+		stop.TriggerID = p.randomID
 	}
-	method, waiting := p.stopMethod(job)
-	if method == "" {
-		return waiting.wait()
+	p.state.Stop = stop
+	p.recordStableBeforeStop()
+
+	// Admission warns of this too, but Argo CD and Flux show no warnings.
+	checkpoints := p.live.Checkpoints
+	if !p.keepsState() && !p.Deleting() && checkpoints != nil && checkpoints.Latest.Restorable() {
+		p.event = conditions.Explain(v1beta1.ReasonStateDropped,
+			"The job is stateless, so its next start will not restore its checkpoints, such as %s.", checkpoints.Latest.Path)
 	}
-	if method == v1beta1.StopSavepoint && p.backingOff(StopWithSavepoint) {
-		return progressing(reasonStopping, "Waiting to try the savepoint again.").wait()
-	}
-	p.proveBeforeStop(job)
-	p.notice = p.droppedState()
-	p.ledger.Stop = &v1beta1.Stop{Method: method, Time: p.now, DiscardState: p.discards()}
-	if method == v1beta1.StopSavepoint {
-		p.ledger.Stop.TriggerID = p.nonce
-	}
-	return p.stoppingBy(method).wait()
+	return stoppingBy(stop.Method)
 }
 
-// droppedState tells of the checkpoints that the stop of a stateless job gives up. No warning of admission reaches
-// those who deploy with Argo CD or Flux.
-func (p *pass) droppedState() *Cause {
-	checkpoints := p.Details.Checkpoints
-	if p.stateful() || p.deleting() || checkpoints == nil || !checkpoints.Latest.Restorable() {
-		return nil
-	}
-	return NewCause(reasonStateDropped, "The job is stateless, so its next start will not restore its checkpoints, such as %s.",
-		checkpoints.Latest.Path)
-}
-
-// stopMethod returns the way to stop, or else what to wait for.
-func (p *pass) stopMethod(job *rest.Job) (v1beta1.StopMethod, situation) {
+// continueJobStop carries out a savepoint or a cancel. It does so even if the edit has been taken back, because the
+// stop may already have taken effect.
+func (p *planner) continueJobStop(job *rest.Job) *step {
+	stop := p.state.Stop
+	stopping := stoppingBy(stop.Method)
 	switch {
-	case job == nil:
-		return p.stopMethodWithoutJob()
-	case p.cancelDeletesRedeployPoint() && p.Kind == Application && p.Deployed().Config.HighAvailability():
-		return v1beta1.StopRemove, situation{}
-	case p.cancelDeletesRedeployPoint():
-		return "", progressing(reasonCannotKeepState, "initialSavepointPath names a checkpoint of this job, which Flink would "+
-			"delete when the job is stopped. Copy the job's checkpoint directory to another place, and name the copy.")
-	case p.discards():
-		return v1beta1.StopCancel, situation{}
-	case job.AllTasksRun() && !p.ledger.Run.Batch && p.wantsSavepoint(job):
-		return v1beta1.StopSavepoint, situation{}
-	case p.deleting() && p.onlyHAHoldsState(job):
-		return v1beta1.StopRemove, situation{}
-	case p.deleting() && p.isBeingRecovered(job):
-		return "", progressing(reasonStopping, "Waiting for the JobManager to restore the job, so that its state is known.")
-	case p.deleting():
-		return v1beta1.StopCancel, situation{}
-	case p.upgradeMode() == v1beta1.UpgradeSavepoint && !p.fallsBack():
-		return "", progressing(reasonCannotKeepState, "A savepoint needs a running job, and %s is off. %s", flink.KeyLastStateFallback, p.standing(job).Message)
-	case p.removalKeepsState() && (!p.Wanted.Operator.CancelForLastState || !p.cancelKeepsState(job)):
-		return v1beta1.StopRemove, situation{}
-	case p.cancelKeepsState(job):
-		return v1beta1.StopCancel, situation{}
-	case !job.HasTasks():
-		return "", progressing(reasonCannotKeepState, "The job has no tasks, and Flink does not show its checkpoints until it has. "+
-			"It is stopped once it runs again. %s %s", p.standing(job).Message, waysOut)
+	case stop.Method == v1beta1.StopSavepoint && p.dropsState():
+		stop.Method = v1beta1.StopCancel
+		stop.DiscardState = true
+		return stopping
+	case stop.Method == v1beta1.StopSavepoint:
+		return p.continueSavepoint(job)
+	case job.State == v1beta1.StateCancelling:
+		return stopping
 	default:
-		return "", progressing(reasonCannotKeepState, "The job does not run, so it takes no savepoint, and no checkpoint of it is known to outlive a stop. %s", waysOut)
+		return stopping.cancel(job.ID)
 	}
 }
 
-// stopMethodWithoutJob is for an application whose JobManager does not answer, or does not list the job.
-func (p *pass) stopMethodWithoutJob() (v1beta1.StopMethod, situation) {
-	// Without high availability, nothing would tell of a job that starts just as its JobManager is removed.
-	idle := p.neverRan() && (p.Deployed().Config.HighAvailability() || p.Cluster.Incarnation == "")
-	down := p.Cluster.Broken != nil || p.waited() > patience || p.deleting() && p.Cluster.Incarnation == ""
-	switch {
-	case p.discards():
-	case !idle && !down:
-		return "", p.standing(nil)
-	case p.deleting():
-	case p.ledger.Run.WasRunning && p.upgradeMode() == v1beta1.UpgradeSavepoint && !p.fallsBack():
-		return "", progressing(reasonCannotKeepState, "A savepoint needs a running job, and %s is off. %s", flink.KeyLastStateFallback, p.standing(nil).Message)
-	case !p.removalKeepsState():
-		return "", progressing(reasonCannotKeepState, "The job cannot be reached, and its state cannot be carried over without it. %s %s", p.standing(nil).Message, waysOut)
-	}
-	return v1beta1.StopRemove, situation{}
-}
-
-// isBeingRecovered reports whether a new JobManager will show the job's checkpoint in a moment.
-func (p *pass) isBeingRecovered(job *rest.Job) bool {
-	return job.State == v1beta1.StateInitializing && p.ledger.Run.WasRunning && p.waited() <= patience
-}
-
-// cancelDeletesRedeployPoint reports whether a redeploy names a checkpoint that would not outlive the present job.
-func (p *pass) cancelDeletesRedeployPoint() bool {
-	return p.redeploys() && !p.deleting() && !p.retainedOnCancel() &&
-		strings.Contains(p.Wanted.Job.Spec.InitialSavepointPath, "/"+p.ledger.Run.JobID+"/chk-")
-}
-
-// wantsSavepoint decides for a job that could take one.
-func (p *pass) wantsSavepoint(job *rest.Job) bool {
-	if !p.cancelKeepsState(job) || p.evicted() {
-		return true // Nothing else would hold its state.
-	}
-	latest, config, setback := p.Details.Checkpoints.Latest, p.Details.CheckpointConfig, p.ledger.LastFailure
-	checkpointing := config != nil && config.Interval > 0
-	// A job that cannot write its state can only be mended by a stop that does without a savepoint.
-	cannotWrite := checkpointing && setback != nil && Reason(setback.Reason) == ReasonSavepointFailed
-	switch {
-	case latest == nil && !cannotWrite:
-		return true
-	case p.deleting():
-		cascaded := p.Host.Deleting || p.Kind == Application && len(p.Meta.OwnerReferences) > 0
-		return ptr.Deref(p.Wanted.Operator.SavepointOnDelete, cascaded)
-	case p.rollingBack() && cannotWrite:
-		return false
-	}
-	maxAge := p.Wanted.Operator.MaxCheckpointAge
-	tooOld := maxAge > 0 && p.now.Sub(job.StartTime) > maxAge && (latest == nil || p.now.Sub(latest.Time) > maxAge)
-	// A job that takes no checkpoints has only the point that it started from.
-	return p.upgradeMode() == v1beta1.UpgradeSavepoint || p.changesVersion() || tooOld || !checkpointing
-}
-
-func (p *pass) changesVersion() bool {
-	return p.Kind != SessionJob && p.Deployed().Cluster.Version != p.target().Cluster.Version
-}
-
-// fallsBack reports whether a job that cannot take a savepoint may go on from its last checkpoint.
-func (p *pass) fallsBack() bool {
-	return p.Wanted.Operator.LastStateFallback || p.changesVersion() || p.rollingBack()
-}
-
-// onlyHAHoldsState reports whether a cancel would take away the one way to an application's last checkpoint.
-func (p *pass) onlyHAHoldsState(job *rest.Job) bool {
-	return p.Kind == Application && p.Details.HA.Checkpointed[p.ledger.Run.JobID] && !p.cancelKeepsState(job)
-}
-
-func (p *pass) removalKeepsState() bool {
-	switch checkpointed, entered := p.Details.HA.Checkpointed[p.ledger.Run.JobID]; {
-	case p.Kind != Application:
-		return false
-	case checkpointed:
-		return readsHA(p.Deployed().Cluster.Version.Name(), p.target())
-	case p.ledger.Run.Checkpoints == v1beta1.CheckpointsCompleted:
-		return false
+func (p *planner) continueSavepoint(job *rest.Job) *step {
+	stopping := stoppingBy(v1beta1.StopSavepoint)
+	switch result := p.live.StopSavepoint; {
+	case result == nil && p.live.ReadError != "":
+		return progressing(v1beta1.ReasonStopping, "The state of the savepoint cannot be read: %s", p.live.ReadError)
+	case result == nil && job.AllTasksRun():
+		return stopping.do(ActionStopWithSavepoint)
+	case result == nil:
+		return p.abandonStop() // Flink has not been asked yet, and the job can no longer take a savepoint.
+	case !result.Done:
+		return stopping
+	case result.JobGone && job.AllTasksRun():
+		return p.abandonStop()
+	case result.Failure != "" && !result.JobGone && (result.Location == "" || job.AllTasksRun()):
+		p.recordFailure(ActionStopWithSavepoint, conditions.Explain(v1beta1.ReasonSavepointFailed,
+			"The savepoint failed, so the job keeps running: %s", result.Failure))
+		return p.abandonStop()
 	default:
-		return entered || p.neverRan()
+		return stopping // The job is about to end.
 	}
 }
 
-// neverRan reports whether an application's job has not even been submitted. That it was not seen to run is not
-// enough: a JobManager that cannot be reached runs its job all the same.
-func (p *pass) neverRan() bool {
+// stopIsUnsafe reports whether a stop that has not taken effect would now lose the job's state.
+func (p *planner) stopIsUnsafe() bool {
+	stop, job := p.state.Stop, p.job()
+	savepointMayHaveBegun := p.live.StopSavepoint != nil || p.live.ReadError != "" && stop.TriggerID != ""
 	switch {
-	case p.ledger.Run.WasRunning || p.job() != nil:
+	case stop.DiscardState || p.dropsState():
 		return false
-	case p.Flink.Answers:
-		return p.Cluster.Original || !p.Deployed().Config.HighAvailability()
+	case stop.Method == v1beta1.StopRemove:
+		return p.removalIsUnsafe()
+	case job == nil || job.State == v1beta1.StateCancelling || savepointMayHaveBegun:
+		return false
+	case p.SessionCluster.Phase == SessionClusterRestarting:
+		return true // The JobManager is about to restart, and would forget how the stop went.
+	case stop.Method != v1beta1.StopCancel:
+		return false
+	case p.Deleting():
+		return p.jobFacts(job).OnlyHAHoldsState()
 	default:
-		return !p.Cluster.Serves
+		return !p.cancelKeepsState(job) // For example, a new JobManager has yet to restore the job.
 	}
 }
 
-func (p *pass) stoppingBy(method v1beta1.StopMethod) situation {
+// removalIsUnsafe reports whether an application's job may have started since its removal was decided on.
+func (p *planner) removalIsUnsafe() bool {
+	if p.Cluster.Deployment == DeploymentScaledDown || p.Deleting() {
+		return false
+	}
+	// Without high availability, nothing would tell of a job that the JobManager starts while it is being removed.
+	mayStartUnseen := !p.hasHA() && p.PlanUpgrade(p.upgrade(nil)).Stop == ""
+	return mayStartUnseen || !p.removalKeepsState()
+}
+
+func (p *planner) removingCluster() bool {
+	return p.state.Stop != nil && p.state.Stop.Method == v1beta1.StopRemove
+}
+
+// abandonStop forgets the recorded stop. If the job still has to stop, the next decision chooses a method again.
+func (p *planner) abandonStop() *step {
+	method := p.state.Stop.Method
+	p.state.Stop = nil
+	return stoppingBy(method)
+}
+
+// finishStop ends a run that has stopped.
+func (p *planner) finishStop(restore v1beta1.Restore) *step {
+	p.endRun(restore)
+	if p.Kind == workload.SessionCluster || !p.keepsState() {
+		return progressing(v1beta1.ReasonStopping, "Stopped.")
+	}
+	return progressing(v1beta1.ReasonStopping, "Stopped, with %s to go on from.", describe(restore))
+}
+
+func stoppingBy(method v1beta1.StopMethod) *step {
 	switch method {
 	case v1beta1.StopSavepoint:
-		return progressing(reasonStopping, "Stopping the job with a savepoint.")
+		return progressing(v1beta1.ReasonStopping, "Stopping the job with a savepoint.")
 	case v1beta1.StopCancel:
-		return progressing(reasonStopping, "Cancelling the job.")
+		return progressing(v1beta1.ReasonStopping, "Cancelling the job.")
 	default:
-		return progressing(reasonStopping, "Removing the cluster.")
+		return progressing(v1beta1.ReasonStopping, "Removing the cluster.")
 	}
-}
-
-func (p *pass) stopped(restore v1beta1.Restore) step {
-	if p.Kind == SessionCluster || !p.stateful() {
-		return progressing(reasonStopping, "Stopped.").wait()
-	}
-	return progressing(reasonStopping, "Stopped, with %s to go on from.", describe(restore)).wait()
 }

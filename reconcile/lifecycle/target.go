@@ -2,112 +2,123 @@ package lifecycle
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-// refused reports whether the spec holds an edit that admission would have refused. It is never acted on, but
-// it stops neither the running job nor a suspension.
-func (p *pass) refused() bool { return p.refusal() != "" }
+// This file says what should run, and how that differs from the current run.
 
-func (p *pass) refusal() string {
-	if !p.dropsStateUnconfirmed() {
-		return p.Details.Refusal
-	}
-	return strings.TrimSpace(p.Details.Refusal + " " + p.confirmationRequest())
-}
-
-func (r *Resource) suspended() bool {
-	return r.Kind != SessionCluster && r.Wanted.Job != nil && r.Wanted.Job.Spec.State == v1beta1.JobSuspended
-}
-
-// upgradeMode is the spec's, but a refused one does not get to give up the job's state.
-func (p *pass) upgradeMode() v1beta1.UpgradeMode {
-	if recorded := upgradeModeOf(p.Recorded); p.refused() && recorded.Stateful() {
-		return recorded
-	}
-	if p.dropsStateUnconfirmed() {
-		return v1beta1.UpgradeSavepoint // The mode that kept state was never recorded, since it restarted nothing.
-	}
-	return upgradeModeOf(p.Wanted, p.Recorded)
-}
-
-func (p *pass) stateful() bool { return p.upgradeMode().Stateful() }
-
-// unwanted reports whether nothing should run.
-func (p *pass) unwanted() bool { return p.deleting() || p.suspended() }
-
-// evicted reports whether a session job must get out of the way of its cluster's restart.
-func (p *pass) evicted() bool { return p.Host.Draining && p.stateful() }
-
-// rollingBack reports whether the stable spec stands in for the recorded one. Any edit ends that.
-func (p *pass) rollingBack() bool { return p.ledger.Rollback && (p.refused() || !p.Edited()) }
-
-// target returns the plan that should run.
-func (p *pass) target() *Plan {
+// target returns the spec that should run.
+func (p *planner) target() *workload.ResolvedSpec {
 	switch {
 	case p.rollingBack():
-		return cmp.Or(p.stable(), p.Recorded)
-	case p.refused() && p.Recorded != nil:
-		return p.Recorded
+		return cmp.Or(p.LastStable(), p.LastReconciled)
+	case p.refused() && p.LastReconciled != nil:
+		return p.LastReconciled
 	default:
-		return p.Wanted
+		return p.Desired
 	}
 }
 
-// change returns what it takes to get from the present run to the target.
-func (p *pass) change() Change {
-	run, deployed, target := p.ledger.Run, p.Deployed(), p.target()
-	change := p.compare(deployed, target)
+// refused reports whether the spec holds an edit that admission would have refused. Sluice never applies such an
+// edit. The running job keeps running, and can still be suspended.
+func (p *planner) refused() bool { return p.specErrors() != "" }
+
+func (p *planner) specErrors() string {
+	if !p.DropsStateUnconfirmed() {
+		return p.live.SpecErrors
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s spec.job.upgradeMode: the job has state, which upgradeMode stateless drops. "+
+		"Set upgradeMode back, or confirm with the annotation %s: \"%d\". [state-loss-unconfirmed]",
+		p.live.SpecErrors, v1beta1.AnnotationConfirmStateLoss, p.Meta.Generation))
+}
+
+// rollingBack reports whether the last stable spec runs in place of the last reconciled one. Any edit ends that,
+// unless it is refused.
+func (p *planner) rollingBack() bool { return p.state.Rollback && (p.refused() || !p.Edited()) }
+
+// effectiveMode returns the upgradeMode that counts. A refused spec cannot give up the job's state.
+func (p *planner) effectiveMode() v1beta1.UpgradeMode {
+	switch last := p.LastReconciled.UpgradeMode(); {
+	case p.refused() && last.Stateful():
+		return last
+	case p.DropsStateUnconfirmed():
+		// The earlier, stateful mode was never recorded, because setting it restarted nothing.
+		return v1beta1.UpgradeSavepoint
+	default:
+		return p.UpgradeMode()
+	}
+}
+
+// keepsState reports whether the effective upgradeMode is a stateful one.
+func (p *planner) keepsState() bool { return p.effectiveMode().Stateful() }
+
+// redeploys reports whether the spec asks for a start from initialSavepointPath.
+func (p *planner) redeploys() bool { return !p.refused() && p.Edit() == workload.Redeploy }
+
+// dropsState reports whether the spec says that the state of the current run is not needed.
+func (p *planner) dropsState() bool { return !p.keepsState() || p.redeploys() && !p.Deleting() }
+
+// change returns what it takes to get from the current run to the target.
+func (p *planner) change() workload.Change {
+	run, deployed, target := p.state.Run, p.Deployed(), p.target()
+	change := p.Edit()
+	if deployed != p.LastReconciled || target != p.Desired {
+		change = workload.Compare(deployed, target)
+	}
 	switch {
 	case p.rollingBack() && !run.Rollback:
-		return Restart
+		return workload.Restart
 	case p.redeploys():
-		return Redeploy
-	case run.Outdated, change == Redeploy:
-		return Restart
-	case !run.WasRunning && p.restoresOtherwise(deployed, target):
-		return Restart
+		return workload.Redeploy
+	case run.Outdated, change == workload.Redeploy:
+		return workload.Restart
+	case !run.WasRunning && p.restoreOptionsChanged(deployed, target):
+		return workload.Restart
 	case run.Rollback && !p.rollingBack():
-		return max(change, InPlace) // Edited back to the stable spec, which has only to be recorded.
+		// The user has edited the spec back to the stable one, which then only has to be recorded.
+		return max(change, workload.InPlace)
 	default:
 		return change
 	}
 }
 
-// restoresOtherwise reports an edit that means nothing to a running job, and may be the fix for one that never ran.
-func (p *pass) restoresOtherwise(deployed, target *Plan) bool {
+// restoreOptionsChanged reports an edit that means nothing to a running job, and may fix one that has never run.
+func (p *planner) restoreOptionsChanged(deployed, target *workload.ResolvedSpec) bool {
 	if deployed.Job == nil || target.Job == nil {
 		return false
 	}
-	from := p.ledger.Run.From
-	return ptr.Deref(deployed.Job.Spec.AllowNonRestoredState, false) != ptr.Deref(target.Job.Spec.AllowNonRestoredState, false) ||
-		from.Source == v1beta1.RestoreInitial && from.Path != target.Job.Spec.InitialSavepointPath
+	before, after, from := deployed.Job.Spec, target.Job.Spec, p.state.Run.From
+	pathChanged := from.Source == v1beta1.RestoreInitial && from.Path != after.InitialSavepointPath
+	return pathChanged || ptr.Deref(before.AllowNonRestoredState, false) != ptr.Deref(after.AllowNonRestoredState, false)
 }
 
-// redeploys reports whether the spec asks for a start from initialSavepointPath.
-func (p *pass) redeploys() bool {
-	return p.Recorded != nil && !p.refused() && p.edit() == Redeploy
+// nothingShouldRun reports whether the resource is deleted or suspended.
+func (p *planner) nothingShouldRun() bool { return p.Deleting() || p.Suspended() }
+
+// runIsObsolete reports whether the spec asks for something other than the current run.
+func (p *planner) runIsObsolete() bool { return p.nothingShouldRun() || p.change() >= workload.Restart }
+
+// clusterForgetsJob reports whether a session job has to stop, to keep its state through a restart of its cluster.
+func (p *planner) clusterForgetsJob() bool {
+	return p.SessionCluster.Phase == SessionClusterDraining && p.keepsState()
 }
 
-// discards reports whether the spec says that the state of the present run is not to be kept.
-func (p *pass) discards() bool { return !p.stateful() || p.redeploys() && !p.deleting() }
+func (p *planner) mustStop() bool { return p.runIsObsolete() || p.clusterForgetsJob() }
 
-// superseded reports whether the spec asks for something other than the present run.
-func (p *pass) superseded() bool { return p.unwanted() || p.change() >= Restart }
-
-func (p *pass) mustStop() bool { return p.superseded() || p.evicted() }
-
-// recordWanted makes the spec the recorded one.
-func (p *pass) recordWanted() {
-	p.recorded, p.ledger.Rollback = p.Wanted, false
-	if job := p.Wanted.Job; job != nil {
-		p.ledger.UpgradeMode = job.Spec.UpgradeMode
+// recordDesired makes the resource's spec the last reconciled one.
+func (p *planner) recordDesired() {
+	p.nextReconciled = p.Desired
+	p.state.Rollback = false
+	if p.Desired.HasJob() {
+		p.state.UpgradeMode = p.Desired.UpgradeMode()
 	}
-	if !p.ledger.UpgradeMode.Stateful() {
-		p.ledger.StatefulGeneration = 0
+	if !p.state.UpgradeMode.Stateful() {
+		p.state.StatefulGeneration = 0
 	}
 }

@@ -12,8 +12,10 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -46,17 +48,17 @@ func (s *stored) decode(t *testing.T) v1beta1.Object {
 	return object
 }
 
-func (s *stored) resolve(t *testing.T) *lifecycle.Resource {
+func (s *stored) resolve(t *testing.T) *workload.Workload {
 	t.Helper()
 	object := s.decode(t)
 	job, isJob := object.(*v1beta1.FlinkSessionJob)
 	if isJob {
-		return lifecycle.OfSessionJob(job, s.cluster.resolve(t).Deployed().Cluster, flink.Defaults{})
+		return workload.FromSessionJob(job, s.cluster.resolve(t).Deployed().Cluster, flink.Defaults{})
 	}
-	return lifecycle.OfDeployment(object.(*v1beta1.FlinkDeployment), flink.Defaults{})
+	return workload.FromDeployment(object.(*v1beta1.FlinkDeployment), flink.Defaults{})
 }
 
-func (s *stored) looksForeign(t *testing.T) bool { return s.resolve(t).Foreign() }
+func (s *stored) looksForeign(t *testing.T) bool { return s.resolve(t).ManagedByOtherOperator() }
 func (s *stored) looksEdited(t *testing.T) bool  { return s.resolve(t).Edited() }
 
 // reconcile stores each status that the reconciler writes, until it acts or has nothing more to write. It returns
@@ -68,17 +70,17 @@ func (s *stored) reconcile(t *testing.T, w world) string {
 	for range 10 {
 		resource := s.resolve(t)
 		decision := lifecycle.Decide(lifecycle.Observation{
-			Resource: resource,
+			Workload: resource,
 			Now:      now,
-			Nonce:    cmp.Or(w.random, "ffffffffffffffffffffffffffffffff"),
-			World:    observed,
+			RandomID: cmp.Or(w.random, "ffffffffffffffffffffffffffffffff"),
+			Observed: observed,
 		})
 		require.NotNil(t, decision.Status, "the reconciler leaves the resource alone")
 		before, after := encode(t, resource.Status), encode(t, decision.Status)
 		var status map[string]any
 		require.NoError(t, kjson.UnmarshalCaseSensitivePreserveInts([]byte(after), &status))
 		s.Object["status"] = status
-		if decision.Action != lifecycle.NoAction || before == after {
+		if decision.Action != lifecycle.ActionNone || before == after {
 			return string(decision.Action)
 		}
 	}
@@ -86,22 +88,25 @@ func (s *stored) reconcile(t *testing.T, w world) string {
 	return ""
 }
 
-func (s *stored) observe(w world, now time.Time) lifecycle.World {
+func (s *stored) observe(w world, now time.Time) lifecycle.ObservedState {
 	jobID := s.text("status.jobStatus.jobId")
-	observed := lifecycle.World{Confirmed: true}
+	observed := lifecycle.ObservedState{Live: &lifecycle.LiveState{}}
 	if w.up || w.pullFails {
-		observed.Cluster = lifecycle.Cluster{Exists: true, Remains: true, Original: true, RunID: s.cluster.runID()}
+		observed.Cluster = lifecycle.ClusterState{Deployment: lifecycle.DeploymentActive, HasObjects: true, NeverRestarted: true, RunID: s.cluster.runID()}
 	}
 	if w.pullFails {
-		observed.Cluster.Broken = lifecycle.NewCause(lifecycle.ReasonImagePullFailed, "not found")
+		observed.Cluster.JobManagerError = conditions.Explain(v1beta1.ReasonImagePullFailed, "not found")
 	}
 	if w.up {
-		observed.Cluster.Serves = true
-		observed.Cluster.Incarnation = cmp.Or(s.text("status.sluice.run.jobManager"), "a JobManager")
-		observed.Flink = lifecycle.Flink{Asked: true, Answers: true, TaskManagers: 1}
+		observed.Cluster.ContainerReady = true
+		observed.Cluster.JobManagerInstanceID = cmp.Or(s.text("status.sluice.run.jobManager"), "a JobManager")
+		observed.Flink = lifecycle.FlinkState{Poll: lifecycle.PollSucceeded, TaskManagers: 1}
 	}
 	if s.cluster != s {
-		observed.Host = lifecycle.Host{Exists: true, Open: w.up}
+		observed.SessionCluster = lifecycle.SessionClusterState{Phase: lifecycle.SessionClusterUnavailable}
+		if w.up {
+			observed.SessionCluster.Phase = lifecycle.SessionClusterRunning
+		}
 	}
 	if w.job != "" {
 		job := rest.Job{ID: rest.JobID(jobID), State: v1beta1.FlinkJobState(w.job), StartTime: s.GetCreationTimestamp().Time}
@@ -109,20 +114,20 @@ func (s *stored) observe(w world, now time.Time) lifecycle.World {
 		if job.State == v1beta1.StateRunning {
 			job.Tasks.Running = 2
 		}
-		observed.Details.CheckpointConfig = &rest.CheckpointConfig{Interval: time.Minute, RetainedOnCancel: true}
+		observed.Live.CheckpointConfig = &rest.CheckpointConfig{Interval: time.Minute, RetainedOnCancel: true}
 		observed.Flink.Jobs = []rest.Job{job}
-		observed.Details.Checkpoints = &rest.Checkpoints{}
-		observed.Details.Final = job.State.Terminal()
+		observed.Live.Checkpoints = &rest.Checkpoints{}
+		observed.Live.CheckpointsFinal = job.State.Terminal()
 	}
 	if w.checkpoint != "" {
 		latest := &rest.RestorePoint{ID: 7, Path: w.checkpoint, Time: now}
-		observed.Details.Checkpoints = &rest.Checkpoints{Completed: 7, Latest: latest}
+		observed.Live.Checkpoints = &rest.Checkpoints{Completed: 7, Latest: latest}
 	}
 	if w.savepoint != "" {
-		observed.Details.Stop = &rest.OperationResult{Done: true, Location: w.savepoint}
+		observed.Live.StopSavepoint = &rest.OperationResult{Done: true, Location: w.savepoint}
 	}
 	if w.inHA {
-		observed.Details.HA = lifecycle.HAData{Exists: true, Checkpointed: map[string]bool{jobID: true}}
+		observed.Live.HA = lifecycle.HAData{Exists: true, Jobs: map[string]lifecycle.HAEntry{jobID: lifecycle.HACheckpoint}}
 	}
 	return observed
 }

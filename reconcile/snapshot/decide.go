@@ -5,115 +5,125 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
-// How often a snapshot is looked at while it changes, while it is stalled, and while another operator has its job.
+// How soon to decide again for a snapshot that is changing, that is stalled, or whose job another operator runs.
 const (
-	changingPace = time.Second
-	stalledPace  = 5 * time.Second
-	foreignPace  = 30 * time.Second
+	changingRequeueInterval      = time.Second
+	stalledRequeueInterval       = 5 * time.Second
+	otherOperatorRequeueInterval = 30 * time.Second
 )
 
-// pass is one decision in the making.
-type pass struct {
+// planner makes one decision.
+type planner struct {
 	Observation
+	// status is the draft of the next status.
 	status *v1beta1.FlinkStateSnapshotStatus
 }
 
-// step is what the conditions say, and what to do about it.
+// step is what the conditions are to say, and the action to take, if any.
 type step struct {
-	cause          *lifecycle.Cause
-	ready, stalled bool
-	action         lifecycle.Action
+	conditions.Summary
+	action lifecycle.Action
 }
 
-var inspect = step{action: lifecycle.Inspect}
+var (
+	readLive = step{action: lifecycle.ActionReadLive}
+	finalize = step{action: lifecycle.ActionFinalize}
+)
 
-func progressing(reason lifecycle.Reason, format string, args ...any) step {
-	return step{cause: lifecycle.NewCause(reason, format, args...)}
+func progressing(reason v1beta1.Reason, format string, args ...any) step {
+	return step{Summary: conditions.New(conditions.Reconciling, reason, format, args...)}
 }
 
-func stalled(reason lifecycle.Reason, format string, args ...any) step {
-	return step{cause: lifecycle.NewCause(reason, format, args...), stalled: true}
+func stalled(reason v1beta1.Reason, format string, args ...any) step {
+	return step{Summary: conditions.New(conditions.Stalled, reason, format, args...)}
 }
 
-func (s step) then(action lifecycle.Action) step {
+func (s step) do(action lifecycle.Action) step {
 	s.action = action
 	return s
 }
 
-// Decide returns the next step for a snapshot.
+// Decide returns what to do next for a snapshot.
 func Decide(o Observation) Decision {
-	if o.Target != nil && o.Target.Foreign() {
-		return Decision{Again: foreignPace}
+	if o.Target != nil && o.Target.ManagedByOtherOperator() {
+		return Decision{RequeueAfter: otherOperatorRequeueInterval}
 	}
-	p := &pass{o, o.Snapshot.Status.DeepCopy()}
+	p := &planner{Observation: o, status: o.Snapshot.Status.DeepCopy()}
 	p.status.State = cmp.Or(p.status.State, v1beta1.SnapshotTriggerPending)
-	next := p.next()
-	p.status.Path = flink.WithoutUserInfo(p.status.Path)
-	if next.cause != nil {
-		next.cause.Message = p.scrub(next.cause.Message)
-	}
-	switch next.action {
-	case lifecycle.Inspect:
+
+	next := p.nextStep()
+	if next == readLive || next == finalize {
 		return Decision{Action: next.action}
-	case lifecycle.Release:
-		return Decision{Action: next.action, Notice: next.cause}
-	default:
 	}
-	lifecycle.SetHealth(&p.status.ConditionedStatus, o.Snapshot.Generation, metav1.NewTime(o.Now.Truncate(time.Second)), next.ready, next.stalled, *next.cause)
-	decision := Decision{Status: p.status, Action: next.action, Again: changingPace}
-	switch {
-	case p.over() && !p.deleting(), next.cause.Reason == lifecycle.ReasonPaused, next.cause.Reason == lifecycle.ReasonSpecRefused:
-		decision.Again = 0
-	case next.stalled:
-		decision.Again = stalledPace
+	next.Message = p.redact(next.Message)
+	if next.action == lifecycle.ActionFinalize {
+		return Decision{Action: next.action, Event: &next.Explanation}
 	}
-	return decision
+	p.status.Path = flink.WithoutUserInfo(p.status.Path)
+	now := metav1.NewTime(o.Now.Truncate(time.Second))
+	conditions.Set(&p.status.ConditionedStatus, o.Snapshot.Generation, now, next.Summary)
+	return Decision{Status: p.status, Action: next.action, RequeueAfter: p.requeueAfter(next)}
 }
 
-func (p *pass) next() step {
-	spec, annotations := p.Snapshot.Spec, p.Snapshot.Annotations
+func (p *planner) nextStep() step {
+	annotations, savepoint := p.Snapshot.Annotations, p.Snapshot.Spec.Savepoint
 	switch {
 	case p.deleting() && annotations[v1beta1.AnnotationForceDelete] == "true":
 		return p.leaveFiles("the deletion was forced")
-	case annotations[v1beta1.AnnotationPaused] == "true" && (p.deleting() || !p.over()):
-		return progressing(lifecycle.ReasonPaused, "Nothing is done while the snapshot is annotated %s.", v1beta1.AnnotationPaused)
+	case annotations[v1beta1.AnnotationPaused] == "true" && (p.deleting() || isPending(p.status)):
+		return progressing(v1beta1.ReasonPaused, "Nothing is done while the snapshot is annotated %s.", v1beta1.AnnotationPaused)
 	case p.deleting():
 		return p.delete()
-	case p.over():
-		return p.final()
-	case p.fault() != "":
-		return stalled(lifecycle.ReasonSpecRefused, "The snapshot is not taken: %s.", p.fault())
+	case !isPending(p.status):
+		return p.describeResult()
+	case p.specError() != "":
+		return stalled(v1beta1.ReasonSpecRefused, "The snapshot is not taken: %s.", p.specError())
+
+	// These snapshots only record something. Flink has nothing to do.
 	case annotations[v1beta1.AnnotationRestorePoint] == v1beta1.RestorePointUnknown:
 		p.status.State = v1beta1.SnapshotAbandoned
-		return stalled(ReasonAbandoned, "The job was deleted while its last restore point was not known. This snapshot holds no "+
-			"state. It keeps a new job of that name from starting empty, and its path is where to look for checkpoints.")
-	case spec.Savepoint != nil && spec.Savepoint.AlreadyExists:
+		return stalled(v1beta1.ReasonSnapshotAbandoned, "The job was deleted while its last restore point was not known. "+
+			"This snapshot holds no state. It keeps a new job of that name from starting empty, and its path is where "+
+			"to look for checkpoints.")
+	case alreadyExists(p.Snapshot):
 		p.status.TriggerID = "" // No earlier attempt wrote these files.
-		return p.complete(spec.Savepoint.Path)
+		return p.complete(savepoint.Path)
 	case p.Snapshot.RestoredPath() != "":
 		return p.complete(p.Snapshot.RestoredPath())
+
 	case p.status.State == v1beta1.SnapshotInProgress:
-		return p.inProgress()
+		return p.continueAttempt()
 	default:
-		return p.pending()
+		return p.beginAttempt()
 	}
 }
 
-// fault is for a spec that got in while the webhook was absent.
-func (p *pass) fault() string {
-	spec := p.Snapshot.Spec
-	exists := spec.Savepoint != nil && spec.Savepoint.AlreadyExists
-	switch fault := p.Snapshot.Undecodable(); {
-	case fault != nil:
-		return fault.Cause()
+func (p *planner) requeueAfter(next step) time.Duration {
+	waitsForEdit := next.Reason == v1beta1.ReasonPaused || next.Reason == v1beta1.ReasonSpecRefused
+	switch {
+	case waitsForEdit, !isPending(p.status) && !p.deleting():
+		return 0
+	case next.State == conditions.Stalled:
+		return stalledRequeueInterval
+	default:
+		return changingRequeueInterval
+	}
+}
+
+// specError says what is wrong with a spec that got in while the webhook was absent, or returns "".
+func (p *planner) specError() string {
+	spec, exists := p.Snapshot.Spec, alreadyExists(p.Snapshot)
+	switch undecodable := p.Snapshot.Undecodable(); {
+	case undecodable != nil:
+		return undecodable.Cause()
 	case (spec.Savepoint == nil) == (spec.Checkpoint == nil):
 		return "it must ask for exactly one of savepoint and checkpoint"
 	case exists && strings.TrimSpace(spec.Savepoint.Path) == "":
@@ -125,52 +135,52 @@ func (p *pass) fault() string {
 	}
 }
 
-func (p *pass) deleting() bool { return p.Snapshot.DeletionTimestamp != nil }
-
-func (p *pass) over() bool {
-	return p.status.State != v1beta1.SnapshotTriggerPending && p.status.State != v1beta1.SnapshotInProgress
-}
-
-func (p *pass) noun() string { return strings.ToLower(string(kindOf(p.Snapshot))) }
-
-// final describes a snapshot that is over, which the Apache operator may have ended.
-func (p *pass) final() step {
-	reason := lifecycle.ReasonSnapshotFailed
-	switch {
-	case p.status.State == v1beta1.SnapshotCompleted && p.status.Path == "":
-		return step{cause: lifecycle.NewCause(ReasonCompleted, "The %s is complete, and Flink does not say where it lies.", p.noun()), ready: true}
-	case p.status.State == v1beta1.SnapshotCompleted:
-		return step{cause: lifecycle.NewCause(ReasonCompleted, "The %s lies at %s.", p.noun(), p.status.Path), ready: true}
-	case p.status.State == v1beta1.SnapshotAbandoned:
-		reason = ReasonAbandoned
+// describeResult describes a snapshot that has completed, failed or been abandoned, perhaps under the Apache operator.
+func (p *planner) describeResult() step {
+	if p.status.State == v1beta1.SnapshotCompleted {
+		where := "lies at " + p.status.Path
+		if p.status.Path == "" {
+			where = "is complete, and Flink does not say where it lies"
+		}
+		return step{Summary: conditions.New(conditions.Ready, v1beta1.ReasonSnapshotCompleted, "The %s %s.", p.noun(), where)}
+	}
+	reason := v1beta1.ReasonSnapshotFailed
+	if p.status.State == v1beta1.SnapshotAbandoned {
+		reason = v1beta1.ReasonSnapshotAbandoned
 	}
 	return stalled(reason, "%s", p.lastMessage(reason, cmp.Or(p.status.Error, "No cause was recorded.")))
 }
 
-// lastMessage is that of the conditions, if they have the reason.
-func (p *pass) lastMessage(reason lifecycle.Reason, fallback string) string {
-	if last := meta.FindStatusCondition(p.status.Conditions, v1beta1.ConditionReady); last != nil && last.Reason == string(reason) {
+func (p *planner) deleting() bool { return p.Snapshot.DeletionTimestamp != nil }
+
+// noun returns "savepoint" or "checkpoint".
+func (p *planner) noun() string { return strings.ToLower(string(typeOf(p.Snapshot))) }
+
+// lastMessage returns the message of the stored conditions if they have the reason, and otherwise the fallback.
+func (p *planner) lastMessage(reason v1beta1.Reason, fallback string) string {
+	if last := conditions.Get(&p.status.ConditionedStatus); last.Reason == reason {
 		return last.Message
 	}
 	return fallback
 }
 
-// sinceResult is very long if there is no result.
-func (p *pass) sinceResult() time.Duration {
-	seen, _ := time.Parse(time.RFC3339, p.status.ResultTimestamp)
-	return p.Now.Sub(seen)
+// sinceResult returns the time since the last attempt ended. That is very long if none has.
+func (p *planner) sinceResult() time.Duration {
+	ended, _ := time.Parse(time.RFC3339, p.status.ResultTimestamp)
+	return p.Now.Sub(ended)
 }
 
-func (p *pass) refusalOf(action lifecycle.Action) string {
-	if outcome := p.Outcome; outcome != nil && outcome.Action == action && outcome.TriggerID == p.status.TriggerID {
-		return outcome.Refusal
+// rejectionOf returns why Flink turned the action down, if it was the last one and belongs to this attempt, or else "".
+func (p *planner) rejectionOf(action lifecycle.Action) string {
+	if result := p.LastResult; result != nil && result.Action == action && result.TriggerID == p.status.TriggerID {
+		return result.Rejection
 	}
 	return ""
 }
 
-func (p *pass) scrub(text string) string {
+func (p *planner) redact(message string) string {
 	if p.Target == nil {
-		return flink.Redact(text, nil, nil)
+		return flink.Redact(message, nil, nil)
 	}
-	return p.Target.Scrub(text)
+	return p.Target.Redact(message)
 }

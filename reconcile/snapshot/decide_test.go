@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -23,13 +24,13 @@ func decode[T any](t *testing.T, fields string) *T {
 }
 
 // application is one that Sluice has deployed, and whose job then runs or is suspended.
-func application(t *testing.T, state v1beta1.JobState, config string) *lifecycle.Resource {
+func application(t *testing.T, state v1beta1.JobState, config string) *workload.Workload {
 	object := decode[v1beta1.FlinkDeployment](t, fmt.Sprintf(`metadata: {name: orders}, spec: {job: {state: suspended}, flinkConfiguration: {%s}}`, config))
-	object.Status = *lifecycle.Decide(lifecycle.Observation{Resource: lifecycle.OfDeployment(object, flink.Defaults{}), World: lifecycle.World{Confirmed: true}}).Status
+	object.Status = *lifecycle.Decide(lifecycle.Observation{Workload: workload.FromDeployment(object, flink.Defaults{}), Observed: lifecycle.ObservedState{Live: &lifecycle.LiveState{}}}).Status
 	if object.Spec.Job.State = state; state == v1beta1.JobRunning {
 		object.Status.JobStatus.State, object.Status.Sluice.Run = v1beta1.StateRunning, &v1beta1.Run{JobID: "job", Step: v1beta1.RunStarted, WasRunning: true}
 	}
-	return lifecycle.OfDeployment(object, flink.Defaults{})
+	return workload.FromDeployment(object, flink.Defaults{})
 }
 
 func TestDecisions(t *testing.T) {
@@ -44,12 +45,14 @@ func TestDecisions(t *testing.T) {
 	inHA := application(t, v1beta1.JobSuspended, "")
 	inHA.Status.Sluice.Restore.Source = v1beta1.RestoreHA
 	job := &rest.Job{State: v1beta1.StateRunning, Tasks: rest.Tasks{Total: 1, Running: 1}}
-	answer := func(result *rest.OperationResult) *Live { return &Live{JobManager: true, Job: job, Result: result} }
+	answer := func(result *rest.OperationResult) *LiveState {
+		return &LiveState{JobManagerRuns: true, Job: job, Operation: result}
+	}
 	for _, test := range []struct {
 		name, snapshot string
-		target         *lifecycle.Resource
-		live           *Live
-		outcome        *Outcome
+		target         *workload.Workload
+		live           *LiveState
+		outcome        *ActionResult
 		want           string
 	}{
 		{"a cache starts nothing", wanted, running, nil, nil, "Inspect"},
@@ -57,12 +60,12 @@ func TestDecisions(t *testing.T) {
 		{"a cache releases nothing", deleted, nil, nil, nil, "Inspect"},
 		{"the trigger ID comes first", wanted, running, answer(nil), nil, "IN_PROGRESS InProgress"},
 		{"then the request", triggered, running, answer(nil), nil, "Trigger IN_PROGRESS InProgress"},
-		{"a refusal is a failure", triggered, running, answer(nil), &Outcome{"one", Trigger, "no directory"}, "FAILED SnapshotFailed"},
-		{"but not of a later attempt", triggered, running, answer(nil), &Outcome{"old", Trigger, "no directory"}, "Trigger IN_PROGRESS InProgress"},
+		{"a refusal is a failure", triggered, running, answer(nil), &ActionResult{"one", ActionTrigger, "no directory"}, "FAILED SnapshotFailed"},
+		{"but not of a later attempt", triggered, running, answer(nil), &ActionResult{"old", ActionTrigger, "no directory"}, "Trigger IN_PROGRESS InProgress"},
 		{"a failure keeps secrets", triggered, running, answer(&rest.OperationResult{Done: true, Failure: "bad key hunter2"}), nil, "FAILED SnapshotFailed"},
 		{"a result outlives its job", triggered, suspended, answer(&rest.OperationResult{Done: true, Location: "s3://b/s"}), nil, "COMPLETED Completed"},
-		{"silence is no result", triggered, suspended, &Live{JobManager: true, Error: "timeout"}, nil, "IN_PROGRESS WaitingForJob"},
-		{"no target", wanted, nil, &Live{}, nil, "ABANDONED SnapshotAbandoned"},
+		{"silence is no result", triggered, suspended, &LiveState{JobManagerRuns: true, ReadError: "timeout"}, nil, "IN_PROGRESS WaitingForJob"},
+		{"no target", wanted, nil, &LiveState{}, nil, "ABANDONED SnapshotAbandoned"},
 		{"a registration needs no job", `spec: {savepoint: {alreadyExists: true, path: "s3://b/s"}}`, nil, nil, nil, "COMPLETED Completed"},
 		{"neither kind", `spec: {` + reference + `}`, running, nil, nil, "TRIGGER_PENDING SpecRefused"},
 		{"a checkpoint waits for its path", checked + `}`, running, answer(&rest.OperationResult{Done: true}), nil, "IN_PROGRESS InProgress"},
@@ -70,24 +73,24 @@ func TestDecisions(t *testing.T) {
 		{"disposal", deleted, running, answer(nil), nil, "Dispose COMPLETED Disposing"},
 		{"its result is checked", deleted, running, answer(&rest.OperationResult{Done: true, Failure: "denied"}), nil, "COMPLETED DisposalFailed"},
 		{"its success releases", deleted, running, answer(&rest.OperationResult{Done: true}), nil, "Release"},
-		{"an unlisted job may need it", deleted, running, &Live{JobManager: true}, nil, "COMPLETED WaitingForJob"},
-		{"one that has yet to restore, too", deleted, running, &Live{JobManager: true, Job: &rest.Job{}}, nil, "COMPLETED WaitingForJob"},
-		{"high-availability data, too", deleted, inHA, &Live{JobManager: true}, nil, "COMPLETED WaitingForJob"},
-		{"unread statistics may name it", deleted, running, &Live{JobManager: true, Job: job, Error: "timeout"}, nil, "COMPLETED WaitingForJob"},
-		{"a twin keeps the files", deleted, running, &Live{JobManager: true, Job: job, Twin: "other"}, nil, "Release FilesLeft"},
-		{"no JobManager will come", deleted, suspended, &Live{}, nil, "Release FilesLeft"},
+		{"an unlisted job may need it", deleted, running, &LiveState{JobManagerRuns: true}, nil, "COMPLETED WaitingForJob"},
+		{"one that has yet to restore, too", deleted, running, &LiveState{JobManagerRuns: true, Job: &rest.Job{}}, nil, "COMPLETED WaitingForJob"},
+		{"high-availability data, too", deleted, inHA, &LiveState{JobManagerRuns: true}, nil, "COMPLETED WaitingForJob"},
+		{"unread statistics may name it", deleted, running, &LiveState{JobManagerRuns: true, Job: job, ReadError: "timeout"}, nil, "COMPLETED WaitingForJob"},
+		{"a twin keeps the files", deleted, running, &LiveState{JobManagerRuns: true, Job: job, Duplicate: "other"}, nil, "Release FilesLeft"},
+		{"no JobManager will come", deleted, suspended, &LiveState{}, nil, "Release FilesLeft"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			decision := Decide(Observation{
-				Snapshot: decode[v1beta1.FlinkStateSnapshot](t, test.snapshot), Target: test.target, Now: thursday, Nonce: "new", Live: test.live, Outcome: test.outcome,
+				Snapshot: decode[v1beta1.FlinkStateSnapshot](t, test.snapshot), Target: test.target, Now: thursday, RandomID: "new", Live: test.live, LastResult: test.outcome,
 			})
 			got := string(decision.Action)
 			if status := decision.Status; status != nil {
 				got += " " + string(status.State) + " " + status.Conditions[0].Reason
 				assert.NotContains(t, fmt.Sprint(status), "hunter2")
 			}
-			if decision.Notice != nil {
-				got += " " + string(decision.Notice.Reason)
+			if decision.Event != nil {
+				got += " " + string(decision.Event.Reason)
 			}
 			assert.Equal(t, test.want, strings.TrimSpace(got))
 		})
@@ -111,7 +114,7 @@ func TestHolds(t *testing.T) {
 		initial + fmt.Sprintf(record, "Checkpoint", 2): false,
 	} {
 		job := decode[v1beta1.FlinkSessionJob](t, fields)
-		assert.Equal(t, want, Holds(&job.Spec.CommonSpec, &job.Status, "s3://b/s"), fields)
+		assert.Equal(t, want, NeedsSavepoint(&job.Spec.CommonSpec, &job.Status, "s3://b/s"), fields)
 	}
 }
 

@@ -7,114 +7,125 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
-const keepAdvice = "To delete the snapshot and keep its files, annotate it " + v1beta1.AnnotationForceDelete + "=true."
-
-var release = step{action: lifecycle.Release}
+const howToKeepFiles = "To delete the snapshot and keep its files, annotate it " + v1beta1.AnnotationForceDelete + "=true."
 
 // delete decides for a snapshot that is being deleted.
-func (p *pass) delete() step {
+func (p *planner) delete() step {
+	inProgress := p.status.State == v1beta1.SnapshotInProgress
 	switch {
-	case !Disposes(p.Snapshot):
-		return release
+	case !MayDeleteFiles(p.Snapshot):
+		return finalize
 	case p.Live == nil:
-		return inspect
+		return readLive
 	case p.Live.DeletedWith != "":
 		return p.leaveFiles("the snapshot is deleted with " + p.Live.DeletedWith)
-	case p.status.State == v1beta1.SnapshotInProgress && p.Live.Result != nil:
-		return p.inProgress() // There will be files.
-	case p.status.State == v1beta1.SnapshotInProgress && p.Live.Error != "" && !p.targetStalled():
+	case inProgress && p.Live.Operation != nil:
+		return p.continueAttempt() // There are going to be files.
+	case inProgress && p.Live.ReadError != "" && !p.jobStalled():
 		return p.waitForJobManager()
 	case p.status.State != v1beta1.SnapshotCompleted || p.status.Path == "":
-		return release
+		return finalize
 	default:
 		return p.dispose()
 	}
 }
 
-func (p *pass) dispose() step {
-	live, disposing := p.Live, progressing(ReasonDisposing, "Deleting the savepoint's files.")
-	if failure := p.lastMessage(ReasonDisposalFailed, ""); failure != "" {
-		disposing = stalled(ReasonDisposalFailed, "%s", failure) // Until a try succeeds.
+// dispose has Flink delete the files of a completed savepoint, once it is certain that no job needs them.
+func (p *planner) dispose() step {
+	disposing := progressing(v1beta1.ReasonDisposing, "Deleting the savepoint's files.")
+	if failure := p.lastMessage(v1beta1.ReasonDisposalFailed, ""); failure != "" {
+		disposing = stalled(v1beta1.ReasonDisposalFailed, "%s", failure) // It stays Stalled until a try succeeds.
 	}
-	switch result := live.Result; {
+	live, result, wontRun := p.Live, p.Live.Operation, whyJobWillNotRun(p.Target)
+	switch {
+	// Flink has been asked.
 	case result != nil && !result.Done:
 		return disposing
 	case result != nil && result.Failure == "":
-		return release
+		return finalize
 	case result != nil:
 		return disposalFailed(result.Failure)
-	case p.refusalOf(Dispose) != "":
-		return disposalFailed(p.refusalOf(Dispose))
-	case p.Target == nil || p.Target.Kind == lifecycle.SessionCluster || p.Target.Meta.DeletionTimestamp != nil:
-		return p.leaveFiles(whyOver(p.Target))
-	case live.Twin != "":
-		return p.leaveFiles(live.Twin + " stands for them too")
-	case live.Holder != "":
-		return stalled(ReasonRestorePointInUse, "The savepoint is the restore point of %s, so its files are not deleted yet. %s", live.Holder, keepAdvice)
-	case SamePoint(live.Newest, p.status.Path):
-		return stalled(ReasonRestorePointInUse, "The savepoint is the job's newest restore point, so its files are not deleted until there is a newer one. %s", keepAdvice)
-	case !live.JobManager && whyOver(p.Target) != "":
-		return p.leaveFiles(whyOver(p.Target) + ", and no JobManager runs to delete them")
-	case !live.JobManager || live.Error != "" || p.newestUnknown():
+	case p.rejectionOf(ActionDispose) != "":
+		return disposalFailed(p.rejectionOf(ActionDispose))
+
+	// The files must stay, for good or for now.
+	case p.Target == nil || p.Target.Kind == workload.SessionCluster || p.Target.Deleting():
+		return p.leaveFiles(wontRun)
+	case live.Duplicate != "":
+		return p.leaveFiles(live.Duplicate + " stands for them too")
+	case live.UsedBy != "":
+		return stalled(v1beta1.ReasonRestorePointInUse,
+			"The savepoint is the restore point of %s, so its files are not deleted yet. %s", live.UsedBy, howToKeepFiles)
+	case SamePath(live.NewestRestorePoint, p.status.Path):
+		return stalled(v1beta1.ReasonRestorePointInUse, "The savepoint is the job's newest restore point, so its files "+
+			"are not deleted until there is a newer one. %s", howToKeepFiles)
+	case !live.JobManagerRuns && wontRun != "":
+		return p.leaveFiles(wontRun + ", and no JobManager runs to delete them")
+	case !live.JobManagerRuns || live.ReadError != "" || p.newestRestorePointUnknown():
 		return p.waitForJobManager()
 	case p.sinceResult() < statisticsLag && p.status.TriggerID != "":
-		return disposing // Flink may not show yet that it is the newest point.
+		return disposing // Flink may not show yet that the savepoint is the job's newest restore point.
+
 	default:
-		return disposing.then(Dispose)
+		return disposing.do(ActionDispose)
 	}
 }
 
-// newestUnknown reports whether the job may have a restore point that neither Flink nor the status shows. Its
-// high-availability data can point to the savepoint that an earlier run started from.
-func (p *pass) newestUnknown() bool {
-	ledger, job := cmp.Or(p.Target.Status.Sluice, &v1beta1.ReconcilerState{}), p.Live.Job
-	if run := ledger.Run; run == nil || run.End != nil && run.End.RestorePointResolved {
-		return ledger.Restore.Source == v1beta1.RestoreHA
+// newestRestorePointUnknown reports whether the job may have a restore point that neither Flink nor the status shows.
+// Its high-availability data can point to the savepoint that an earlier run started from.
+func (p *planner) newestRestorePointUnknown() bool {
+	state := cmp.Or(p.Target.Status.Sluice, &v1beta1.ReconcilerState{})
+	if run := state.Run; run == nil || run.End != nil && run.End.RestorePointResolved {
+		return state.Restore.Source == v1beta1.RestoreHA
 	}
-	return job == nil || p.Live.Newest == "" && !job.AllTasksRun()
+	return p.Live.Job == nil || p.Live.NewestRestorePoint == "" && !p.Live.Job.AllTasksRun()
 }
 
 func disposalFailed(cause string) step {
-	return stalled(ReasonDisposalFailed, "Flink could not delete the savepoint's files, and will be asked again. %s The cause: %s", keepAdvice, cause)
+	return stalled(v1beta1.ReasonDisposalFailed,
+		"Flink could not delete the savepoint's files, and will be asked again. %s The cause: %s", howToKeepFiles, cause)
 }
 
-func (p *pass) waitForJobManager() step {
-	waiting := progressing(ReasonWaitingForJob, "Waiting for the job's JobManager, which deletes the savepoint's files. %s %s", keepAdvice, p.Live.Error)
-	waiting.stalled = p.targetStalled()
-	return waiting
+func (p *planner) waitForJobManager() step {
+	return p.waitingForJob("Waiting for the job's JobManager, which deletes the savepoint's files. " +
+		howToKeepFiles + " " + p.Live.ReadError)
 }
 
-func (p *pass) leaveFiles(why string) step {
-	if p.status.Path == "" || !Disposes(p.Snapshot) {
-		return release
+// leaveFiles ends the deletion. If there were files to delete, an event says why they stay.
+func (p *planner) leaveFiles(why string) step {
+	if p.status.Path == "" || !MayDeleteFiles(p.Snapshot) {
+		return finalize
 	}
-	return progressing(ReasonFilesLeft, "The files at %s stay: %s.", p.status.Path, why).then(lifecycle.Release)
+	return progressing(v1beta1.ReasonFilesLeft, "The files at %s stay: %s.", p.status.Path, why).do(lifecycle.ActionFinalize)
 }
 
-// SamePoint reports whether two addresses may name one savepoint. It leaves the scheme out, since s3, s3a and s3p
+// SamePath reports whether two addresses may name the same savepoint. It ignores the scheme, because s3, s3a and s3p
 // reach the same files.
-func SamePoint(a, b string) bool {
-	place := func(address string) string {
+func SamePath(a, b string) bool {
+	normalize := func(address string) string {
 		location := flink.ParseLocation(flink.WithoutUserInfo(address))
 		return location.Authority + strings.TrimSuffix(path.Clean("/"+location.Path), "/_metadata")
 	}
-	return a != "" && b != "" && place(a) == place(b)
+	return a != "" && b != "" && normalize(a) == normalize(b)
 }
 
-// Holds reports whether a resource started from the savepoint, or would.
-func Holds(spec *v1beta1.CommonSpec, status *v1beta1.CommonStatus, savepoint string) bool {
-	ledger := cmp.Or(status.Sluice, &v1beta1.ReconcilerState{})
-	if SamePoint(ledger.Restore.Path, savepoint) || SamePoint(status.JobStatus.UpgradeSavepointPath, savepoint) ||
-		ledger.Run != nil && SamePoint(ledger.Run.From.Path, savepoint) {
+// NeedsSavepoint reports whether a resource has started its current run from the savepoint, or would start from it.
+func NeedsSavepoint(spec *v1beta1.CommonSpec, status *v1beta1.CommonStatus, savepoint string) bool {
+	state := cmp.Or(status.Sluice, &v1beta1.ReconcilerState{})
+	switch {
+	case SamePath(state.Restore.Path, savepoint), SamePath(status.JobStatus.UpgradeSavepointPath, savepoint):
 		return true
-	}
-	if spec.Job == nil || !SamePoint(spec.Job.InitialSavepointPath, savepoint) {
+	case state.Run != nil && SamePath(state.Run.From.Path, savepoint):
+		return true
+	case spec.Job == nil || !SamePath(spec.Job.InitialSavepointPath, savepoint):
 		return false
 	}
+	// initialSavepointPath counts until a job has run, and again for a redeploy.
 	record, _ := v1beta1.ParseRecordedSpec[v1beta1.FlinkSessionJobSpec](status.ReconciliationStatus.LastReconciledSpec)
-	return record == nil || record.Spec.Job == nil || ledger.Restore.Source == v1beta1.RestoreInitial ||
-		v1beta1.NonceChanged(record.Spec.Job.SavepointRedeployNonce, spec.Job.SavepointRedeployNonce)
+	neverRan := record == nil || record.Spec.Job == nil || state.Restore.Source == v1beta1.RestoreInitial
+	return neverRan || v1beta1.NonceChanged(record.Spec.Job.SavepointRedeployNonce, spec.Job.SavepointRedeployNonce)
 }

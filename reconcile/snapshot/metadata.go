@@ -10,19 +10,31 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
-// The Apache operator's labels.
+// The labels that the Apache operator puts on a snapshot.
 const (
-	labelType, labelTrigger, labelState = "snapshot.type", "snapshot.trigger-type", "snapshot.state"
-	labelTargetKind, labelTargetName    = "job-reference.kind", "job-reference.name"
+	labelType    = "snapshot.type"
+	labelTrigger = "snapshot.trigger-type"
+	labelState   = "snapshot.state"
+	labelJobKind = "job-reference.kind"
+	labelJobName = "job-reference.name"
 )
 
-type kind string
+// snapshotType is a value of labelType.
+type snapshotType string
 
-const savepoint, checkpoint kind = "SAVEPOINT", "CHECKPOINT"
+const (
+	savepoint  snapshotType = "SAVEPOINT"
+	checkpoint snapshotType = "CHECKPOINT"
+)
 
-const manual, periodic, upgrade v1beta1.TriggerType = "MANUAL", "PERIODIC", "UPGRADE"
+// The values of labelTrigger.
+const (
+	manual   v1beta1.TriggerType = "MANUAL"
+	periodic v1beta1.TriggerType = "PERIODIC"
+	upgrade  v1beta1.TriggerType = "UPGRADE"
+)
 
-func kindOf(snapshot *v1beta1.FlinkStateSnapshot) kind {
+func typeOf(snapshot *v1beta1.FlinkStateSnapshot) snapshotType {
 	if snapshot.Spec.Savepoint == nil {
 		return checkpoint
 	}
@@ -33,22 +45,23 @@ func triggerOf(snapshot *v1beta1.FlinkStateSnapshot) v1beta1.TriggerType {
 	return cmp.Or(v1beta1.TriggerType(snapshot.Labels[labelTrigger]), manual)
 }
 
-// Labels returns those that a snapshot should have among its own.
+// Labels returns the labels that Sluice keeps on a snapshot.
 func Labels(snapshot *v1beta1.FlinkStateSnapshot) map[string]string {
 	labels := map[string]string{
-		labelType: string(kindOf(snapshot)), labelTrigger: string(triggerOf(snapshot)),
-		labelState: string(cmp.Or(snapshot.Status.State, v1beta1.SnapshotTriggerPending)),
+		labelType:    string(typeOf(snapshot)),
+		labelTrigger: string(triggerOf(snapshot)),
+		labelState:   string(cmp.Or(snapshot.Status.State, v1beta1.SnapshotTriggerPending)),
 	}
 	if reference := snapshot.Spec.JobReference; reference != nil {
-		labels[labelTargetKind] = reference.Kind
-		if validation.IsValidLabelValue(reference.Name) == nil { // A session job's name can be too long.
-			labels[labelTargetName] = reference.Name
+		labels[labelJobKind] = reference.Kind
+		if validation.IsValidLabelValue(reference.Name) == nil { // A session job's name can be too long for a label.
+			labels[labelJobName] = reference.Name
 		}
 	}
 	return labels
 }
 
-// Annotations returns those that a snapshot should have among its own: what must outlive its status.
+// Annotations returns the annotations that Sluice keeps on a snapshot. They hold what a backup without the status needs.
 func Annotations(snapshot *v1beta1.FlinkStateSnapshot) map[string]string {
 	if snapshot.Status.State != v1beta1.SnapshotCompleted || snapshot.Status.Path == "" {
 		return nil
@@ -59,35 +72,37 @@ func Annotations(snapshot *v1beta1.FlinkStateSnapshot) map[string]string {
 	}
 }
 
-// Disposes reports whether deleting the snapshot may have files to delete, which is what its finalizer is for.
-func Disposes(snapshot *v1beta1.FlinkStateSnapshot) bool {
+// MayDeleteFiles reports whether deleting the snapshot may delete files too. Only such a snapshot needs a finalizer.
+func MayDeleteFiles(snapshot *v1beta1.FlinkStateSnapshot) bool {
 	spec, state := snapshot.Spec, snapshot.Status.State
-	if spec.Savepoint == nil || spec.JobReference == nil || state == v1beta1.SnapshotFailed || state == v1beta1.SnapshotAbandoned {
+	hasNoFiles := state == v1beta1.SnapshotFailed || state == v1beta1.SnapshotAbandoned
+	if spec.Savepoint == nil || spec.JobReference == nil || hasNoFiles {
 		return false
 	}
-	// The garbage collector deletes a snapshot with its owner, and whoever deleted that may not know of the files.
-	byDefault := !registers(snapshot) && len(snapshot.OwnerReferences) == 0
+	// The garbage collector deletes a snapshot with its owner, and whoever deleted the owner may not know of the files.
+	byDefault := !onlyRegistersPath(snapshot) && len(snapshot.OwnerReferences) == 0
 	return ptr.Deref(spec.Savepoint.DisposeOnDelete, byDefault)
 }
 
-// registers reports whether the snapshot stands for files that it did not have Flink write.
-func registers(snapshot *v1beta1.FlinkStateSnapshot) bool {
-	savepoint := snapshot.Spec.Savepoint
-	if savepoint != nil && savepoint.AlreadyExists {
-		return true
-	}
-	return Location(snapshot) != "" && snapshot.Status.TriggerID == ""
+// onlyRegistersPath reports whether the snapshot stands for files that it did not have Flink write.
+func onlyRegistersPath(snapshot *v1beta1.FlinkStateSnapshot) bool {
+	return alreadyExists(snapshot) || PathOf(snapshot) != "" && snapshot.Status.TriggerID == ""
 }
 
-// Location returns where a snapshot lies, or "".
-func Location(snapshot *v1beta1.FlinkStateSnapshot) string {
-	if savepoint := snapshot.Spec.Savepoint; savepoint != nil && savepoint.AlreadyExists {
-		return savepoint.Path
+func alreadyExists(snapshot *v1beta1.FlinkStateSnapshot) bool {
+	return snapshot.Spec.Savepoint != nil && snapshot.Spec.Savepoint.AlreadyExists
+}
+
+// PathOf returns where a snapshot's files lie, or "".
+func PathOf(snapshot *v1beta1.FlinkStateSnapshot) string {
+	if alreadyExists(snapshot) {
+		return snapshot.Spec.Savepoint.Path
 	}
 	return cmp.Or(snapshot.Status.Path, snapshot.RestoredPath())
 }
 
-// TakenAt goes by the annotation first, since a restore from a backup gives every object a new creation time.
+// TakenAt returns when a snapshot was taken. It prefers the annotation, because a restore from a backup gives every
+// object a new creation time.
 func TakenAt(snapshot *v1beta1.FlinkStateSnapshot) time.Time {
 	for _, text := range []string{snapshot.Annotations[v1beta1.AnnotationTakenAt], snapshot.Status.TriggerTimestamp} {
 		if taken, err := time.Parse(time.RFC3339, text); err == nil {
@@ -99,7 +114,7 @@ func TakenAt(snapshot *v1beta1.FlinkStateSnapshot) time.Time {
 
 func timestamp(moment time.Time) string { return moment.UTC().Format(time.RFC3339Nano) }
 
-func unfinished(snapshot *v1beta1.FlinkStateSnapshot) bool {
-	state := snapshot.Status.State
-	return state == "" || state == v1beta1.SnapshotTriggerPending || state == v1beta1.SnapshotInProgress
+// isPending reports whether the snapshot has yet to complete, fail or be abandoned.
+func isPending(status *v1beta1.FlinkStateSnapshotStatus) bool {
+	return status.State == "" || status.State == v1beta1.SnapshotTriggerPending || status.State == v1beta1.SnapshotInProgress
 }

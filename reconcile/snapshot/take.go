@@ -4,145 +4,175 @@ import (
 	"cmp"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
 const (
-	firstBackoff, longestBackoff = 10 * time.Second, 10 * time.Minute
+	// The wait after a failed attempt doubles from firstBackoff up to longestBackoff.
+	firstBackoff   = 10 * time.Second
+	longestBackoff = 10 * time.Minute
 	// statisticsLag is how far behind Flink's checkpoint statistics may be.
 	statisticsLag = 10 * time.Second
 )
 
-// Runs reports whether the resource's status shows a job at work that is not being stopped.
-func Runs(target *lifecycle.Resource) bool {
-	run := target.Run()
-	return run != nil && run.Step == v1beta1.RunStarted && run.WasRunning && target.Status.Sluice.Stop == nil &&
-		target.Status.JobStatus.State == v1beta1.StateRunning && whyOver(target) == ""
-}
-
-// whyOver says why the job will not run unless someone asks it to, or returns "".
-func whyOver(target *lifecycle.Resource) string {
-	if target == nil {
-		return "the job does not exist"
-	}
-	switch run := target.Run(); {
-	case target.Meta.DeletionTimestamp != nil:
-		return "the job is being deleted"
-	case target.Kind == lifecycle.SessionCluster || target.Wanted.Job == nil:
-		return "the resource has no job"
-	case target.Wanted.Job.Spec.State == v1beta1.JobSuspended:
-		return "the job is suspended"
-	case run == nil || run.End == nil || !run.End.RestorePointResolved || target.Edited():
-		return ""
-	case run.End.State == v1beta1.StateFinished:
-		return "the job has finished"
-	case target.Wanted.Operator.RestartFailed:
-		return ""
-	default:
-		return "the job has failed"
-	}
-}
-
-func (p *pass) pending() step {
-	over := whyOver(p.Target)
-	backoff := min(firstBackoff<<min(max(p.status.Failures-1, 0), 10), longestBackoff)
+// beginAttempt records a new trigger ID, once the job runs. The request follows in a later decision.
+func (p *planner) beginAttempt() step {
+	wontRun := whyJobWillNotRun(p.Target)
+	backingOff := p.status.Failures > 0 && p.sinceResult() < lifecycle.Backoff(firstBackoff, longestBackoff, p.status.Failures)
 	switch {
-	case over == "" && p.status.Failures > 0 && p.sinceResult() < backoff:
-		return progressing(lifecycle.ReasonSnapshotFailed, "%s", p.lastMessage(lifecycle.ReasonSnapshotFailed, "Waiting to try again."))
-	case over == "" && !Runs(p.Target):
+	case wontRun == "" && backingOff:
+		return progressing(v1beta1.ReasonSnapshotFailed, "%s", p.lastMessage(v1beta1.ReasonSnapshotFailed, "Waiting to try again."))
+	case wontRun == "" && !statusShowsJobRunning(p.Target):
 		return p.waitForJob()
 	case p.Live == nil:
-		return inspect
-	case over != "":
-		return p.abandon(over)
-	case !p.jobWorks():
+		return readLive
+	case wontRun != "":
+		return p.abandon(wontRun)
+	case !p.jobRuns():
 		return p.waitForJob()
 	}
-	p.status.State, p.status.TriggerID = v1beta1.SnapshotInProgress, p.Nonce
-	p.status.TriggerTimestamp, p.status.ResultTimestamp = timestamp(p.Now), ""
-	return p.taking()
+	p.status.State = v1beta1.SnapshotInProgress
+	p.status.TriggerID = p.RandomID
+	p.status.TriggerTimestamp = timestamp(p.Now)
+	p.status.ResultTimestamp = ""
+	return p.inProgress()
 }
 
-func (p *pass) jobWorks() bool {
-	return Runs(p.Target) && p.Live.Error == "" && p.Live.Job != nil && p.Live.Job.AllTasksRun()
-}
-
-func (p *pass) taking() step {
-	return progressing(ReasonInProgress, "Flink is taking the %s.", p.noun())
-}
-
-// waitForJob stalls when the job does, so that the wait has the job's deadline.
-func (p *pass) waitForJob() step {
-	why := ""
-	if ready := meta.FindStatusCondition(p.Target.Status.Conditions, v1beta1.ConditionReady); p.Live != nil && p.Live.Error != "" {
-		why = " Its JobManager does not answer: " + p.Live.Error
-	} else if ready != nil && ready.Reason != string(lifecycle.ReasonJobRunning) {
-		why = " " + ready.Message
-	}
-	waiting := progressing(ReasonWaitingForJob, "Waiting for the job to run.%s", why)
-	waiting.stalled = p.targetStalled()
-	return waiting
-}
-
-func (p *pass) targetStalled() bool {
-	return meta.IsStatusConditionTrue(p.Target.Status.Conditions, v1beta1.ConditionStalled)
-}
-
-// inProgress sends the request whenever Flink does not know its ID: it was not sent yet, or a JobManager has
-// forgotten it.
-func (p *pass) inProgress() step {
+// continueAttempt records the result of the attempt once Flink has one.
+func (p *planner) continueAttempt() step {
 	if p.Live == nil {
-		return inspect
+		return readLive
 	}
-	switch result, over := p.Live.Result, whyOver(p.Target); {
-	case result == nil && p.refusalOf(Trigger) != "":
-		return p.fail(p.refusalOf(Trigger))
-	case result == nil && over != "" && (p.Live.Error == "" || p.targetStalled()):
-		return p.abandon(over)
-	case result == nil && p.jobWorks():
-		return p.taking().then(Trigger)
+	switch result, wontRun := p.Live.Operation, whyJobWillNotRun(p.Target); {
 	case result == nil:
-		return p.waitForJob()
+		return p.trigger()
 	case !result.Done:
-		return p.taking()
-	case result.Failure != "" && over != "":
-		return p.abandon(over)
-	case result.JobGone && !p.jobWorks():
-		p.status.State = v1beta1.SnapshotTriggerPending // The job is being replaced, which is no fault of this attempt.
+		return p.inProgress()
+	case result.Failure != "" && wontRun != "":
+		return p.abandon(wontRun)
+	case result.JobGone && !p.jobRuns():
+		// The job is being replaced, which does not count as a failure of the snapshot.
+		p.status.State = v1beta1.SnapshotTriggerPending
 		return p.waitForJob()
 	case result.Failure != "":
 		return p.fail(result.Failure)
 	case result.Location != "":
 		return p.complete(result.Location)
 	}
+	// The checkpoint is complete. Flink's statistics get some time to show where it lies.
 	p.status.ResultTimestamp = cmp.Or(p.status.ResultTimestamp, timestamp(p.Now))
 	if p.sinceResult() < statisticsLag {
-		return p.taking()
+		return p.inProgress()
 	}
 	return p.complete("")
 }
 
-func (p *pass) complete(path string) step {
-	p.status.State, p.status.Path, p.status.ResultTimestamp = v1beta1.SnapshotCompleted, path, timestamp(p.Now)
-	return p.final()
-}
-
-func (p *pass) abandon(why string) step {
-	p.status.State, p.status.ResultTimestamp = v1beta1.SnapshotAbandoned, timestamp(p.Now)
-	return stalled(ReasonAbandoned, "No %s was taken: %s.", p.noun(), why)
-}
-
-func (p *pass) fail(cause string) step {
-	p.status.Failures++
-	p.status.ResultTimestamp = timestamp(p.Now)
-	if limit := ptr.Deref(p.Snapshot.Spec.BackoffLimit, -1); limit >= 0 && p.status.Failures > limit {
-		p.status.State = v1beta1.SnapshotFailed
-		return stalled(lifecycle.ReasonSnapshotFailed, "The %s failed, and its backoffLimit allows no more tries: %s", p.noun(), cause)
+// trigger is for an attempt whose trigger ID Flink does not know. Either the request has not been sent yet, or the
+// JobManager has forgotten it.
+func (p *planner) trigger() step {
+	switch rejection, wontRun := p.rejectionOf(ActionTrigger), whyJobWillNotRun(p.Target); {
+	case rejection != "":
+		return p.fail(rejection)
+	case wontRun != "" && (p.Live.ReadError == "" || p.jobStalled()):
+		return p.abandon(wontRun)
+	case p.jobRuns():
+		return p.inProgress().do(ActionTrigger)
+	default:
+		return p.waitForJob()
 	}
-	p.status.State = v1beta1.SnapshotTriggerPending
-	return progressing(lifecycle.ReasonSnapshotFailed, "The %s failed, and will be tried again: %s", p.noun(), cause)
+}
+
+func (p *planner) inProgress() step {
+	return progressing(v1beta1.ReasonSnapshotInProgress, "Flink is taking the %s.", p.noun())
+}
+
+func (p *planner) complete(path string) step {
+	p.endAttempt(v1beta1.SnapshotCompleted)
+	p.status.Path = path
+	return p.describeResult()
+}
+
+func (p *planner) abandon(why string) step {
+	p.endAttempt(v1beta1.SnapshotAbandoned)
+	return stalled(v1beta1.ReasonSnapshotAbandoned, "No %s was taken: %s.", p.noun(), why)
+}
+
+func (p *planner) fail(cause string) step {
+	p.status.Failures++
+	if limit := ptr.Deref(p.Snapshot.Spec.BackoffLimit, -1); limit >= 0 && p.status.Failures > limit {
+		p.endAttempt(v1beta1.SnapshotFailed)
+		return stalled(v1beta1.ReasonSnapshotFailed,
+			"The %s failed, and its backoffLimit allows no more tries: %s", p.noun(), cause)
+	}
+	p.endAttempt(v1beta1.SnapshotTriggerPending)
+	return progressing(v1beta1.ReasonSnapshotFailed, "The %s failed, and will be tried again: %s", p.noun(), cause)
+}
+
+func (p *planner) endAttempt(next v1beta1.SnapshotState) {
+	p.status.State = next
+	p.status.ResultTimestamp = timestamp(p.Now)
+}
+
+func (p *planner) waitForJob() step {
+	why := ""
+	if p.Live != nil && p.Live.ReadError != "" {
+		why = " Its JobManager does not answer: " + p.Live.ReadError
+	} else if job := p.jobSummary(); job.Reason != v1beta1.ReasonJobRunning {
+		why = " " + job.Message
+	}
+	return p.waitingForJob("Waiting for the job to run." + why)
+}
+
+// waitingForJob is Stalled while the job is, so that the wait has the job's deadline.
+func (p *planner) waitingForJob(message string) step {
+	if p.jobStalled() {
+		return stalled(v1beta1.ReasonWaitingForJob, "%s", message)
+	}
+	return progressing(v1beta1.ReasonWaitingForJob, "%s", message)
+}
+
+func (p *planner) jobSummary() conditions.Summary {
+	return conditions.Get(&p.Target.Status.ConditionedStatus)
+}
+
+func (p *planner) jobStalled() bool { return p.jobSummary().State == conditions.Stalled }
+
+// jobRuns reports whether both the job's status and Flink show that it can take a snapshot.
+func (p *planner) jobRuns() bool {
+	return statusShowsJobRunning(p.Target) && p.Live.ReadError == "" && p.Live.Job != nil && p.Live.Job.AllTasksRun()
+}
+
+// statusShowsJobRunning reports whether the job runs, and is not being stopped.
+func statusShowsJobRunning(job *workload.Workload) bool {
+	run := job.Run()
+	started := run != nil && run.Step == v1beta1.RunStarted && run.WasRunning && job.Status.Sluice.Stop == nil
+	return started && job.Status.JobStatus.State == v1beta1.StateRunning && whyJobWillNotRun(job) == ""
+}
+
+// whyJobWillNotRun says why the job will not run unless someone asks it to, or returns "". The job may be nil.
+func whyJobWillNotRun(job *workload.Workload) string {
+	if job == nil {
+		return "the job does not exist"
+	}
+	switch run := job.Run(); {
+	case job.Deleting():
+		return "the job is being deleted"
+	case job.Kind == workload.SessionCluster || job.Desired.Job == nil:
+		return "the resource has no job"
+	case job.Suspended():
+		return "the job is suspended"
+	case run == nil || run.End == nil || !run.End.RestorePointResolved || job.Edited():
+		return ""
+	case run.End.State == v1beta1.StateFinished:
+		return "the job has finished"
+	case job.Desired.Operator.RestartFailed:
+		return ""
+	default:
+		return "the job has failed"
+	}
 }

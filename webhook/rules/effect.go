@@ -2,12 +2,14 @@ package rules
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 var (
@@ -31,16 +33,16 @@ func checkEffect(r *review) {
 		return
 	}
 	was, edited := r.resources()
-	if was.Recorded == nil || was.Foreign() || was.Unreadable != "" || (was.Recorded.Job == nil) != (r.job == nil) {
+	if was.LastReconciled == nil || was.ManagedByOtherOperator() || was.DecodeError != "" || (was.LastReconciled.Job == nil) != (r.job == nil) {
 		return
 	}
-	redeploys := lifecycle.Compare(edited.Recorded, edited.Wanted) == lifecycle.Redeploy
+	redeploys := workload.Compare(edited.LastReconciled, edited.Desired) == workload.Redeploy
 	if !redeploys {
 		checkStateKept(r, was)
 	}
 	// An earlier edit that is still pending has had its own warning.
-	changes := lifecycle.Compare(was.Wanted, edited.Wanted) != lifecycle.Unchanged
-	restarts := changes && lifecycle.Compare(edited.Deployed(), edited.Wanted) >= lifecycle.Restart
+	changes := workload.Compare(was.Desired, edited.Desired) != workload.Unchanged
+	restarts := changes && workload.Compare(edited.Deployed(), edited.Desired) >= workload.Restart
 	switch {
 	case r.job == nil:
 		if restarts {
@@ -50,7 +52,7 @@ func checkEffect(r *review) {
 		if changes && redeploys {
 			r.report(editRestarts, "spec.job.savepointRedeployNonce", "the job will resume from initialSavepointPath, and give up its present state.", ifMeant)
 		}
-	case was.Wanted.Job != nil && was.Wanted.Job.Spec.State == v1beta1.JobSuspended && was.Run() == nil:
+	case was.Desired.Job != nil && was.Desired.Job.Spec.State == v1beta1.JobSuspended && was.Run() == nil:
 		reportJobStart(r, "starts", startingPoint(edited, redeploys))
 	case restarts:
 		reportJobStart(r, "restarts", startingPoint(edited, redeploys))
@@ -58,20 +60,20 @@ func checkEffect(r *review) {
 }
 
 // resources returns the old object as the reconciler sees it, and the same with the new spec.
-func (r *review) resources() (was, edited *lifecycle.Resource) {
+func (r *review) resources() (was, edited *workload.Workload) {
 	if old, isJob := r.Old.Object.(*v1beta1.FlinkSessionJob); isJob {
 		next := *old
 		next.Spec = r.sessionJob.Spec
-		return lifecycle.OfSessionJob(old, r.cluster, r.Defaults), lifecycle.OfSessionJob(&next, r.cluster, r.Defaults)
+		return workload.FromSessionJob(old, r.cluster, r.Defaults), workload.FromSessionJob(&next, r.cluster, r.Defaults)
 	}
 	old := r.Old.Object.(*v1beta1.FlinkDeployment)
 	next := *old
 	next.Spec = r.deployment.Spec
-	return lifecycle.OfDeployment(old, r.Defaults), lifecycle.OfDeployment(&next, r.Defaults)
+	return workload.FromDeployment(old, r.Defaults), workload.FromDeployment(&next, r.Defaults)
 }
 
 // checkStateKept refuses the change of mode itself, since whatever restarts the job later may not be an edit.
-func checkStateKept(r *review, was *lifecycle.Resource) {
+func checkStateKept(r *review, was *workload.Workload) {
 	generation := strconv.FormatInt(was.Meta.Generation, 10)
 	if r.job == nil || r.job.Spec.UpgradeMode.Stateful() || !was.Stateful() || !was.HasState() ||
 		r.New.Object.GetAnnotations()[v1beta1.AnnotationConfirmStateLoss] == generation {
@@ -82,8 +84,8 @@ func checkStateKept(r *review, was *lifecycle.Resource) {
 }
 
 // startingPoint names the state that the job's next run will take, if the job stays as its status shows it.
-func startingPoint(job *lifecycle.Resource, redeploys bool) string {
-	restore, run, spec := job.Status.Sluice.Restore, job.Run(), job.Wanted.Job.Spec
+func startingPoint(job *workload.Workload, redeploys bool) string {
+	restore, run, spec := job.Status.Sluice.Restore, job.Run(), job.Desired.Job.Spec
 	ended := run == nil || run.End != nil
 	switch {
 	case redeploys, restore.Source == v1beta1.RestoreInitial && spec.InitialSavepointPath != "":
@@ -97,14 +99,33 @@ func startingPoint(job *lifecycle.Resource, redeploys bool) string {
 	case ended || job.Status.JobStatus.State != v1beta1.StateRunning:
 		return fromLastCheckpoint
 	}
-	deployed := job.Deployed()
-	newVersion := job.Kind == lifecycle.Application && deployed.Cluster.Version != job.Wanted.Cluster.Version
-	switch retention := deployed.Config.Text(flink.KeyCheckpointRetention); {
-	case spec.UpgradeMode == v1beta1.UpgradeSavepoint, newVersion, !strings.EqualFold(retention, "RETAIN_ON_CANCELLATION"):
+	return startingPointOfRunningJob(job)
+}
+
+// startingPointOfRunningJob asks how the reconciler would stop the job. Admission does not ask Flink, so it tries each
+// thing that may be true of a job with this manifest.
+func startingPointOfRunningJob(job *workload.Workload) string {
+	config := job.Deployed().Config
+	takesSavepoint := func(takesCheckpoints bool, checkpointAge time.Duration) bool {
+		plan := job.PlanUpgrade(workload.Upgrade{
+			Target: job.Desired,
+			Mode:   job.Desired.UpgradeMode(),
+			Job: workload.JobFacts{
+				Phase:            workload.JobCanTakeSavepoint,
+				CancelKeepsState: strings.EqualFold(config.Text(flink.KeyCheckpointRetention), "RETAIN_ON_CANCELLATION"),
+				HasCheckpoint:    true,
+				TakesCheckpoints: takesCheckpoints,
+				CheckpointAge:    checkpointAge,
+			},
+		})
+		return plan.Stop == v1beta1.StopSavepoint
+	}
+	switch {
+	case takesSavepoint(true, 0):
 		return fromNewSavepoint
-	case !deployed.Config.Has(flink.KeyCheckpointInterval): // Its code may turn checkpoints on.
+	case takesSavepoint(config.Has(flink.KeyCheckpointInterval), 0): // Its code may turn checkpoints on.
 		return fromLastCheckpoint + ", or from " + fromNewSavepoint + " if it takes none"
-	case job.Wanted.Config.Has(flink.KeyMaxCheckpointAge):
+	case takesSavepoint(true, math.MaxInt64):
 		return fromLastCheckpoint + ", or from " + fromNewSavepoint + " if that is too old"
 	default:
 		return fromLastCheckpoint
@@ -123,7 +144,7 @@ func reportJobStart(r *review, verb, from string) {
 	}
 }
 
-func reportClusterRestart(r *review, cluster *lifecycle.Resource) {
+func reportClusterRestart(r *review, cluster *workload.Workload) {
 	var stateful, stateless int
 	for _, job := range r.Facts.Jobs {
 		switch spec := job.Spec.Job; {
@@ -136,7 +157,7 @@ func reportClusterRestart(r *review, cluster *lifecycle.Resource) {
 		}
 	}
 	effects := []string{"this edit restarts the cluster"}
-	if lifecycle.KeepsJobs(cluster.Deployed(), cluster.Wanted) {
+	if workload.KeepsJobs(cluster.Deployed(), cluster.Desired) {
 		effects = append(effects, "its jobs come back from their last checkpoints")
 	} else {
 		if stateful > 0 {

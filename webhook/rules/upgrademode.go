@@ -6,7 +6,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 var upgradeModeUnset = define("upgrade-mode-unset", Error,
@@ -86,13 +86,13 @@ func checkUpgradeModeChosen(r *review) {
 	}
 	was, edited := r.resources()
 	// Making a stateful job stateless has a rule of its own.
-	if was.Wanted.Job == nil || was.Stateful() || !leavesCheckpoints(was) ||
-		lifecycle.Compare(edited.Recorded, edited.Wanted) == lifecycle.Redeploy {
+	if was.Desired.Job == nil || was.Stateful() || !leavesCheckpoints(was) ||
+		workload.Compare(edited.LastReconciled, edited.Desired) == workload.Redeploy {
 		return
 	}
 	const cause = "the job has checkpoints and no upgradeMode was chosen for it, so this edit would start it from empty state."
 	switch {
-	case was.Wanted.Job.Spec.State != v1beta1.JobSuspended:
+	case was.Desired.Job.Spec.State != v1beta1.JobSuspended:
 		if editRestartsRun(was, edited) {
 			r.report(upgradeModeUnset, upgradeModeField, cause,
 				"To keep the state, set upgradeMode to last-state or savepoint in this edit. "+orChooseStateless)
@@ -103,14 +103,14 @@ func checkUpgradeModeChosen(r *review) {
 }
 
 // editRestartsRun is false for an edit that only takes back one that is still pending.
-func editRestartsRun(was, edited *lifecycle.Resource) bool {
-	return lifecycle.Compare(was.Wanted, edited.Wanted) != lifecycle.Unchanged &&
-		lifecycle.Compare(edited.Deployed(), edited.Wanted) == lifecycle.Restart
+func editRestartsRun(was, edited *workload.Workload) bool {
+	return workload.Compare(was.Desired, edited.Desired) != workload.Unchanged &&
+		workload.Compare(edited.Deployed(), edited.Desired) == workload.Restart
 }
 
-func howToResume(job *lifecycle.Resource) string {
+func howToResume(job *workload.Workload) string {
 	const setMode = "To keep the state, set upgradeMode to last-state or savepoint"
-	if !job.Foreign() && job.Status.Sluice.Restore.Path != "" {
+	if !job.ManagedByOtherOperator() && job.Status.Sluice.Restore.Path != "" {
 		return setMode + " in this edit. "
 	}
 	return fmt.Sprintf("%s, set initialSavepointPath to the newest checkpoint under %s, and change savepointRedeployNonce. ",
@@ -118,15 +118,15 @@ func howToResume(job *lifecycle.Resource) string {
 }
 
 // leavesCheckpoints reports whether the job has run with durable checkpoints. Flink deletes those of one that finishes.
-func leavesCheckpoints(job *lifecycle.Resource) bool {
+func leavesCheckpoints(job *workload.Workload) bool {
 	deployed, state := job.Deployed(), job.Status.JobStatus.State
-	if deployed == nil || job.Unreadable != "" || !hasDurableCheckpoints(deployed.Cluster, deployed.Job) {
+	if deployed == nil || job.DecodeError != "" || !hasDurableCheckpoints(deployed.Cluster, deployed.Job) {
 		return false
 	}
 	if state == v1beta1.StateFinished && deployed.Job.Spec.State != v1beta1.JobSuspended {
 		return false
 	}
-	if job.Foreign() {
+	if job.ManagedByOtherOperator() {
 		return state == v1beta1.StateRunning || job.Status.ReconciliationStatus.LastStableSpec != ""
 	}
 	run := job.Run()
@@ -139,14 +139,14 @@ func checkJobsChoseUpgradeMode(r *review) {
 		return
 	}
 	was, edited := r.resources()
-	if was.Recorded == nil || !editRestartsRun(was, edited) || lifecycle.KeepsJobs(edited.Deployed(), edited.Wanted) {
+	if was.LastReconciled == nil || !editRestartsRun(was, edited) || workload.KeepsJobs(edited.Deployed(), edited.Desired) {
 		return
 	}
 	for _, job := range r.Facts.Jobs {
 		if job.DeletionTimestamp != nil || !v1beta1.StatelessByDefault(job, job.Spec.Job) || job.Spec.Job.State == v1beta1.JobSuspended {
 			continue
 		}
-		if leavesCheckpoints(lifecycle.OfSessionJob(job, was.Deployed().Cluster, r.Defaults)) {
+		if leavesCheckpoints(workload.FromSessionJob(job, was.Deployed().Cluster, r.Defaults)) {
 			r.report(upgradeModeUnset, "spec",
 				fmt.Sprintf("FlinkSessionJob %s has checkpoints and no upgradeMode was chosen for it, so this edit would start it from empty state.", quote(job.Name)),
 				"Edit that job first. To keep the state, set its upgradeMode to savepoint. "+orChooseStateless)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/cmd/sluice/report"
-	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/policy"
 	"github.com/sluice-operator/sluice/webhook/rules"
@@ -110,15 +110,15 @@ func asWarnings(findings []rules.Finding) []rules.Finding {
 func takeoverFindings(
 	ctx context.Context, validator admission.Validator, object v1beta1.Object,
 ) (obstacles []rules.Finding, needsTakeover bool) {
-	var resource *lifecycle.Resource
+	var resource *workload.Workload
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
-		resource = lifecycle.OfDeployment(object, validator.Installation.Defaults)
+		resource = workload.FromDeployment(object, validator.Installation.Defaults)
 	case *v1beta1.FlinkSessionJob:
 		cluster := validator.ResolveReferences(ctx, admission.Request{New: object}).New.Cluster
-		resource = lifecycle.OfSessionJob(object, cluster, validator.Installation.Defaults)
+		resource = workload.FromSessionJob(object, cluster, validator.Installation.Defaults)
 	}
-	if resource == nil || validator.Installation.GateOnly || !resource.Foreign() || v1beta1.IsCanary(object) {
+	if resource == nil || validator.Installation.GateOnly || !resource.ManagedByOtherOperator() || v1beta1.IsCanary(object) {
 		return nil, false
 	}
 	for _, obstacle := range resource.TakeoverObstacles() {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
@@ -44,7 +45,7 @@ func assumeDeployed(old, edited v1beta1.Object, installation rules.Installation)
 			old.Status.CommonStatus = deployedStatus(recorded, job)
 			old.Status.JobManagerDeploymentStatus = v1beta1.JobManagerReady
 			if !installation.GateOnly {
-				old.Status.Sluice = stateAfterTakeover(lifecycle.OfDeployment(old.DeepCopy(), installation.Defaults))
+				old.Status.Sluice = stateAfterTakeover(workload.FromDeployment(old.DeepCopy(), installation.Defaults))
 			}
 		}
 		edited.(*v1beta1.FlinkDeployment).Status = old.Status
@@ -52,7 +53,7 @@ func assumeDeployed(old, edited v1beta1.Object, installation rules.Installation)
 		if old.Status.ReconciliationStatus.LastReconciledSpec == "" {
 			old.Status = deployedStatus(old.Spec, old.Spec.Job)
 			if !installation.GateOnly {
-				old.Status.Sluice = stateAfterTakeover(lifecycle.OfSessionJob(old.DeepCopy(), nil, installation.Defaults))
+				old.Status.Sluice = stateAfterTakeover(workload.FromSessionJob(old.DeepCopy(), nil, installation.Defaults))
 			}
 		}
 		edited.(*v1beta1.FlinkSessionJob).Status = old.Status
@@ -84,9 +85,9 @@ func deployedStatus[Spec v1beta1.FlinkDeploymentSpec | v1beta1.FlinkSessionJobSp
 }
 
 // stateAfterTakeover returns the status.sluice that the reconciler would write if it took the resource over.
-func stateAfterTakeover(resource *lifecycle.Resource) *v1beta1.ReconcilerState {
+func stateAfterTakeover(resource *workload.Workload) *v1beta1.ReconcilerState {
 	resource.Meta.Annotations = map[string]string{v1beta1.AnnotationAcceptUnsupported: "true"}
-	if status := lifecycle.Decide(lifecycle.Observation{Resource: resource, MayTakeOver: true}).Status; status != nil {
+	if status := lifecycle.Decide(lifecycle.Observation{Workload: resource, MayTakeOver: true}).Status; status != nil {
 		return status.Sluice
 	}
 	return nil

@@ -1,4 +1,4 @@
-package lifecycle
+package workload
 
 import (
 	"encoding/json"
@@ -30,8 +30,8 @@ func decode[Spec any](t *testing.T, patches ...string) (spec Spec) {
 	return spec
 }
 
-func deploymentPlan(t *testing.T, patches ...string) *Plan {
-	return OfDeployment(&v1beta1.FlinkDeployment{Spec: decode[v1beta1.FlinkDeploymentSpec](t, patches...)}, flink.Defaults{}).Wanted
+func deploymentPlan(t *testing.T, patches ...string) *ResolvedSpec {
+	return FromDeployment(&v1beta1.FlinkDeployment{Spec: decode[v1beta1.FlinkDeploymentSpec](t, patches...)}, flink.Defaults{}).Desired
 }
 
 func TestCompareDeployments(t *testing.T) {
@@ -89,9 +89,9 @@ func TestCompareDeployments(t *testing.T) {
 }
 
 func TestCompareSessionJobs(t *testing.T) {
-	plan := func(cluster, job string) *Plan {
+	plan := func(cluster, job string) *ResolvedSpec {
 		spec := decode[v1beta1.FlinkSessionJobSpec](t, "job: {args: [a]}", job)
-		return OfSessionJob(&v1beta1.FlinkSessionJob{Spec: spec}, deploymentPlan(t, application, "job: null", cluster).Cluster, flink.Defaults{}).Wanted
+		return FromSessionJob(&v1beta1.FlinkSessionJob{Spec: spec}, deploymentPlan(t, application, "job: null", cluster).Cluster, flink.Defaults{}).Desired
 	}
 	for name, row := range map[string]struct {
 		cluster, job string

@@ -1,0 +1,220 @@
+package v1beta1
+
+// Reason is the reason of a condition or an event. Users and their tools match on the values, so they never change.
+type Reason string
+
+// Ready: the resource is as its spec asks.
+const (
+	// ReasonJobRunning means that all tasks of the job run, or any task of a batch job.
+	ReasonJobRunning Reason = "JobRunning"
+	// ReasonJobFinished means that a bounded job has reached its end. It does not run again until you edit or resume it.
+	ReasonJobFinished Reason = "JobFinished"
+	// ReasonClusterReady means that the JobManager of a session cluster answers.
+	ReasonClusterReady Reason = "ClusterReady"
+	// ReasonSuspended means that the job is suspended, as its spec asks.
+	ReasonSuspended Reason = "Suspended"
+)
+
+// Stalled at once, for causes that lie in the job.
+const (
+	// ReasonJobFailed means that the job failed for good, or that an application's `main()` threw. For PyFlink, the
+	// message has the Python exception and where it was raised.
+	// Remedy: Fix the cause and edit the spec, or change `restartNonce`. A stateful job goes on from its last
+	// checkpoint, or stalls if Flink does not show that. With `job.restart.failed`, Sluice retries by itself.
+	ReasonJobFailed Reason = "JobFailed"
+	// ReasonProgramFailed means that an application's jar or class is missing. For a session job it means that its
+	// class is missing, that its `main()` threw, or that Flink refused to start it.
+	// Remedy: Fix the spec or the jar. Sluice keeps trying, at most 5 minutes apart.
+	ReasonProgramFailed Reason = "ProgramFailed"
+	// ReasonCheckpointsFailing means that a stateful job runs, and that three checkpoints in a row have failed. The
+	// message has Flink's reason, and the root cause if the JobManager's log has it. Sluice asks once a checkpoint
+	// interval, at most every 30 s and at least every 3 min.
+	// Remedy: Fix the cause. The reason clears with the next completed checkpoint. Only the health check restarts the job.
+	ReasonCheckpointsFailing Reason = "CheckpointsFailing"
+	// ReasonRestorePointUnknown means that the job is gone, and may have checkpointed past every point that Sluice knows.
+	// Remedy: Set `initialSavepointPath` to the newest savepoint or checkpoint, and change `savepointRedeployNonce`.
+	ReasonRestorePointUnknown Reason = "RestorePointUnknown"
+	// ReasonStateSurvives means that the resource is new, and that an earlier one of the same name has left state.
+	// Remedy: Annotate the resource `sluice.dev/recover`, as the message says.
+	ReasonStateSurvives Reason = "StateSurvives"
+)
+
+// Stalled at once, for causes that lie in the deployment.
+const (
+	// ReasonNameTaken means that an object that the cluster needs exists, and belongs to something else.
+	// Remedy: Delete that object, or rename the resource.
+	ReasonNameTaken Reason = "NameTaken"
+	// ReasonJobManagerMissing means that the JobManager Deployment is gone, and `jm-deployment-recovery.enabled` is off.
+	// Remedy: Change `restartNonce`.
+	ReasonJobManagerMissing Reason = "JobManagerMissing"
+)
+
+// Stalled at once, for causes that lie in the resource or in Sluice.
+const (
+	// ReasonSpecRefused means that the spec has errors, does not decode, or drops state without confirmation. It got in
+	// while the webhook was absent, or a policy has tightened since. A running job keeps running. Snapshots have this
+	// reason too.
+	// Remedy: Correct the spec.
+	ReasonSpecRefused Reason = "SpecRefused"
+	// ReasonRolledBack means that the spec did not become ready, and that the last stable one runs in its place.
+	// Remedy: Correct the spec, or edit it back.
+	ReasonRolledBack Reason = "RolledBack"
+	// ReasonInternalError means that a step panicked, which is a bug in Sluice. Sluice leaves the job as it is. It tries
+	// the step again after 5 s, then ever later, up to 5 minutes apart, and at once after an edit. Snapshots have this
+	// reason too.
+	// Remedy: Report the stack trace in Sluice's log.
+	ReasonInternalError Reason = "InternalError"
+)
+
+// Reconciling, and Stalled after the deadline, for causes that lie in the deployment.
+const (
+	// ReasonDeploying means that Sluice is creating the cluster's objects.
+	ReasonDeploying Reason = "Deploying"
+	// ReasonRemovingCluster means that the objects of the last run are being removed.
+	// Remedy: If it lasts, look for a pod on a node that is gone.
+	ReasonRemovingCluster Reason = "RemovingCluster"
+	// ReasonDeployFailed means that a request to the API server failed, most often because it refused an object.
+	// Remedy: Correct the pod template, or the policy that refused it.
+	ReasonDeployFailed Reason = "DeployFailed"
+	// ReasonImagePullFailed means that an image cannot be pulled.
+	// Remedy: Correct the image or its pull secret.
+	ReasonImagePullFailed Reason = "ImagePullFailed"
+	// ReasonUnschedulable means that a pod fits no node.
+	// Remedy: Lower its requests, or add a node.
+	ReasonUnschedulable Reason = "Unschedulable"
+	// ReasonPodBlocked means that a pod cannot be created or started, because of a quota or a missing service account,
+	// volume or Secret.
+	// Remedy: Supply what the message names.
+	ReasonPodBlocked Reason = "PodBlocked"
+	// ReasonPodCrashing means that a container exits. The message has its root exception.
+	// Remedy: Fix that, or raise the memory after `OOMKilled`.
+	ReasonPodCrashing Reason = "PodCrashing"
+	// ReasonRightsMissing means that Flink's service account lacks a right.
+	// Remedy: Run the command in the message.
+	ReasonRightsMissing Reason = "RightsMissing"
+	// ReasonJobManagerStarting means that no JobManager container runs yet.
+	// Remedy: If it lasts, run `kubectl describe` on the JobManager's pod.
+	ReasonJobManagerStarting Reason = "JobManagerStarting"
+	// ReasonJobManagerUnreachable means that the JobManager runs, and its REST API does not answer or fails a request.
+	// Remedy: Read its log, and let Sluice through any NetworkPolicy.
+	ReasonJobManagerUnreachable Reason = "JobManagerUnreachable"
+	// ReasonWaitingForSlots means that tasks wait for TaskManagers.
+	// Remedy: Add TaskManagers, or lower the parallelism.
+	ReasonWaitingForSlots Reason = "WaitingForSlots"
+	// ReasonClusterMissing means that the session cluster that a session job names does not exist.
+	// Remedy: Create the cluster.
+	ReasonClusterMissing Reason = "ClusterMissing"
+	// ReasonClusterNotReady means that a session job waits for its cluster.
+	// Remedy: Look at the cluster's status.
+	ReasonClusterNotReady Reason = "ClusterNotReady"
+	// ReasonWaitingForJobs means that a session cluster waits for its jobs to stop or to be deleted.
+	// Remedy: Look at the jobs that the message names.
+	ReasonWaitingForJobs Reason = "WaitingForJobs"
+)
+
+// Reconciling, and Stalled after the deadline, for causes that lie in the job.
+const (
+	// ReasonJarUnavailable means that the jar cannot be fetched. A job that runs the old jar keeps running.
+	// Remedy: Publish the jar, or correct its address or the allow-list.
+	ReasonJarUnavailable Reason = "JarUnavailable"
+	// ReasonSubmitting means that Sluice is uploading a session job's jar, or asking Flink to run it.
+	// Remedy: If it lasts, read the JobManager's log.
+	ReasonSubmitting Reason = "Submitting"
+	// ReasonJobStarting means that the JobManager answers, and that the job does not run yet.
+	// Remedy: If it lasts, read the JobManager's log.
+	ReasonJobStarting Reason = "JobStarting"
+	// ReasonJobRestarting means that the job has restarted, and has yet to show that it works. The third restart of a
+	// series stalls it at once. The message has the last cause.
+	// Remedy: None is needed if a node failed. Otherwise fix the exception in the message. The reason clears once the
+	// job works.
+	ReasonJobRestarting Reason = "JobRestarting"
+	// ReasonJobLost means that the job has vanished. Sluice starts it again if it knows where its state is.
+	ReasonJobLost Reason = "JobLost"
+	// ReasonScaling means that Sluice is applying an edit that needs no restart.
+	// Remedy: If it lasts, read the JobManager's log.
+	ReasonScaling Reason = "Scaling"
+	// ReasonStopping means that Sluice is stopping the job or the cluster.
+	// Remedy: If it lasts, read the JobManager's log.
+	ReasonStopping Reason = "Stopping"
+	// ReasonSavepointFailed means that the savepoint of a stop failed, and that the job keeps running.
+	// Remedy: Fix the savepoint directory, take the edit back, or use `last-state`. For a deletion, turn
+	// `job.savepoint-on-deletion` off, or annotate the resource `sluice.dev/force-delete=true`.
+	ReasonSavepointFailed Reason = "SavepointFailed"
+	// ReasonCannotKeepState means that the job cannot be stopped without losing state. The resource stalls at once if
+	// nothing runs, and the state lies in HA data that this spec cannot read.
+	// Remedy: Do as the message says: bring the job back up, or name its restore point. For HA data, run the resource
+	// once with its former Flink version and HA, and then make the change.
+	ReasonCannotKeepState Reason = "CannotKeepState"
+)
+
+// Reconciling, for causes that lie in the resource.
+const (
+	// ReasonPaused means that there is work to do, and that the resource is annotated `sluice.dev/paused`. It never
+	// stalls. Snapshots have this reason too.
+	// Remedy: Remove the annotation.
+	ReasonPaused Reason = "Paused"
+	// ReasonDeleting means that a deletion is in its last step.
+	// Remedy: If it lasts, annotate the resource `sluice.dev/force-delete=true`.
+	ReasonDeleting Reason = "Deleting"
+)
+
+// Snapshots that are Ready or Reconciling.
+const (
+	// ReasonSnapshotCompleted means that the snapshot is complete. `status.path` says where it lies.
+	ReasonSnapshotCompleted Reason = "Completed"
+	// ReasonSnapshotInProgress means that Flink is writing the snapshot.
+	ReasonSnapshotInProgress Reason = "InProgress"
+	// ReasonWaitingForJob means that the snapshot waits for its job or its JobManager. It is Stalled while the job is.
+	// Remedy: Look at the job's status.
+	ReasonWaitingForJob Reason = "WaitingForJob"
+	// ReasonDisposing means that the snapshot is being deleted, and that Flink is to delete its files.
+	ReasonDisposing Reason = "Disposing"
+)
+
+// Snapshots that are Stalled, for causes that lie in the job.
+const (
+	// ReasonSnapshotFailed means that an attempt failed. The snapshot is Reconciling until more attempts have failed
+	// than `backoffLimit` allows.
+	// Remedy: Fix the cause in the message, and create a new snapshot.
+	ReasonSnapshotFailed Reason = "SnapshotFailed"
+)
+
+// Snapshots that are Stalled, for other causes.
+const (
+	// ReasonSnapshotAbandoned means that the job is suspended, finished, failed, deleted or absent. It also marks the
+	// snapshot that a deleted job leaves when its last restore point is not known.
+	// Remedy: Create a new snapshot once the job runs.
+	ReasonSnapshotAbandoned Reason = "SnapshotAbandoned"
+	// ReasonRestorePointInUse means that the snapshot is being deleted, and that a job may still need its files.
+	// Remedy: Wait until the job has restarted from a newer point, or annotate the snapshot
+	// `sluice.dev/force-delete=true`, which keeps the files.
+	ReasonRestorePointInUse Reason = "RestorePointInUse"
+	// ReasonDisposalFailed means that Flink cannot delete the snapshot's files.
+	// Remedy: Give the JobManager that right, or annotate the snapshot `sluice.dev/force-delete=true`, which keeps the
+	// files.
+	ReasonDisposalFailed Reason = "DisposalFailed"
+)
+
+// Events only.
+const (
+	// ReasonNotTakenOver means that another operator wrote the resource's status, and that Sluice leaves it alone.
+	// Remedy: Do as the message says.
+	ReasonNotTakenOver Reason = "NotTakenOver"
+	// ReasonTakenOver means that Sluice has taken the resource over from another operator, with no restart.
+	ReasonTakenOver Reason = "TakenOver"
+	// ReasonRestartUnhealthyJob means that the health check restarts the job.
+	ReasonRestartUnhealthyJob Reason = "RestartUnhealthyJob"
+	// ReasonJobNotDeleted means that a stateful job under the Apache operator has no savepoint, so that Sluice does not
+	// delete it with its cluster.
+	// Remedy: To do without a savepoint, delete the job yourself.
+	ReasonJobNotDeleted Reason = "JobNotDeleted"
+	// ReasonStateDropped means that a stateless job is stopped, and that its next start will not restore its checkpoints.
+	ReasonStateDropped Reason = "StateDropped"
+	// ReasonSnapshotNotCreated means that the API server refused a snapshot that the job asks for.
+	ReasonSnapshotNotCreated Reason = "SnapshotNotCreated"
+	// ReasonSnapshotNotLeft means that the final snapshot of a deleted job could not be created. The event names the
+	// restore point.
+	ReasonSnapshotNotLeft Reason = "SnapshotNotLeft"
+	// ReasonFilesLeft means that a snapshot is gone, and that its files stay.
+	ReasonFilesLeft Reason = "FilesLeft"
+)

@@ -1,0 +1,69 @@
+package workload
+
+import (
+	"strings"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
+)
+
+// StatusChecksum digests the fields of a status that any operator changes when it runs the resource. Sluice stores it
+// with each status that it writes.
+func StatusChecksum(status *v1beta1.CommonStatus) string {
+	return digest(status.ReconciliationStatus.LastReconciledSpec + status.JobStatus.JobID)
+}
+
+// WrittenByOtherOperator reports whether another operator was the last to write the status.
+func WrittenByOtherOperator(status *v1beta1.CommonStatus) bool {
+	if status.Sluice == nil {
+		return status.LifecycleState != "" || status.ReconciliationStatus.LastReconciledSpec != ""
+	}
+	return status.Sluice.StatusChecksum != StatusChecksum(status)
+}
+
+// ManagedByOtherOperator reports whether another operator was the last to run the resource.
+func (w *Workload) ManagedByOtherOperator() bool {
+	return WrittenByOtherOperator(&w.Status.CommonStatus)
+}
+
+// TakeoverObstacle is a reason not to take a resource over from another operator.
+type TakeoverObstacle struct{ Cause, Fix string }
+
+// TakeoverObstacles returns all that would keep Sluice from taking the resource over, once it is opted in.
+func (w *Workload) TakeoverObstacles() (obstacles []TakeoverObstacle) {
+	if w.DecodeError != "" {
+		return []TakeoverObstacle{{Cause: w.DecodeError + ".", Fix: "Correct it."}}
+	}
+	features := w.Desired.unsupportedFeatures()
+	if features != nil && !w.Annotated(v1beta1.AnnotationAcceptUnsupported) {
+		obstacles = append(obstacles, TakeoverObstacle{
+			Cause: "it uses " + strings.Join(features, " and ") + ", which Sluice lacks.",
+			Fix:   "To take it over all the same, annotate it " + v1beta1.AnnotationAcceptUnsupported + "=true.",
+		})
+	}
+	state := w.Status.ReconciliationStatus.State
+	settled := state == v1beta1.ReconciliationDeployed || state == v1beta1.ReconciliationRolledBack
+	// When the Apache operator suspends a job by cancelling it, it leaves the state UPGRADING for good.
+	suspended := w.LastReconciled.Suspended() && w.Suspended() && w.Status.JobStatus.State.Terminal()
+	if w.Record != nil && !settled && !suspended {
+		obstacles = append(obstacles, TakeoverObstacle{
+			Cause: "it is in the middle of a change (" + string(state) + ").",
+			Fix:   "Let that operator finish it.",
+		})
+	}
+	return obstacles
+}
+
+// unsupportedFeatures names the features that the job would lose, or that would keep Sluice from running it.
+func (s *ResolvedSpec) unsupportedFeatures() (features []string) {
+	if s.Operator.Autoscaler {
+		features = append(features, "the autoscaler")
+	}
+	if s.Config.Bool(flink.KeyRESTTLS, false) {
+		features = append(features, "REST over TLS")
+	}
+	if s.Config.HighAvailability() && !s.Config.KubernetesHA() {
+		features = append(features, "high availability outside Kubernetes")
+	}
+	return features
+}

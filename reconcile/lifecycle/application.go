@@ -1,0 +1,179 @@
+package lifecycle
+
+import (
+	"strings"
+	"time"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/workload"
+)
+
+// jobManagerTimeout is how long Sluice waits for a JobManager that may only be slow, before it does without it.
+const jobManagerTimeout = time.Minute
+
+// application plans for a FlinkDeployment with a job. Its JobManager runs main() by itself whenever it starts.
+type application struct{ *planner }
+
+func (a application) checkRun() *step {
+	if correction := a.checkCluster(a.starting, a.restoreAfterLoss); correction != nil {
+		return correction
+	}
+	run, job := a.state.Run, a.job()
+	if a.phase() == phaseStarted && !a.removingCluster() {
+		return a.checkJobManager()
+	}
+	if a.endedJobRunsAgain() && run.End.State == v1beta1.StateFailed && !a.keepsState() && !a.runIsObsolete() {
+		// The JobManager has restarted and run main() again, which does a stateless job no harm.
+		run.Step = v1beta1.RunStarted
+		run.End = nil
+		a.state.Restore = run.From
+		return a.readiness(job)
+	}
+	return nil
+}
+
+// checkJobManager ends a run whose job is lost, because its JobManager has restarted.
+func (a application) checkJobManager() *step {
+	if !a.hasHA() && a.keepsState() && a.jobManagerReplaced() {
+		// Left alone, the next JobManager would start the job again from where this run began.
+		return a.loseRun(a.restoreAfterLoss(), "The JobManager restarted without high availability.")
+	}
+	notRecovered := a.job() == nil && a.Flink.Answers() && a.state.Run.WasRunning && a.hasHA() && !a.Cluster.NeverRestarted
+	// A job with a checkpoint in the high-availability data has not ended. Some releases of Flink list a recovered
+	// job only once main() has run again.
+	if notRecovered && a.haEntry() != HACheckpoint && a.waited() > jobManagerTimeout {
+		return a.loseRun(a.restoreAfterLoss(), "The job ended, and its JobManager restarted before that was seen.")
+	}
+	return nil
+}
+
+// restoreAfterLoss returns where the run's state is when its JobManager cannot be asked.
+func (a application) restoreAfterLoss() v1beta1.Restore {
+	run, stop := a.state.Run, a.state.Stop
+	// Without high availability, only the check before a removal can have shown that the job did not run unseen.
+	neverRan := !run.WasRunning && (a.removingCluster() || a.Deployed().Config.KubernetesHA())
+	switch {
+	case stop != nil && stop.DiscardState:
+		return a.droppedRestore()
+	case a.haEntry() == HACheckpoint:
+		return a.haRestore()
+	case !a.keepsState():
+		return a.droppedRestore()
+	case run.Checkpoints == v1beta1.CheckpointsCompleted:
+		// The entry has lost its checkpoint: either the job ended, or the ConfigMap was deleted.
+		return a.unknownRestore()
+	case a.haEntry() == HANoCheckpoint, neverRan:
+		return run.From
+	default:
+		return a.unknownRestore()
+	}
+}
+
+func (a application) start() *step {
+	from, obstacle := a.jobRestorePoint()
+	if first := a.beforeNewCluster(from, obstacle); first != nil {
+		return first
+	}
+	if a.live.HA.HasJobGraphs {
+		return progressing(v1beta1.ReasonRemovingCluster, "Removing the old program from the high-availability data.").
+			do(ActionDropJobGraphs)
+	}
+	run := a.beginRun(from)
+	run.JobID = a.jobID()
+	if fixed := a.target().Config.Text(flink.KeyFixedJobID); from.Source != v1beta1.RestoreHA && workload.IsJobID(fixed) {
+		run.JobID = strings.ToLower(fixed)
+	}
+	return a.starting()
+}
+
+func (a application) starting() *step {
+	return progressing(v1beta1.ReasonDeploying, "Creating the cluster, to start the job from %s.", describe(a.state.Run.From))
+}
+
+func (a application) prepare() *step { return a.starting().do(ActionDeploy) }
+
+func (a application) readiness(job *rest.Job) *step {
+	switch {
+	case !a.Flink.Answers():
+		return a.jobManagerDown()
+	case job != nil:
+		return a.jobReadiness(job)
+	case a.hasHA() && !a.Cluster.NeverRestarted:
+		return progressing(v1beta1.ReasonJobStarting, "The JobManager has restarted, and lists no job. Either main() has "+
+			"not submitted it yet, or it ended before the restart, and Flink does not run it again.").
+			because(a.Cluster.JobManagerError)
+	default:
+		return progressing(v1beta1.ReasonJobStarting, "The JobManager answers, and main() has not submitted the job yet.").
+			because(a.Cluster.JobManagerError)
+	}
+}
+
+func (a application) beginStop() *step { return a.beginJobStop() }
+
+func (a application) continueStop() *step {
+	stop, job := a.state.Stop, a.job()
+	needsNoResult := stop.DiscardState || a.Deleting()
+	switch {
+	case a.stopIsUnsafe():
+		return a.abandonStop()
+	case stop.Method == v1beta1.StopRemove:
+		return stoppingBy(stop.Method).do(ActionRemoveCluster)
+	case job == nil:
+		return a.continueStopWithoutJob()
+	case stop.Method == v1beta1.StopCancel && needsNoResult && a.since(stop.Time) > jobManagerTimeout:
+		return a.giveUpCancel(job)
+	default:
+		return a.continueJobStop(job)
+	}
+}
+
+// continueStopWithoutJob turns a savepoint or a cancel into a removal, if the JobManager no longer shows the job.
+func (a application) continueStopWithoutJob() *step {
+	stop, plan := a.state.Stop, a.PlanUpgrade(a.upgrade(nil))
+	if plan.Stop == "" {
+		return a.readiness(nil).because(&plan.Wait.Explanation)
+	}
+	// A JobManager that still runs may hold the result of the stop.
+	mayHoldResult := a.Cluster.JobManagerRuns() && a.Cluster.JobManagerError == nil
+	if mayHoldResult && !a.dropsState() && !a.Deleting() {
+		return a.readiness(nil)
+	}
+	stopping := stoppingBy(stop.Method)
+	stop.Method = plan.Stop
+	stop.DiscardState = stop.DiscardState || a.dropsState()
+	return stopping
+}
+
+// giveUpCancel removes the cluster of a job that does not end, at the cost of the job's last restore point. If the
+// cancel is late only because Sluice was down, the way to stop is chosen again.
+func (a application) giveUpCancel(job *rest.Job) *step {
+	wasTried := job.State == v1beta1.StateCancelling || job.State == v1beta1.StateFailing || a.lastFailed(ActionCancel)
+	if !wasTried && !a.state.Stop.DiscardState {
+		return a.abandonStop()
+	}
+	a.state.Stop.Method = v1beta1.StopRemove
+	return stoppingBy(v1beta1.StopCancel)
+}
+
+// shouldRemoveEndedCluster reports whether the cluster of a job that stays ended should go now.
+func (a application) shouldRemoveEndedCluster() bool {
+	run := a.state.Run
+	// Without high availability, a JobManager that restarts runs the job again. It stays only where that does no harm.
+	rerunDoesHarm := !a.hasHA() && run.WasRunning && (run.End.State == v1beta1.StateFinished || a.keepsState())
+	ttlExpired := a.since(run.End.Time) > a.Desired.Operator.ShutdownTTL
+	return a.Cluster.HasObjects && (a.endedJobRunsAgain() || !a.Cluster.HasDeployment() || rerunDoesHarm || ttlExpired)
+}
+
+func (a application) finishDeletion() *step {
+	if a.keepsState() && a.state.Restore.Source == v1beta1.RestoreHA {
+		return finalize() // The high-availability data stays, because it is the only way to the job's state.
+	}
+	return a.deleteHAAndFinalize()
+}
+
+func (a application) fillStatus(status *v1beta1.FlinkDeploymentStatus) {
+	a.fillJobStatus(&status.JobStatus)
+	a.fillClusterStatus(status, status.JobStatus.State)
+}

@@ -1,0 +1,115 @@
+package lifecycle
+
+import (
+	"time"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/flink/rest"
+)
+
+// Action is one thing to do to Flink or Kubernetes. Each is safe to repeat, except ActionSubmit.
+// The status stores the value of an action that failed, so the values must not change.
+type Action string
+
+// The values of Action.
+const (
+	ActionNone Action = ""
+	// ActionReadLive asks for an observation that uses no cache.
+	ActionReadLive Action = "Inspect"
+
+	// ActionDeploy creates the objects of the run, or repairs those that have drifted.
+	ActionDeploy Action = "Deploy"
+	// ActionRemoveCluster takes one step toward removing them. It leaves the high-availability data.
+	ActionRemoveCluster Action = "RemoveCluster"
+	// ActionDeleteHA deletes the high-availability ConfigMaps.
+	ActionDeleteHA Action = "DeleteHA"
+	// ActionDropJobGraphs removes the old program from the high-availability data, and leaves the checkpoints.
+	ActionDropJobGraphs Action = "DropJobGraphs"
+
+	// ActionUploadJar fetches a session job's jar, and uploads it to the JobManager.
+	ActionUploadJar Action = "UploadJar"
+	// ActionSubmit asks Flink to run the uploaded jar.
+	ActionSubmit Action = "Submit"
+	// ActionDeleteJars deletes uploaded jars from the JobManager.
+	ActionDeleteJars Action = "DeleteJars"
+
+	// ActionStopWithSavepoint asks Flink to stop the job, under the trigger ID in the status.
+	ActionStopWithSavepoint Action = "StopWithSavepoint"
+	// ActionCancel asks Flink to cancel a job.
+	ActionCancel Action = "Cancel"
+	// ActionRescale gives the running job the vertex parallelisms of the last reconciled spec.
+	ActionRescale Action = "Rescale"
+
+	// ActionFinalize creates a deleted resource's final snapshot, and removes its finalizer.
+	ActionFinalize Action = "Release"
+)
+
+// Decision is what to do next. It either records something in status.sluice or has an action, never both. So every
+// action follows from a status that is already stored, and a new process can carry on from that status.
+type Decision struct {
+	// Status is nil if the status is to stay as it is.
+	Status *v1beta1.FlinkDeploymentStatus
+	// Event is something that has happened, and that the conditions will not go on showing. It may be nil.
+	Event *conditions.Explanation
+	// RequeueAfter is when to decide again if nothing else prompts it. Zero means never.
+	RequeueAfter time.Duration
+
+	Action Action
+	// Intent tells the result of this action from that of the same action for an earlier run or stop.
+	Intent string
+
+	// JobID is the job that ActionCancel cancels.
+	JobID rest.JobID
+	// Job is the job whose jar ActionUploadJar fetches.
+	Job *flink.Job
+	// Jars are those that ActionDeleteJars deletes.
+	Jars []rest.JarID
+	// FinalSnapshot is what ActionFinalize leaves behind, or nil.
+	FinalSnapshot *RestorePoint
+}
+
+// step is what the conditions are to say, and the action to take, if any. A function that may have nothing to do
+// returns a nil step.
+type step struct {
+	conditions.Summary
+	action Action
+	jobID  rest.JobID
+	jars   []rest.JarID
+}
+
+func ready(reason v1beta1.Reason, format string, args ...any) *step {
+	return &step{Summary: conditions.New(conditions.Ready, reason, format, args...)}
+}
+
+func progressing(reason v1beta1.Reason, format string, args ...any) *step {
+	return &step{Summary: conditions.New(conditions.Reconciling, reason, format, args...)}
+}
+
+func stalled(reason v1beta1.Reason, format string, args ...any) *step {
+	return &step{Summary: conditions.New(conditions.Stalled, reason, format, args...)}
+}
+
+func readLive() *step { return &step{action: ActionReadLive} }
+
+func (s *step) do(action Action) *step {
+	s.action = action
+	return s
+}
+
+func (s *step) cancel(job rest.JobID) *step {
+	s.jobID = job
+	return s.do(ActionCancel)
+}
+
+// because replaces the general description of a wait with its cause, if that is known.
+func (s *step) because(cause *conditions.Explanation) *step {
+	if cause != nil {
+		s.Explanation = *cause
+	}
+	if s.Reason == v1beta1.ReasonProgramFailed {
+		s.State = conditions.Stalled
+	}
+	return s
+}

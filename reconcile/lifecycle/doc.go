@@ -1,0 +1,21 @@
+// Package lifecycle decides what the reconciler does next to an application, a session cluster or a session job.
+// Decide takes an Observation and returns a Decision. The package does no I/O and reads no clock.
+//
+// Begin with decide.go, and then state.go, which names the state that a workload is in and maps it to a step.
+// application.go, sessionjob.go and sessioncluster.go hold what differs between the three kinds. How a job is stopped
+// is chosen in internal/workload/upgrade.go.
+//
+// A "run" is one attempt to run a job or a cluster. A "live read" is an observation that used no cache.
+//
+// # Who writes status.sluice
+//
+// Each part has one owner, and only the owner's package changes it:
+//
+//	snapshots               reconcile/snapshot
+//	run.checkpointFailure   reconcile/health
+//	everything else         this package
+//
+// A controller that wants a job restarted hands a Request to Apply, and stores the status that comes back. A rescale
+// is asked for only through the spec, with pipeline.jobvertex-parallelism-overrides. Decide applies it in place where
+// Flink can do that, and with a restart elsewhere.
+package lifecycle

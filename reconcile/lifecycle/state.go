@@ -1,0 +1,196 @@
+package lifecycle
+
+import (
+	"fmt"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/workload"
+)
+
+// phase is a box of the diagram "The life of a run" in the docs. It follows from status.sluice alone.
+type phase int
+
+const (
+	phaseIdle phase = iota
+	phasePreparing
+	phaseSubmitting
+	// phaseStarted includes the diagram's Stopping, which is a started run with a recorded stop.
+	phaseStarted
+	phaseEnded
+)
+
+func (p *planner) phase() phase {
+	switch run := p.state.Run; {
+	case run == nil:
+		return phaseIdle
+	case run.Step == v1beta1.RunPreparing:
+		return phasePreparing
+	case run.Step == v1beta1.RunSubmitting:
+		return phaseSubmitting
+	case run.Step == v1beta1.RunEnded:
+		return phaseEnded
+	default:
+		return phaseStarted
+	}
+}
+
+// workloadState is a phase, narrowed down by what the spec asks for and by what the cluster shows. It is worked out
+// for each decision, and never stored.
+type workloadState int
+
+const (
+	// There is no run.
+	stateDeleted workloadState = iota
+	stateSuspended
+	stateShouldStart
+
+	// A run is recorded, and the cluster does not show it yet.
+	stateObsoleteBeforeStart
+	statePreparing
+	stateSubmitting
+
+	// The run has started.
+	stateStopping
+	stateShouldStop
+	stateDrifted
+	stateShouldRescale
+	stateRunning
+
+	// The run's job has ended.
+	stateRestorePointUnresolved
+	stateObsoleteAfterEnd
+	stateShouldRetry
+	stateStaysEnded
+
+	// These two occur in more than one phase.
+	stateEditedInPlace
+	stateShouldRollBack
+)
+
+// currentState names the state that the workload is in. It changes nothing. In each phase, the first case that fits
+// counts.
+func (p *planner) currentState() workloadState {
+	switch p.phase() {
+	case phaseIdle:
+		return p.idleState()
+	case phasePreparing:
+		return p.preparingState()
+	case phaseSubmitting:
+		return stateSubmitting
+	case phaseEnded:
+		return p.endedState()
+	default:
+		return p.startedState()
+	}
+}
+
+func (p *planner) idleState() workloadState {
+	switch {
+	case p.Deleting():
+		return stateDeleted
+	case p.Suspended():
+		return stateSuspended
+	default:
+		return stateShouldStart
+	}
+}
+
+func (p *planner) preparingState() workloadState {
+	switch {
+	case p.mustStop(), p.change() == workload.InPlace:
+		return stateObsoleteBeforeStart
+	case p.shouldRollBack():
+		return stateShouldRollBack
+	default:
+		return statePreparing
+	}
+}
+
+func (p *planner) startedState() workloadState {
+	switch job := p.job(); {
+	case p.state.Stop != nil:
+		return stateStopping
+	case p.mustStop():
+		return stateShouldStop
+	case p.change() == workload.InPlace:
+		return stateEditedInPlace
+	case p.shouldRollBack():
+		return stateShouldRollBack
+	case p.Cluster.Drifted:
+		return stateDrifted
+	case p.state.Run.RescalePending && job != nil && job.State == v1beta1.StateRunning:
+		return stateShouldRescale
+	default:
+		return stateRunning
+	}
+}
+
+func (p *planner) endedState() workloadState {
+	end := p.state.Run.End
+	mayRetry := end.State == v1beta1.StateFailed && p.Desired.Operator.RestartFailed
+	switch {
+	case !end.RestorePointResolved:
+		return stateRestorePointUnresolved
+	case p.runIsObsolete():
+		return stateObsoleteAfterEnd
+	case p.change() == workload.InPlace:
+		return stateEditedInPlace
+	case p.shouldRollBack():
+		return stateShouldRollBack
+	case mayRetry && !p.backingOff(retryFailedJob):
+		return stateShouldRetry
+	default:
+		return stateStaysEnded
+	}
+}
+
+// stepFor maps a state to its step.
+func (p *planner) stepFor(state workloadState) *step {
+	// These steps depend on the LiveState.
+	if p.cached() && (state == stateDeleted || state == stateShouldStop || state == stateStopping) {
+		return readLive()
+	}
+	switch state {
+	case stateDeleted:
+		return p.kind.finishDeletion()
+	case stateSuspended:
+		return p.staySuspended()
+	case stateShouldStart:
+		return p.kind.start()
+
+	case stateObsoleteBeforeStart:
+		p.endRun(p.state.Run.From)
+		return progressing(v1beta1.ReasonStopping, "The spec changed before the run began.")
+	case statePreparing:
+		return p.kind.prepare()
+	case stateSubmitting:
+		return sessionJob{p}.submit() // No other kind gets here.
+
+	case stateStopping:
+		return p.kind.continueStop()
+	case stateShouldStop:
+		return p.kind.beginStop()
+	case stateDrifted:
+		return progressing(v1beta1.ReasonDeploying, "Bringing the cluster's objects in line with the recorded spec.").
+			do(ActionDeploy)
+	case stateShouldRescale:
+		return p.rescale()
+	case stateRunning:
+		return p.keepRunning()
+
+	case stateRestorePointUnresolved:
+		return p.resolveRestorePoint()
+	case stateObsoleteAfterEnd:
+		return p.finishStop(p.state.Restore)
+	case stateShouldRetry:
+		return p.retry()
+	case stateStaysEnded:
+		return p.stayEnded()
+
+	case stateEditedInPlace:
+		return p.recordInPlaceEdit()
+	case stateShouldRollBack:
+		return p.beginRollback()
+	}
+	panic(fmt.Sprint("no step for the state ", state))
+}
