@@ -65,10 +65,9 @@ sim: ## Crash the reconciler at every request, and run SCHEDULES random schedule
 		-args -sim.thorough -sim.seed $(SEED) -sim.schedules $(SCHEDULES)
 
 .PHONY: generate
-generate: $(BIN)/controller-gen ## Write the CRDs, the deep-copy functions, docs/rules.md and the editors' schemas
+generate: $(BIN)/controller-gen ## Write the CRDs, the deep-copy functions, the editors' schemas and docs/reference
 	controller-gen object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=charts/sluice/files/crds
-	go run ./hack/rulesdoc > docs/rules.md
-	go run ./hack/schemas
+	go run ./hack/generate
 
 .PHONY: verify-generated
 verify-generated: generate ## Fail if a generated file or a go.mod is not current

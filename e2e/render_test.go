@@ -48,7 +48,7 @@ const comparedTemplate = `{apiVersion: v1, kind: Pod,
     {name: sidecar, image: busybox}]}}`
 
 // TestObjectsMatchFlinksClient has Flink's own client create native clusters. The API server fills in the defaults
-// of both sides. Every difference that it allows is in docs/objects.md.
+// of both sides. Every difference that it allows is in docs/reference/objects.md.
 func TestObjectsMatchFlinksClient(t *testing.T) {
 	harness.Empty(t).OnFlink(harness.Flink2, func(s *harness.Scenario, version harness.Flink) {
 		s.T.Run("session", func(t *testing.T) {

@@ -1,5 +1,5 @@
 # One job on a cluster of its own. Each edit restarts it from empty state.
-# Apply it in a namespace that has the service account `flink`: see docs/install.md.
+# Apply it in a namespace that has the service account `flink`: see docs/guides/install.md.
 apiVersion: flink.apache.org/v1beta1
 kind: FlinkDeployment
 metadata:

@@ -1,5 +1,5 @@
 # A session cluster with two jobs. Deleting the cluster deletes them too.
-# Apply it in a namespace that has the service account `flink`: see docs/install.md.
+# Apply it in a namespace that has the service account `flink`: see docs/guides/install.md.
 apiVersion: flink.apache.org/v1beta1
 kind: FlinkDeployment
 metadata:

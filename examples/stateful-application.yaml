@@ -1,5 +1,5 @@
 # A job that keeps its state through edits, suspends and the loss of its JobManager.
-# Apply it in a namespace that has the service account `flink`: see docs/install.md.
+# Apply it in a namespace that has the service account `flink`: see docs/guides/install.md.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

@@ -41,9 +41,14 @@ func TestArgoCDReadsAStatusThatIsNotSluices(t *testing.T) {
 }
 
 func TestArgoCDPlacesEveryReason(t *testing.T) {
-	file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(Root(), "api", "v1beta1", "reasons.go"), nil, parser.ParseComments)
+	path := filepath.Join(Root(), "api", "v1beta1", "reasons.go")
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments)
 	require.NoError(t, err)
-	for heading, place := range map[string]string{"lie in the deployment": "[Deployment] ", "lie in the job": "[Job] ", "lie in the resource": ""} {
+	for heading, place := range map[string]string{
+		"lie in the deployment": "[Deployment] ",
+		"lie in the job":        "[Job] ",
+		"lie in the resource":   "",
+	} {
 		var reasons []ast.Spec
 		for _, declaration := range file.Decls {
 			if group, ok := declaration.(*ast.GenDecl); ok && strings.Contains(group.Doc.Text(), heading) {
@@ -53,7 +58,8 @@ func TestArgoCDPlacesEveryReason(t *testing.T) {
 		require.NotEmpty(t, reasons, heading)
 		for _, spec := range reasons {
 			reason := strings.Trim(spec.(*ast.ValueSpec).Values[0].(*ast.BasicLit).Value, `"`)
-			health, err := ArgoCD(deploymentWith(t, `{observedGeneration: 2, conditions: [{type: Ready, status: "False", reason: `+reason+`, message: Why.}]}`))
+			condition := `{type: Ready, status: "False", reason: ` + reason + `, message: Why.}`
+			health, err := ArgoCD(deploymentWith(t, "{observedGeneration: 2, conditions: ["+condition+"]}"))
 			require.NoError(t, err)
 			assert.Equal(t, ArgoHealth{"Progressing", place + reason + ": Why."}, health)
 		}

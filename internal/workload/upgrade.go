@@ -12,8 +12,8 @@ import (
 )
 
 // This file chooses how a job is stopped, for an edit, a suspension, a rollback or a deletion. It is the table
-// "How a job is stopped" of docs/state.md. The reconciler gives it what Flink shows of the job, and carries the plan
-// out. Admission gives it what the manifest suggests, and tells the user.
+// "How a job is stopped" of docs/reference/state.md. The reconciler gives it what Flink shows of the job, and carries
+// the plan out. Admission gives it what the manifest suggests, and tells the user.
 
 // Upgrade is why a job has to stop, and what is known about that job.
 type Upgrade struct {

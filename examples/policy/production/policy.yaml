@@ -1,5 +1,6 @@
 # Rules for jobs that must survive a lost pod. As it stands it is enforced in every namespace:
-# docs/policy.md shows how to try it first. Test a change with `sluice test examples/policy/production`.
+# docs/guides/roll-out-a-policy.md shows how to try it first.
+# Test a change with `sluice test examples/policy/production`.
 apiVersion: sluice.dev/v1alpha1
 kind: FlinkPolicy
 metadata:
