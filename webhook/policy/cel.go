@@ -19,21 +19,23 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// language is the CEL of one Kubernetes release, whatever the cluster runs, so that a policy means the same everywhere.
-var language = sync.OnceValues(func() (*cel.Env, error) {
-	settings := cel.MapType(cel.StringType, cel.StringType)
+// celEnv is the CEL of one fixed Kubernetes release, whatever the cluster runs, so that a policy means the same
+// everywhere.
+var celEnv = sync.OnceValues(func() (*cel.Env, error) {
+	stringMap := cel.MapType(cel.StringType, cel.StringType)
 	return environment.MustBaseEnvSet(version.MajorMinor(1, 37)).NewExpressionsEnv().Extend(
 		cel.Variable(mayLoop, cel.BoolType),
 		cel.Variable("object", cel.DynType),
 		cel.Variable("oldObject", cel.DynType),
 		cel.Variable("cluster", cel.DynType),
 		cel.Variable("job", cel.DynType),
-		cel.Variable("config", settings),
-		cel.Variable("ownConfig", settings),
+		cel.Variable("config", stringMap),
+		cel.Variable("ownConfig", stringMap),
 		cel.Variable("credentials", cel.MapType(cel.StringType, cel.ListType(cel.StringType))),
 		cel.Variable("flinkVersion", cel.StringType),
 		cel.Variable("pods", cel.MapType(cel.StringType, cel.DynType)),
-		limitedQuantity, limitedIsQuantity,
+		limitedQuantity,
+		limitedIsQuantity,
 		parser("flinkBytes", cel.IntType, func(text string) (ref.Val, error) {
 			size, err := flink.ParseMemory(text)
 			return types.Int(size), err
@@ -45,20 +47,22 @@ var language = sync.OnceValues(func() (*cel.Env, error) {
 	)
 })
 
+// parser declares a CEL function that parses its one string argument.
 func parser(name string, result *cel.Type, parse func(string) (ref.Val, error)) cel.EnvOption {
-	return cel.Function(name, cel.Overload(name+"_string", []*cel.Type{cel.StringType}, result, cel.UnaryBinding(func(text ref.Val) ref.Val {
-		value, err := parse(string(text.(types.String)))
+	binding := cel.UnaryBinding(func(argument ref.Val) ref.Val {
+		value, err := parse(string(argument.(types.String)))
 		if err != nil {
 			return types.WrapErr(err)
 		}
 		return value
-	})))
+	})
+	return cel.Function(name, cel.Overload(name+"_string", []*cel.Type{cel.StringType}, result, binding))
 }
 
 func (p *Policy) compile(path *field.Path, expression string, want *cel.Type) cel.Program {
 	program, err := compile(expression, want)
 	if err != nil {
-		p.fault(field.Invalid(path, field.OmitValueType{}, oneLine(err.Error())))
+		p.addError(field.Invalid(path, field.OmitValueType{}, oneLine(err.Error())))
 	}
 	return program
 }
@@ -67,7 +71,7 @@ func compile(expression string, want *cel.Type) (cel.Program, error) {
 	if strings.TrimSpace(expression) == "" {
 		return nil, errors.New("it is empty")
 	}
-	env, err := language()
+	env, err := celEnv()
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +80,8 @@ func compile(expression string, want *cel.Type) (cel.Program, error) {
 		guardLoops(checked.NativeRep())
 		checked, issues = env.Check(checked)
 	}
-	if faults := issues.Errors(); len(faults) > 0 {
-		first := faults[0]
+	if errs := issues.Errors(); len(errs) > 0 {
+		first := errs[0]
 		return nil, fmt.Errorf("it does not compile: at %d:%d, %s", first.Location.Line(), first.Location.Column()+1,
 			strings.TrimSuffix(first.Message, " (in container '')"))
 	}
@@ -92,13 +96,16 @@ func compile(expression string, want *cel.Type) (cel.Program, error) {
 	return env.Program(checked, cel.CostLimit(ruleCostLimit))
 }
 
-// mayLoop is a variable that no author can spell. Each turn of a loop reads it, and it counts them.
+// mayLoop is a variable whose name no author can write. Each iteration of a loop reads it, and it turns false after
+// maxIterations.
 const mayLoop = "@mayLoop"
 
-// guardLoops makes every loop depend on mayLoop. The cost limit alone does not bound the time, since cel-go takes
-// quadratic time to track the cost of a long loop, and a deadline would make the verdict depend on the machine.
+// guardLoops adds mayLoop to the condition of every loop. The cost limit alone does not limit the time, because cel-go
+// takes quadratic time to track the cost of a long loop. A deadline would make the result depend on the machine's
+// speed.
 func guardLoops(tree *ast.AST) {
-	build, id := ast.NewExprFactory(), ast.MaxID(tree)
+	build := ast.NewExprFactory()
+	id := ast.MaxID(tree)
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(expr ast.Expr) {
 		if expr.Kind() != ast.ComprehensionKind {
 			return
@@ -122,8 +129,9 @@ func keysRead(checked *cel.Ast) (keys []string) {
 		if call.FunctionName() == operators.In {
 			container, key = key, container
 		}
-		if text, constant := key.AsLiteral().(types.String); constant && slices.Contains([]string{"config", "ownConfig"}, container.AsIdent()) {
-			keys = append(keys, string(text))
+		isConfig := container.AsIdent() == "config" || container.AsIdent() == "ownConfig"
+		if literal, isConstant := key.AsLiteral().(types.String); isConstant && isConfig {
+			keys = append(keys, string(literal))
 		}
 	}))
 	return keys

@@ -5,10 +5,10 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// credentialsOf names the places at which the resource itself holds a credential in clear, by the part of the spec.
+// credentialsOf returns the value of the variable credentials: for each part of the spec, the places at which the
+// resource itself holds a credential in plain text.
 func credentialsOf(subject rules.Subject) map[string][]string {
-	_, own := configOf(subject)
-	places := map[string][]string{"config": own.KeysWithCredentials(), "pods": nil, "job": nil}
+	places := map[string][]string{"config": subject.OwnConfig().KeysWithCredentials(), "pods": nil, "job": nil}
 	if _, isDeployment := subject.Object.(*v1beta1.FlinkDeployment); isDeployment {
 		places["config"] = append(places["config"], subject.Cluster.FilesWithCredentials()...)
 		places["pods"] = subject.Cluster.PodPlacesWithCredentials()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -21,29 +22,31 @@ const (
 	nameVariable      = "$(name)"
 )
 
-// setting is one default, by the current name of its key.
-type setting struct {
+// defaultSetting is one default of a policy. Its key is the current name, and its template may hold the two variables.
+type defaultSetting struct {
 	key, template string
 	appliesTo     []v1alpha1.ResourceType
 }
 
 func (p *Policy) addDefaults(path *field.Path, source v1alpha1.Default) {
-	oneOf(p, path.Child("appliesTo"), []v1alpha1.ResourceType{v1alpha1.Application, v1alpha1.SessionCluster, v1alpha1.SessionJob}, source.AppliesTo...)
+	configurable := []v1alpha1.ResourceType{v1alpha1.Application, v1alpha1.SessionCluster, v1alpha1.SessionJob}
+	oneOf(p, path.Child("appliesTo"), configurable, source.AppliesTo...)
 	path = path.Child("flinkConfiguration")
 	if len(source.FlinkConfiguration) == 0 {
-		p.fault(field.Required(path, ""))
+		p.addError(field.Required(path, ""))
 	}
 	for _, key := range slices.Sorted(maps.Keys(source.FlinkConfiguration)) {
 		template := source.FlinkConfiguration[key]
 		p.require(path.Key(key), key)
 		p.require(path.Key(key), template)
 		if strings.Contains(expand(template, "", ""), "$(") {
-			p.fault(field.Invalid(path.Key(key), field.OmitValueType{}, "the only variables are "+namespaceVariable+" and "+nameVariable))
+			p.addError(field.Invalid(path.Key(key), field.OmitValueType{},
+				"the only variables are "+namespaceVariable+" and "+nameVariable))
 		}
 		if want := rules.WantedValue(flink.CurrentName(key), template); want != "" {
-			p.fault(field.Invalid(path.Key(key), field.OmitValueType{}, "must be "+want))
+			p.addError(field.Invalid(path.Key(key), field.OmitValueType{}, "must be "+want))
 		}
-		p.defaults = append(p.defaults, setting{flink.CurrentName(key), template, source.AppliesTo})
+		p.defaults = append(p.defaults, defaultSetting{flink.CurrentName(key), template, source.AppliesTo})
 	}
 }
 
@@ -51,7 +54,7 @@ func expand(template, namespace, name string) string {
 	return strings.NewReplacer(namespaceVariable, namespace, nameVariable, name).Replace(template)
 }
 
-// nameIn returns a name by which the release knows a key: that very one, if it does.
+// nameIn returns the name under which to write a key, so that this version of Flink reads it.
 func nameIn(version flink.Version, key string) string {
 	name := flink.KeyForVersion(version, key)
 	if names := options.ForVersion(version).Names(name); !slices.Contains(names, name) {
@@ -60,8 +63,8 @@ func nameIn(version flink.Version, key string) string {
 	return name
 }
 
-// givenUnder returns the setting that someone has made for a key, under any name that the release reads.
-func givenUnder(config flink.Config, version flink.Version, key string) (flink.Setting, bool) {
+// findExplicit returns the setting that someone has written for a key, under any name that this version of Flink reads.
+func findExplicit(config flink.Config, version flink.Version, key string) (flink.Setting, bool) {
 	for _, name := range append([]string{key}, namesOf(options.ForVersion(version), key)...) {
 		if config.IsExplicit(flink.CurrentName(name)) {
 			return config[flink.CurrentName(name)], true
@@ -70,49 +73,53 @@ func givenUnder(config flink.Config, version flink.Version, key string) (flink.S
 	return flink.Setting{}, false
 }
 
-// Default returns the new object with the policies' defaults, or that very object if it gets none. It adds on
-// create. On update it only restores what was added, whatever has become of the policies, since a setting that came
-// or went would restart the job.
-func (s Set) Default(in rules.Input, context Environment) v1beta1.Object {
+// Default returns a copy of the new object with the policies' defaults, or the object itself if it gets none. It adds
+// defaults only on create. On update it restores those that were added, even if the policies have changed since,
+// because a setting that appears or disappears would restart the job.
+func (s Set) Default(in rules.Input, env Environment) v1beta1.Object {
 	object := in.New.Object
-	if v1beta1.IsCanary(object) || object.Undecodable() != nil || workloadOf(object) == v1alpha1.Snapshot {
+	if v1beta1.IsCanary(object) || object.Undecodable() != nil || resourceTypeOf(object) == v1alpha1.Snapshot {
 		return object
 	}
-	d := newDraft(in)
+	d := newDefaultedObject(in)
 	if in.Old != nil && !v1beta1.IsCanary(in.Old.Object) {
 		d.restore(*in.Old)
 		return d.result()
 	}
 	if in.New.Cluster == nil {
-		return object // The cluster that is not known may set the keys.
+		return object // The job's cluster is not known, and may set the same keys.
 	}
 	for _, p := range s.inOrder() {
-		if p.action != v1alpha1.ActionEnforce || len(p.Errors) > 0 || p.covers(in, context) != rules.Yes {
+		if p.action != v1alpha1.ActionEnforce || len(p.Errors) > 0 || p.covers(in, env) != rules.Yes {
 			continue
 		}
 		for _, setting := range p.defaults {
-			// With generateName there is no name yet, and resources would share a directory.
+			// With generateName there is no name yet, and several resources would get the same directory.
 			nameless := object.GetName() == "" && strings.Contains(setting.template, nameVariable)
-			if applies(setting.appliesTo, object) && !nameless && d.lacks(setting.key) {
+			if applies(setting.appliesTo, object) && !nameless && d.canAdd(setting.key) {
 				value := expand(setting.template, object.GetNamespace(), object.GetName())
-				d.add(nameIn(versionOf(in.New), setting.key), value)
+				d.add(nameIn(in.New.Version(), setting.key), value)
 			}
 		}
 	}
 	return d.result()
 }
 
-// draft collects the settings to add to an object.
-type draft struct {
+// defaultedObject collects the settings to add to an object. The annotation AnnotationDefaulted lists those that
+// policies have added, so that an update can restore them.
+type defaultedObject struct {
 	rules.Input
-	// added holds the settings to write, and record those that the annotation is to list.
-	added, record map[string]string
+	// added holds the settings to write into the spec.
+	added map[string]string
+	// record holds the settings that the annotation is to list.
+	record map[string]string
 }
 
-func newDraft(in rules.Input) *draft {
-	return &draft{Input: in, added: map[string]string{}, record: recordOf(in.New.Object)}
+func newDefaultedObject(in rules.Input) *defaultedObject {
+	return &defaultedObject{Input: in, added: map[string]string{}, record: recordOf(in.New.Object)}
 }
 
+// recordOf reads the annotation that lists the defaults of an object.
 func recordOf(object v1beta1.Object) (record map[string]string) {
 	if json.Unmarshal([]byte(object.GetAnnotations()[v1alpha1.AnnotationDefaulted]), &record) != nil || record == nil {
 		return map[string]string{}
@@ -120,60 +127,63 @@ func recordOf(object v1beta1.Object) (record map[string]string) {
 	return record
 }
 
-// lacks reports whether the key can be added without overriding or clashing with anything.
-func (d *draft) lacks(key string) bool {
-	effective, _ := configOf(d.New)
-	_, given := givenUnder(effective, versionOf(d.New), key)
-	if given || workloadOf(d.New.Object) == v1alpha1.SessionJob && flink.IsClusterKey(key) {
+// canAdd reports whether a key can be added without overriding or clashing with any other.
+func (d *defaultedObject) canAdd(key string) bool {
+	effective := d.New.Config()
+	_, given := findExplicit(effective, d.New.Version(), key)
+	if given || resourceTypeOf(d.New.Object) == v1alpha1.SessionJob && flink.IsClusterKey(key) {
 		return false
 	}
-	// The Apache operator cannot write a key below another for Flink 2.
-	nests := d.GateOnly && !versionOf(d.New).Before(flink.V2_0)
+	// For Flink 2, the Apache operator cannot write a key that has another key as its prefix.
+	forbidsPrefix := d.GateOnly && !d.New.Version().Before(flink.V2_0)
 	for other, setting := range effective {
-		if strings.HasPrefix(other, key+".") || nests && strings.HasPrefix(key, setting.Written+".") {
+		if strings.HasPrefix(other, key+".") || forbidsPrefix && strings.HasPrefix(key, setting.Written+".") {
 			return false
 		}
 	}
 	return true
 }
 
-func (d *draft) add(key, value string) {
+// add passes over a key that an earlier policy has already added, under any of its names.
+func (d *defaultedObject) add(key, value string) {
 	for added := range d.added {
 		if options.CurrentName(added) == options.CurrentName(key) {
 			return
 		}
 	}
-	d.added[key], d.record[key] = value, value
+	d.added[key] = value
+	d.record[key] = value
 }
 
-// restore goes by the new object's record if it has one, so that an author can drop a default for good.
-func (d *draft) restore(old rules.Subject) {
+// restore adds again the defaults that an update leaves out. If the new object has the annotation, that list counts and
+// not the old one, so that an author can drop a default for good.
+func (d *defaultedObject) restore(old rules.Subject) {
 	record := d.record
 	if _, has := d.New.Object.GetAnnotations()[v1alpha1.AnnotationDefaulted]; !has {
 		record = recordOf(old.Object)
 	}
-	_, had := configOf(old)
-	_, has := configOf(d.New)
 	for key, value := range record {
-		was, wasSet := had[flink.CurrentName(key)]
-		now, given := givenUnder(has, versionOf(d.New), key)
+		was, wasSet := old.OwnConfig()[flink.CurrentName(key)]
+		now, given := findExplicit(d.New.OwnConfig(), d.New.Version(), key)
 		switch {
-		case !wasSet || was.Value != value:
+		case !wasSet || was.Value != value: // The old object did not have this default.
 		case !given:
-			d.added[key], d.record[key] = value, value
+			d.added[key] = value
+			d.record[key] = value
 		case now.Value == value:
 			d.record[key] = value
 		}
 	}
 }
 
-func (d *draft) result() v1beta1.Object {
+// result returns the new object itself if nothing is to change, and otherwise a copy.
+func (d *defaultedObject) result() v1beta1.Object {
 	if len(d.added) == 0 && maps.Equal(d.record, recordOf(d.New.Object)) {
 		return d.New.Object
 	}
 	object := d.New.Object.DeepCopyObject().(v1beta1.Object)
 	spec := commonSpec(object)
-	var settings map[string]json.RawMessage // Raw, to keep the author's spelling of each value.
+	var settings map[string]json.RawMessage // Raw values keep the author's spelling.
 	if raw := spec.FlinkConfiguration; raw != nil && len(raw.Raw) > 0 && json.Unmarshal(raw.Raw, &settings) != nil {
 		return d.New.Object
 	}
@@ -182,7 +192,7 @@ func (d *draft) result() v1beta1.Object {
 	}
 	for key, value := range d.added {
 		if _, nested := settings[key]; nested {
-			delete(d.record, key)
+			delete(d.record, key) // The author has written the key, with an empty list or mapping.
 		} else {
 			settings[key], _ = json.Marshal(value)
 		}
@@ -192,11 +202,8 @@ func (d *draft) result() v1beta1.Object {
 	}
 	raw, _ := json.Marshal(settings)
 	record, _ := json.Marshal(d.record)
-	annotations := map[string]string{}
-	maps.Copy(annotations, object.GetAnnotations())
-	annotations[v1alpha1.AnnotationDefaulted] = string(record)
 	spec.FlinkConfiguration = &runtime.RawExtension{Raw: raw}
-	object.SetAnnotations(annotations)
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{v1alpha1.AnnotationDefaulted: string(record)}))
 	return object
 }
 

@@ -39,27 +39,58 @@ func TestDefaultsOnCreate(t *testing.T) {
 		request  request
 		want     string
 	}{
-		"a key that is lacking":      {[]string{directory}, request{object: app()}, added},
-		"as the version spells it":   {[]string{directory}, request{object: app("spec: {flinkVersion: v1_18}")}, `{"state.checkpoints.dir": "s3://state/etl/orders"}`},
-		"beside nested keys":         {[]string{storage}, request{object: app(with("{high-availability: {type: kubernetes}}"))}, `{"high-availability": {"type": "kubernetes"}, "high-availability.storageDir": "s3://ha"}`},
-		"the first policy by name":   {[]string{directory, `defaults: [{flinkConfiguration: {state.checkpoints.dir: other}}]`}, request{object: app()}, added},
-		"a session job":              {[]string{directory, storage}, request{object: sessionJob(), cluster: cluster()}, added},
+		"a key that is lacking": {[]string{directory}, request{object: app()}, added},
+		"as the version spells it": {
+			[]string{directory},
+			request{object: app("spec: {flinkVersion: v1_18}")},
+			`{"state.checkpoints.dir": "s3://state/etl/orders"}`,
+		},
+		"beside nested keys": {
+			[]string{storage},
+			request{object: app(with("{high-availability: {type: kubernetes}}"))},
+			`{"high-availability": {"type": "kubernetes"}, "high-availability.storageDir": "s3://ha"}`,
+		},
+		"the first policy by name": {
+			[]string{directory, `defaults: [{flinkConfiguration: {state.checkpoints.dir: other}}]`},
+			request{object: app()},
+			added,
+		},
+		"a session job": {
+			[]string{directory, storage}, request{object: sessionJob(), cluster: cluster()}, added,
+		},
 		"over Sluice's own fallback": {[]string{jobName}, request{object: app()}, `{"pipeline.name": "etl-orders"}`},
-		"set by an old nested name":  {[]string{directory}, request{object: app(with("{state: {checkpoints: {dir: mine}}}"))}, unchanged},
-		"set by a field":             {[]string{`defaults: [{flinkConfiguration: {kubernetes.container.image: other}}]`}, request{object: app()}, unchanged},
-		"set by the cluster":         {[]string{directory}, request{object: sessionJob(), cluster: cluster(with(added))}, unchanged},
+		"set by an old nested name": {
+			[]string{directory}, request{object: app(with("{state: {checkpoints: {dir: mine}}}"))}, unchanged,
+		},
+		"set by a field": {
+			[]string{`defaults: [{flinkConfiguration: {kubernetes.container.image: other}}]`}, request{object: app()}, unchanged,
+		},
+		"set by the cluster": {
+			[]string{directory}, request{object: sessionJob(), cluster: cluster(with(added))}, unchanged,
+		},
 		"with the cluster not known": {[]string{directory}, request{object: sessionJob()}, unchanged},
-		"with keys below it":         {[]string{`defaults: [{flinkConfiguration: {a.labels: "x:y"}}]`}, request{object: app(with("{a.labels: {team: etl}}"))}, unchanged},
-		"over an empty mapping":      {[]string{storage}, request{object: app(with("{high-availability.storageDir: []}"))}, unchanged},
-		"below a key, for Apache":    {[]string{storage}, request{object: app(with("{high-availability: kubernetes}")), gateOnly: true}, unchanged},
-		"without a name":             {[]string{directory}, request{object: app("metadata: {name: null, generateName: a-}")}, unchanged},
-		"a canary":                   {[]string{directory}, request{object: app(`metadata: {labels: {flink.apache.org/canary: "true"}}`)}, unchanged},
-		"not enforced":               {[]string{warn + directory, audit + directory}, request{object: app()}, unchanged},
-		"not selected":               {[]string{onlyGold + directory, onlyProd + directory}, request{object: app()}, unchanged},
-		"an update":                  {[]string{directory}, request{object: app(restart), old: app()}, unchanged},
+		"with keys below it": {
+			[]string{`defaults: [{flinkConfiguration: {a.labels: "x:y"}}]`},
+			request{object: app(with("{a.labels: {team: etl}}"))},
+			unchanged,
+		},
+		"over an empty mapping": {
+			[]string{storage}, request{object: app(with("{high-availability.storageDir: []}"))}, unchanged,
+		},
+		"below a key, for Apache": {
+			[]string{storage}, request{object: app(with("{high-availability: kubernetes}")), gateOnly: true}, unchanged,
+		},
+		"without a name": {[]string{directory}, request{object: app("metadata: {name: null, generateName: a-}")}, unchanged},
+		"a canary": {
+			[]string{directory}, request{object: app(`metadata: {labels: {flink.apache.org/canary: "true"}}`)}, unchanged,
+		},
+		"not enforced": {[]string{warn + directory, audit + directory}, request{object: app()}, unchanged},
+		"not selected": {[]string{onlyGold + directory, onlyProd + directory}, request{object: app()}, unchanged},
+		"an update":    {[]string{directory}, request{object: app(restart), old: app()}, unchanged},
 	} {
 		t.Run(name, func(t *testing.T) {
-			policies, r := set(t, row.policies...), row.request
+			policies := set(t, row.policies...)
+			r := row.request
 			before := r.object.DeepCopyObject()
 			got := policies.Default(r.input())
 			assert.Equal(t, before, r.object)
@@ -77,19 +108,26 @@ func TestDefaultsOnCreate(t *testing.T) {
 func TestAnUpdateKeepsWhatWasAdded(t *testing.T) {
 	stored := set(t, directory).Default(request{object: app()}.input())
 	for name, policies := range map[string][]string{
-		"the same policy": {directory}, "none": nil, "a changed one": {storage, `defaults: [{flinkConfiguration: {state.checkpoints.dir: other}}]`},
+		"the same policy": {directory},
+		"none":            nil,
+		"a changed one":   {storage, `defaults: [{flinkConfiguration: {state.checkpoints.dir: other}}]`},
 	} {
 		assert.Equal(t, stored, set(t, policies...).Default(request{object: app(), old: stored}.input()), name)
 	}
 
 	named := set(t, jobName).Default(request{object: app()}.input())
-	assert.Equal(t, named, set(t).Default(request{object: app(), old: named}.input()), "a key for which Sluice has a fallback")
+	assert.Equal(t, named, set(t).Default(request{object: app(), old: named}.input()),
+		"a key for which Sluice has a fallback")
 
 	for name, r := range map[string]request{
-		"the author's value wins":        {object: app(with("{state.checkpoints.dir: mine}")), old: stored},
-		"the author drops it":            {object: app(`metadata: {annotations: {` + v1alpha1.AnnotationDefaulted + `: "{}"}}`), old: stored},
-		"the author had written it":      {object: app(), old: app(with(added))},
-		"the record names another value": {object: app(`metadata: {annotations: {` + v1alpha1.AnnotationDefaulted + `: '` + added + `'}}`), old: app()},
+		"the author's value wins": {object: app(with("{state.checkpoints.dir: mine}")), old: stored},
+		"the author drops it": {
+			object: app(`metadata: {annotations: {` + v1alpha1.AnnotationDefaulted + `: "{}"}}`), old: stored,
+		},
+		"the author had written it": {object: app(), old: app(with(added))},
+		"the record names another value": {
+			object: app(`metadata: {annotations: {` + v1alpha1.AnnotationDefaulted + `: '` + added + `'}}`), old: app(),
+		},
 	} {
 		assert.Same(t, r.object, set(t, directory).Default(r.input()), name)
 	}

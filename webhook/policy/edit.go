@@ -18,7 +18,8 @@ const (
 	OnlySuspends
 )
 
-// EditOf compares two objects as JSON, which it changes, so that it holds for objects that do not decode.
+// EditOf compares two objects as JSON, so that it also works for objects that do not decode. It may remove
+// spec.job.state from both.
 func EditOf(before, after map[string]any) Edit {
 	if reflect.DeepEqual(before["spec"], after["spec"]) {
 		return KeepsSpec

@@ -33,7 +33,7 @@ func TestNoEditTakesAResourceOutOfAPolicy(t *testing.T) {
 		"unless it is excepted":              {onlyGold + excepted, app(gold), app(canary), nil},
 		"or was never selected":              {onlyGold, app(), app(canary), nil},
 		"or the policy only warns":           {warn + onlyGold, app(gold), app(canary), []string{"warning a/label-removed"}},
-		"a canary stays unjudged":            {onlyGold + narrow, app(gold, canary), app(gold, canary, wide), nil},
+		"a canary is not validated":          {onlyGold + narrow, app(gold, canary), app(gold, canary, wide), nil},
 		"a label that a rule needs":          {labelled, app(gold), app(suspend), []string{"error a/r"}},
 		"a suspension with a harmless label": {block + narrow, app(wide), app(wide, suspend, gold, annotated), nil},
 		"that a rule forbids":                {rule("job.state == 'running'"), app(), app(suspend, annotated), nil},
@@ -64,9 +64,9 @@ func TestAnEditOfAClusterCannotBreakARuleForItsJobs(t *testing.T) {
 		"a job with an exception":       {excepted + narrow, sessionJob(), nil},
 		"another namespace":             {onlyProd + narrow, sessionJob(), nil},
 	} {
-		in, context := request{object: cluster(widened), old: cluster(), namespaceLabels: map[string]string{}}.input()
+		in, env := request{object: cluster(widened), old: cluster(), namespaceLabels: map[string]string{}}.input()
 		in.Facts.Jobs = []*v1beta1.FlinkSessionJob{row.job.(*v1beta1.FlinkSessionJob)}
-		findings := rules.Errors(set(t, row.policy).Validate(in, context).Findings)
+		findings := rules.Errors(set(t, row.policy).Validate(in, env).Findings)
 		assert.Equal(t, row.want, names(findings), name)
 		for _, finding := range findings {
 			assert.Contains(t, finding.Message, `FlinkSessionJob "orders"`)
@@ -75,15 +75,15 @@ func TestAnEditOfAClusterCannotBreakARuleForItsJobs(t *testing.T) {
 }
 
 func TestTheJobsOfAClusterShareOneBudget(t *testing.T) {
-	judge := func(expression string) string {
-		in, context := request{object: cluster(with("{a: b}")), old: cluster()}.input()
+	validate := func(expression string) string {
+		in, env := request{object: cluster(with("{a: b}")), old: cluster()}.input()
 		for range 100 {
 			in.Facts.Jobs = append(in.Facts.Jobs, sessionJob().(*v1beta1.FlinkSessionJob))
 		}
-		findings := set(t, rule(expression)).Validate(in, context).Findings
+		findings := set(t, rule(expression)).Validate(in, env).Findings
 		assert.Empty(t, rules.Errors(findings))
 		return fmt.Sprint(findings)
 	}
-	assert.NotContains(t, judge("config['a'] == 'b'"), "were not checked")
-	assert.Contains(t, judge("lists.range(500).all(i, i >= 0)"), "were not checked")
+	assert.NotContains(t, validate("config['a'] == 'b'"), "were not checked")
+	assert.Contains(t, validate("lists.range(500).all(i, i >= 0)"), "were not checked")
 }

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	narrow = `rules: [{name: narrow, expression: "job.parallelism <= 4", appliesTo: [Application, SessionJob], message: too wide, fix: Narrow it}]`
-	wide   = `spec: {job: {parallelism: 8}}`
+	narrow = `rules: [{name: narrow, expression: "job.parallelism <= 4", appliesTo: [Application, SessionJob], ` +
+		`message: too wide, fix: Narrow it}]`
+	wide = `spec: {job: {parallelism: 8}}`
 	// advised gets the warning ha-advised, and broken the error replicas-invalid.
 	advised = `spec: {job: {upgradeMode: last-state}, flinkConfiguration: {execution.checkpointing.dir: "s3://state/cp"}}`
 	broken  = `spec: {jobManager: {replicas: 0}}`
@@ -67,7 +68,8 @@ func rule(expression string) string {
 }
 
 func cluster(patches ...string) v1beta1.Object {
-	const base = `{metadata: {name: shared, namespace: etl}, spec: {image: "registry.invalid/flink:1", flinkVersion: v2_1}}`
+	const base = `{metadata: {name: shared, namespace: etl}, spec: {image: "registry.invalid/flink:1", ` +
+		`flinkVersion: v2_1}}`
 	return merged(&v1beta1.FlinkDeployment{}, append([]string{base}, patches...)...)
 }
 
@@ -91,8 +93,11 @@ func (r request) input() (rules.Input, policy.Environment) {
 	if r.cluster != nil {
 		files.AddResource("", v1beta1.KindDeployment, r.cluster)
 	}
-	validator := admission.Validator{Installation: rules.Installation{GateOnly: r.gateOnly}, Source: files.SourceFor(""), Partial: true}
-	return validator.ResolveReferences(context.Background(), admission.Request{New: r.object, Old: r.old}), policy.Environment{Now: today, NamespaceLabels: r.namespaceLabels}
+	validator := admission.Validator{
+		Installation: rules.Installation{GateOnly: r.gateOnly}, Source: files.SourceFor(""), Partial: true,
+	}
+	in := validator.ResolveReferences(context.Background(), admission.Request{New: r.object, Old: r.old})
+	return in, policy.Environment{Now: today, NamespaceLabels: r.namespaceLabels}
 }
 
 func names(findings []rules.Finding) (names []string) {

@@ -7,7 +7,7 @@ import (
 )
 
 func TestEveryProtectedRuleExists(t *testing.T) {
-	for _, name := range protected {
+	for _, name := range protectedRules {
 		_, known := builtIn(name)
 		assert.True(t, known, name)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// These replace Kubernetes' functions of the same names, whose cost goes by the length of the text. A rule may hand
-// them a tenant's 1e-999999999, which takes minutes to parse.
+// These replace Kubernetes' CEL functions of the same names, which estimate their cost by the length of the text. A
+// rule may pass them a tenant's 1e-999999999, which is short and takes minutes to parse.
 var (
 	limitedQuantity = cel.Function("quantity", cel.Overload("string_to_quantity",
 		[]*cel.Type{cel.StringType}, apiservercel.QuantityType, cel.UnaryBinding(toQuantity)))

@@ -15,10 +15,15 @@ func TestWhatRulesSee(t *testing.T) {
 	shared := cluster(`
 metadata: {labels: {tier: gold}}
 spec:
-  flinkConfiguration: {state: {checkpoints.dir: "s3://state/cp"}, parallelism.default: 3, execution.checkpointing.interval: 1 min}
+  flinkConfiguration:
+    state: {checkpoints.dir: "s3://state/cp"}
+    parallelism.default: 3
+    execution.checkpointing.interval: 1 min
   podTemplate: {spec: {nodeSelector: {pool: flink}}}
   taskManager: {resource: {memory: 4g}, podTemplate: {spec: {containers: [{name: logs, image: logs}]}}}`)
-	r := request{object: sessionJob(`spec: {flinkConfiguration: {execution.checkpointing.interval: 30s}}`), cluster: shared}
+	r := request{
+		object: sessionJob(`spec: {flinkConfiguration: {execution.checkpointing.interval: 30s}}`), cluster: shared,
+	}
 	for _, expression := range []string{
 		`object.kind == 'FlinkSessionJob' && object.metadata.name == 'orders' && object.spec.deploymentName == 'shared'`,
 		`!('tier' in object.metadata.labels) && oldObject == null`,
@@ -28,7 +33,8 @@ spec:
 		`flinkBytes(config['taskmanager.memory.process.size']) == flinkBytes('4096m') && flinkBytes('1 kb') == 1024`,
 		`job.parallelism == 3 && job.upgradeMode == 'stateless'`,
 		`pods.all(role, pod, pod.spec.nodeSelector.pool == 'flink' && pod.spec.serviceAccountName == 'flink')`,
-		`pods.taskManager.spec.containers.map(c, c.image) == ['registry.invalid/flink:1', 'logs'] && pods.jobManager.spec.containers.size() == 1`,
+		`pods.taskManager.spec.containers.map(c, c.image) == ['registry.invalid/flink:1', ` +
+			`'logs'] && pods.jobManager.spec.containers.size() == 1`,
 		`quantity('1Gi').isGreaterThan(quantity('1G')) && url('https://a.invalid/b').getHost() == 'a.invalid'`,
 	} {
 		assert.Empty(t, set(t, rule(expression)).Validate(r.input()).Findings, expression)
@@ -66,7 +72,8 @@ func TestMessageExpressions(t *testing.T) {
 		`config['absent']`:                 "plain.",
 		`' '`:                              "plain.",
 	} {
-		spec := fmt.Sprintf(`rules: [{name: r, expression: "false", message: plain, messageExpression: %q, fix: f}]`, expression)
+		spec := fmt.Sprintf(`rules: [{name: r, expression: "false", message: plain, messageExpression: %q, fix: f}]`,
+			expression)
 		assert.Equal(t, want, set(t, spec).Validate(r.input()).Findings[0].Message)
 	}
 }
@@ -80,7 +87,7 @@ func TestCostLimits(t *testing.T) {
 	assert.Contains(t, result.Findings[3].Message, "spent the cost limit")
 
 	result = set(t, audit+costly, audit+costly, audit+costly, rule("true")).Validate(r.input())
-	assert.Empty(t, result.Findings, "policies on trial cannot spend the budget of an enforced one")
+	assert.Empty(t, result.Findings, "policies that only audit cannot spend the budget of an enforced one")
 
 	r.old = app(`spec: {flinkConfiguration: {text: a}}`)
 	result = set(t, costly, costly, costly, rule("config['text'] == 'a'")).Validate(r.input())
@@ -89,13 +96,17 @@ func TestCostLimits(t *testing.T) {
 
 func TestALongLoopIsCutShortAndDoesNotPass(t *testing.T) {
 	for _, loop := range []string{
-		"%s.all(i, true)", "!%s.exists(i, false)", "%s.filter(i, false) == []", "%s.all(i, v, true)", "[1].all(i, %s.map(j, j).size() > 0)",
+		"%s.all(i, true)",
+		"!%s.exists(i, false)",
+		"%s.filter(i, false) == []",
+		"%s.all(i, v, true)",
+		"[1].all(i, %s.map(j, j).size() > 0)",
 	} {
-		judge := func(turns string) []rules.Finding {
+		validate := func(turns string) []rules.Finding {
 			return set(t, rule(fmt.Sprintf(loop, "lists.range("+turns+")"))).Validate(request{object: app()}.input()).Findings
 		}
-		assert.Empty(t, judge("100"), loop)
-		if findings := judge("5001"); assert.Len(t, findings, 1, loop) {
+		assert.Empty(t, validate("100"), loop)
+		if findings := validate("5001"); assert.Len(t, findings, 1, loop) {
 			assert.Contains(t, findings[0].Message, "went over the cost limit")
 		}
 	}
@@ -104,7 +115,8 @@ func TestALongLoopIsCutShortAndDoesNotPass(t *testing.T) {
 func TestInvalidPolicies(t *testing.T) {
 	const when = "namespace: etl, expires: 2030-01-01"
 	for spec, want := range map[string]string{
-		rule("job.parallelism <"):                                         "spec.rules[0].expression: Invalid value: it does not compile: at 1:18",
+		rule("job.parallelism <"): "spec.rules[0].expression: Invalid value: " +
+			"it does not compile: at 1:18",
 		rule("confg.a == 'b'"):                                            "undeclared reference to 'confg'",
 		rule("config['a'] > 1"):                                           "no matching overload",
 		rule("config['a']"):                                               "must give a bool",

@@ -16,14 +16,14 @@ import (
 // Set is the policies in force, in any order. The zero value has none.
 type Set []*Policy
 
-// Environment is what policies are told beyond the rules' input.
+// Environment is what the policies need to know besides the input of the rules.
 type Environment struct {
 	Now time.Time
 	// NamespaceLabels are those of the resource's namespace, or nil if they are not known.
 	NamespaceLabels map[string]string
 }
 
-// Current makes a fixed set a source of policies.
+// Current returns the set itself, so that a fixed set can serve as an admission.Policies.
 func (s Set) Current() Set { return s }
 
 // Enforced returns the set as it would be if every action were enforce.
@@ -41,12 +41,13 @@ func (p *Policy) enforced() *Policy {
 	return &enforced
 }
 
-// NeedsLabels reports whether the name of a namespace is too little to tell which policies cover it.
+// NeedsLabels reports whether a policy needs the namespace's labels, and not only its name, to know if it applies.
 func (s Set) NeedsLabels(namespace string) bool {
 	return slices.ContainsFunc(s, func(p *Policy) bool { return p.coversNamespace(namespace, nil) == rules.Unknown })
 }
 
-// inOrder puts enforced policies first, so that one on trial cannot spend their cost budget.
+// inOrder sorts by action and then by name. Enforced policies come first, so that one that only warns or audits cannot
+// spend their cost budget.
 func (s Set) inOrder() Set {
 	return slices.SortedFunc(slices.Values(s), func(a, b *Policy) int {
 		return cmp.Or(slices.Index(actions, a.action)-slices.Index(actions, b.action), cmp.Compare(a.Name, b.Name))
@@ -59,7 +60,7 @@ type selector labels.Requirements
 func newSelector(source *metav1.LabelSelector) selector {
 	parsed, err := metav1.LabelSelectorAsSelector(source)
 	if err != nil {
-		return nil // The policy is invalid, and says so to everyone whom it may have meant.
+		return nil // The policy is invalid. Selecting everything shows the warning about that to all whom it may concern.
 	}
 	requirements, _ := parsed.Requirements()
 	return selector(requirements)
@@ -85,10 +86,11 @@ func (p *Policy) coversNamespace(name string, known labels.Set) rules.Tristate {
 	return covers
 }
 
-// covers goes by the old labels too, so that an edit cannot shed a policy and break it at once.
-func (p *Policy) covers(in rules.Input, context Environment) rules.Tristate {
+// covers reports whether the policy selects the resource. The old labels count too, so that one update cannot both
+// remove a label and break a rule.
+func (p *Policy) covers(in rules.Input, env Environment) rules.Tristate {
 	if !p.objects.matches(in.New.Object) && (in.Old == nil || !p.objects.matches(in.Old.Object)) {
 		return rules.No
 	}
-	return p.coversNamespace(in.New.Object.GetNamespace(), context.NamespaceLabels)
+	return p.coversNamespace(in.New.Object.GetNamespace(), env.NamespaceLabels)
 }

@@ -19,7 +19,8 @@ func derivedSizes(cluster *flink.Cluster) map[string]string {
 		}
 	}
 	const coresKey = "taskmanager.cpu.cores"
-	config, cpuKey := cluster.Config, flink.TaskManager.KubernetesKey("cpu.amount")
+	config := cluster.Config
+	cpuKey := flink.TaskManager.KubernetesKey("cpu.amount")
 	switch {
 	case cluster.Mode == v1beta1.ModeNative && config.Has(coresKey):
 		derived[cpuKey] = config.Text(coresKey)

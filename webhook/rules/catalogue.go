@@ -2,6 +2,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,4 +62,9 @@ func Errors(findings []Finding) []Finding {
 // Finding returns a finding of the rule, with the rule's severity.
 func (rule Rule) Finding(field, message, fix string) Finding {
 	return Finding{Rule: rule.Name, Severity: rule.Severity, Field: field, Message: message, Fix: fix}
+}
+
+// SortErrorsFirst moves the errors before the warnings, and keeps the order within each.
+func SortErrorsFirst(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
 }

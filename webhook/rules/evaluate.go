@@ -1,9 +1,6 @@
 package rules
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
 	"github.com/sluice-operator/sluice/internal/flink"
@@ -37,7 +34,7 @@ func Evaluate(in Input) []Finding {
 		r = run(in, run(before, nil).faults)
 	}
 	checkJobsOnCluster(r)
-	slices.SortStableFunc(r.findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
+	SortErrorsFirst(r.findings)
 	return r.findings
 }
 

@@ -171,3 +171,23 @@ func (s Subject) Config() flink.Config {
 		return nil
 	}
 }
+
+// OwnConfig returns the settings that the resource itself has, without those that it inherits.
+func (s Subject) OwnConfig() flink.Config {
+	switch {
+	case s.Job != nil:
+		return s.Job.Own.Config
+	case s.Cluster != nil:
+		return s.Cluster.Own.Config
+	default:
+		return nil
+	}
+}
+
+// Version returns the Flink version of the subject's cluster, or the zero value if that is not known.
+func (s Subject) Version() flink.Version {
+	if s.Cluster == nil {
+		return flink.Version{}
+	}
+	return s.Cluster.Version
+}

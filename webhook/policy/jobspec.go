@@ -11,13 +11,14 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// jobSpecOf returns spec.job, with the keys that stand in for the fields that it leaves out.
+// jobSpecOf returns spec.job, and fills each field that it leaves out from the Flink key of the same meaning.
 func jobSpecOf(subject rules.Subject) v1beta1.JobSpec {
-	spec, config := subject.Job.Spec, subject.Job.Config
+	spec := subject.Job.Spec
+	config := subject.Job.Config
 	if spec.AllowNonRestoredState == nil && config.Bool(flink.KeyIgnoreUnclaimed, false) {
 		spec.AllowNonRestoredState = new(true)
 	}
-	if workloadOf(subject.Object) != v1alpha1.Application {
+	if resourceTypeOf(subject.Object) != v1alpha1.Application {
 		return spec
 	}
 	if spec.JarURI == "" {
@@ -33,16 +34,16 @@ func jobSpecOf(subject rules.Subject) v1beta1.JobSpec {
 	return spec
 }
 
-// widestParallelism returns the highest parallelism that the manifests give any vertex of the job.
-func widestParallelism(subject rules.Subject, config settings) (int, *doubt) {
+// highestParallelism returns the highest parallelism that the manifests give any vertex of the job.
+func highestParallelism(subject rules.Subject, config processConfig) (int, *uncertainty) {
 	overrides := map[string]string{}
-	if subject.Cluster != nil { // Flink lays a session job's overrides over its cluster's, vertex by vertex.
+	if subject.Cluster != nil { // A session job's overrides replace its cluster's, vertex by vertex.
 		maps.Copy(overrides, subject.Cluster.Config.Map(flink.KeyVertexParallelism))
 	}
-	if !versionOf(subject).Before(flink.V1_17) {
+	if !subject.Version().Before(flink.V1_17) {
 		maps.Copy(overrides, subject.Job.Config.Map(flink.KeyVertexParallelism))
 	}
-	texts := slices.Collect(maps.Values(overrides))
+	values := slices.Collect(maps.Values(overrides))
 
 	keys := []string{flink.KeyTableParallelism}
 	if mode := config.values[flink.KeyRuntimeMode]; mode != "" && !strings.EqualFold(mode, "streaming") {
@@ -51,18 +52,20 @@ func widestParallelism(subject rules.Subject, config settings) (int, *doubt) {
 	}
 	for _, key := range keys {
 		if name, _ := config.nameOf(key); config.values[name] != "" {
-			texts = append(texts, config.values[name])
+			values = append(values, config.values[name])
 		}
 	}
 
-	widest := subject.Job.Parallelism
-	var unread *doubt
-	for _, text := range texts {
-		parallelism, err := flink.ParseInt(strings.TrimSpace(text))
+	highest := subject.Job.Parallelism
+	var unreadable *uncertainty
+	for _, value := range values {
+		parallelism, err := flink.ParseInt(strings.TrimSpace(value))
 		if err != nil {
-			unread = &doubt{cause: "a parallelism in the configuration is not a whole number", fix: "Write it in the digits 0 to 9."}
+			unreadable = &uncertainty{
+				cause: "a parallelism in the configuration is not a whole number", fix: "Write it in the digits 0 to 9.",
+			}
 		}
-		widest = max(widest, parallelism)
+		highest = max(highest, parallelism)
 	}
-	return widest, unread
+	return highest, unreadable
 }

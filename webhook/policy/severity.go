@@ -8,11 +8,13 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-func (t *trial) builtInFindings(policies Set) []rules.Finding {
-	in := t.Input
+// builtInFindings evaluates the built-in rules, with the severities and exceptions of the policies.
+func (e *evaluation) builtInFindings(policies Set) []rules.Finding {
+	in := e.Input
 	in.SeverityOverride = func(rule rules.Rule, inherited bool) (rules.Severity, string) {
-		severity, note := t.severityOf(rule, policies)
-		switch blocker := slices.IndexFunc(policies, t.blocks); {
+		severity, note := e.severityOf(rule, policies)
+		blocker := slices.IndexFunc(policies, e.blocks)
+		switch {
 		case severity == v1alpha1.SeverityIgnore:
 			return "", ""
 		case severity == v1alpha1.SeverityError && !inherited:
@@ -28,23 +30,26 @@ func (t *trial) builtInFindings(policies Set) []rules.Finding {
 	return rules.Evaluate(in)
 }
 
-// severityOf takes the strictest word of the enforced policies that name a built-in rule, by a severity or by an
-// exception. A policy that only warns can make the rule heard, and no more.
-func (t *trial) severityOf(rule rules.Rule, policies Set) (severity v1alpha1.Severity, note string) {
+// severityOf returns the severity of a built-in rule. If enforced policies name the rule, by a severity or by an
+// exception, the strictest of them wins. A policy whose action is warn can only turn an ignored rule into a warning.
+// The note says which policy is responsible.
+func (e *evaluation) severityOf(rule rules.Rule, policies Set) (severity v1alpha1.Severity, note string) {
 	usual := v1alpha1.Severity(rule.Severity)
 	var decider, warner *Policy
 	for _, p := range policies {
 		wanted := p.severities[rule.Name]
-		excepted, expired := p.excepts(rule.Name, t.New.Object, t.Now)
+		excepted, expired := p.excepts(rule.Name, e.New.Object, e.Now)
 		if excepted {
 			wanted = v1alpha1.SeverityIgnore
 		} else if expired != "" {
 			note = expired
 		}
+		isStricter := slices.Index(severities, wanted) > slices.Index(severities, severity)
 		if p.action == v1alpha1.ActionWarn && wanted == v1alpha1.SeverityError {
 			warner = p
-		} else if p.action == v1alpha1.ActionEnforce && slices.Index(severities, wanted) > slices.Index(severities, severity) {
-			severity, decider = wanted, p
+		} else if p.action == v1alpha1.ActionEnforce && isStricter {
+			severity = wanted
+			decider = p
 		}
 	}
 	if decider == nil {
@@ -54,7 +59,8 @@ func (t *trial) severityOf(rule rules.Rule, policies Set) (severity v1alpha1.Sev
 	case severity == v1alpha1.SeverityError && usual != severity:
 		note = fmt.Sprintf(" FlinkPolicy %q makes this an error.", decider.Name) + note
 	case severity != v1alpha1.SeverityError && warner != nil:
-		severity, note = v1alpha1.SeverityWarning, fmt.Sprintf(" Once enforced, FlinkPolicy %q makes this an error.", warner.Name)+note
+		severity = v1alpha1.SeverityWarning
+		note = fmt.Sprintf(" Once enforced, FlinkPolicy %q makes this an error.", warner.Name) + note
 	}
 	return severity, note
 }
