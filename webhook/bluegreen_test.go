@@ -8,15 +8,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const blueGreenCRD = `spec: {group: flink.apache.org, scope: Namespaced, names: {kind: FlinkBlueGreenDeployment, plural: flinkbluegreendeployments},
-	versions: [{name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}`
+const blueGreenCRD = `spec: {group: flink.apache.org, scope: Namespaced,
+	names: {kind: FlinkBlueGreenDeployment, plural: flinkbluegreendeployments},
+	versions: [{name: v1beta1, served: true, storage: true,
+		schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}`
 
 func TestABlueGreenDeploymentIsAlwaysAdmittedAndFullModeWarns(t *testing.T) {
-	crd := manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "flinkbluegreendeployments.flink.apache.org", blueGreenCRD)
+	crd := manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "flinkbluegreendeployments.flink.apache.org",
+		blueGreenCRD)
 	require.NoError(t, client.IgnoreAlreadyExists(shared.Client.Create(t.Context(), crd)))
-	orders := manifest("flink.apache.org/v1beta1", "FlinkBlueGreenDeployment", "orders", `spec: {template: {spec: nonsense}}`)
+	orders := manifest("flink.apache.org/v1beta1", "FlinkBlueGreenDeployment", "orders",
+		`spec: {template: {spec: nonsense}}`)
 
-	w := newWorld(t)
+	w := newTenant(t)
 	w.eventually("the CRD is served", func() bool { return w.create(orders, client.DryRunAll).err == nil })
 	created := w.create(orders)
 	created.admitted("not-supported")
@@ -27,5 +31,5 @@ func TestABlueGreenDeploymentIsAlwaysAdmittedAndFullModeWarns(t *testing.T) {
 	w.stopSluice()
 	w.edit(orders, `spec: {template: {spec: unseen}}`).admitted()
 
-	startWorld(t, shared, true).create(orders).admitted()
+	startTenant(t, shared, true).create(orders).admitted()
 }

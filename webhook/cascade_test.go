@@ -17,9 +17,9 @@ import (
 
 // This API server has no garbage collector, so every deletion that a test does not make is Sluice's.
 func TestCascade(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 
-	w.run("while a finalizer holds the cluster", func(w world) {
+	w.run("while a finalizer holds the cluster", func(w tenant) {
 		session := w.create(cluster("shared", hold)).admitted()
 		w.create(cluster("other")).admitted()
 		w.create(manifest("v1", "ConfigMap", "anchor")).admitted()
@@ -29,7 +29,8 @@ func TestCascade(t *testing.T) {
 			w.create(job("elsewhere", `spec: {deploymentName: other}`)).admitted(),
 			w.beforeSluice().create(job("older")).admitted(),
 		}
-		owned, marked := w.create(job("owned")).admitted(), w.createMarked("marked")
+		owned := w.create(job("owned")).admitted()
+		marked := w.createMarked("marked")
 		w.delete(session)
 		w.eventually("its jobs are deleted", func() bool { return !w.exists(owned) && !w.exists(marked) })
 		w.awaitCascade()
@@ -37,7 +38,7 @@ func TestCascade(t *testing.T) {
 			assert.True(w, w.exists(job), job.GetName())
 		}
 	})
-	w.run("after a cluster that went at once", func(w world) {
+	w.run("after a cluster that went at once", func(w tenant) {
 		former := w.create(cluster("shared")).admitted()
 		marked := w.createMarked("marked")
 		w.awaitCascade()
@@ -46,9 +47,9 @@ func TestCascade(t *testing.T) {
 		successor := w.createMarked("successor")
 		w.eventually("its job is deleted", func() bool { return !w.exists(marked) })
 		w.awaitCascade()
-		assert.True(w, w.exists(successor), "the job of a namesake")
+		assert.True(w, w.exists(successor), "the job of a new cluster with the same name")
 	})
-	w.run("after the garbage collector has taken the witness", func(w world) {
+	w.run("after the garbage collector has taken the witness", func(w tenant) {
 		session := w.create(cluster("shared", hold)).admitted()
 		marked := w.createMarked("marked")
 		w.delete(session, client.PropagationPolicy(metav1.DeletePropagationOrphan)) // Holds the cascade back.
@@ -56,9 +57,10 @@ func TestCascade(t *testing.T) {
 		w.edit(session, hold).admitted()
 		w.eventually("its job is deleted", func() bool { return !w.exists(marked) })
 	})
-	w.run("an orphan deletion spares owned and marked jobs", func(w world) {
+	w.run("an orphan deletion spares owned and marked jobs", func(w tenant) {
 		session := w.create(cluster("shared", hold)).admitted()
-		owned, marked := w.create(job("owned")).admitted(), w.createMarked("marked")
+		owned := w.create(job("owned")).admitted()
+		marked := w.createMarked("marked")
 		w.delete(session, client.PropagationPolicy(metav1.DeletePropagationOrphan))
 		w.awaitCascade()
 
@@ -66,17 +68,19 @@ func TestCascade(t *testing.T) {
 		w.edit(owned, disown).admitted()
 		w.edit(witnessOf(marked), disown).admitted()
 		w.edit(session, hold).admitted()
-		w.eventually("the marked job is spared", func() bool { return w.annotation(marked, v1beta1.AnnotationCascade) == "false" })
+		w.eventually("the marked job is spared", func() bool {
+			return w.annotation(marked, v1beta1.AnnotationCascade) == "false"
+		})
 		assert.True(w, w.exists(owned))
 	})
-	w.run("a marked job is spared if nothing shows how the cluster was deleted", func(w world) {
+	w.run("a marked job is spared if nothing shows how the cluster was deleted", func(w tenant) {
 		session := w.create(cluster("shared", hold)).admitted()
 		w.delete(session)
 		mark := annotated(v1beta1.AnnotationCascadeFrom, string(session.GetUID()))
 		marked := w.beforeSluice().create(job("marked", mark)).admitted()
 		w.eventually("the job is spared", func() bool { return w.annotation(marked, v1beta1.AnnotationCascade) == "false" })
 	})
-	w.run("an owned job can opt out later", func(w world) {
+	w.run("an owned job can opt out later", func(w tenant) {
 		session := w.create(cluster("shared", hold)).admitted()
 		orders := w.create(job("orders")).admitted()
 		w.edit(orders, annotated(v1beta1.AnnotationCascade, "false")).admitted()
@@ -86,7 +90,7 @@ func TestCascade(t *testing.T) {
 		assert.True(w, w.exists(orders))
 	})
 	for _, paused := range []*unstructured.Unstructured{cluster("shared"), job("orders")} {
-		w.run("a paused "+paused.GetKind()+" holds the deletion", func(w world) {
+		w.run("a paused "+paused.GetKind()+" holds the deletion", func(w tenant) {
 			session := w.create(cluster("shared", hold)).admitted()
 			orders := w.create(job("orders")).admitted()
 			w.edit(paused, annotated(v1beta1.AnnotationPaused, "true")).admitted()
@@ -100,7 +104,7 @@ func TestCascade(t *testing.T) {
 			w.eventually("the job is deleted", func() bool { return !w.exists(orders) })
 		})
 	}
-	w.run("the category flink leaves snapshots", func(w world) {
+	w.run("the category flink leaves snapshots", func(w tenant) {
 		w.create(cluster("shared")).admitted()
 		const registered = `spec: {savepoint: {alreadyExists: true, path: "s3://state/one"}}`
 		snapshot := w.create(manifest(v1beta1.GroupVersion.String(), v1beta1.KindSnapshot, "one", registered)).admitted()
@@ -115,15 +119,18 @@ func TestCascadeUnderTheApacheOperator(t *testing.T) {
 		savepoints = `spec: {flinkConfiguration: {execution.checkpointing.savepoint-dir: "s3://state/sp"}}`
 		without    = `spec: {flinkConfiguration: {kubernetes.operator.job.savepoint-on-deletion: "false"}}`
 	)
-	w := startWorld(t, shared, true)
+	w := startTenant(t, shared, true)
 	session := w.create(cluster("shared", hold, bucketHA)).admitted()
 	deployed := func(name, state string, patches ...string) *unstructured.Unstructured {
 		created := w.create(job(name, append([]string{`spec: {job: {upgradeMode: last-state}}`}, patches...)...)).admitted()
 		w.apacheReports(created, state)
 		return created
 	}
-	orders, failing, nowhere := deployed("orders", "RUNNING", savepoints), deployed("failing", "RESTARTING", savepoints), deployed("nowhere", "RUNNING")
-	finished, optedOut := deployed("finished", "FINISHED"), deployed("opted-out", "RUNNING", without)
+	orders := deployed("orders", "RUNNING", savepoints)
+	failing := deployed("failing", "RESTARTING", savepoints)
+	nowhere := deployed("nowhere", "RUNNING")
+	finished := deployed("finished", "FINISHED")
+	optedOut := deployed("opted-out", "RUNNING", without)
 	for _, stateful := range []*unstructured.Unstructured{orders, failing, nowhere, finished, optedOut} {
 		w.awaitMark(stateful)
 		assert.Empty(w, w.get(stateful).GetOwnerReferences(), "a foreground deletion would take it")
@@ -131,8 +138,12 @@ func TestCascadeUnderTheApacheOperator(t *testing.T) {
 	noState := deployed("stateless", "RUNNING", stateless)
 
 	w.delete(session)
-	w.eventually("those that need no savepoint are deleted", func() bool { return !w.exists(finished) && !w.exists(optedOut) && !w.exists(noState) })
-	w.eventually("the running job is suspended", func() bool { return field(w.get(orders), "spec.job.state") == "suspended" })
+	w.eventually("those that need no savepoint are deleted", func() bool {
+		return !w.exists(finished) && !w.exists(optedOut) && !w.exists(noState)
+	})
+	w.eventually("the running job is suspended", func() bool {
+		return field(w.get(orders), "spec.job.state") == "suspended"
+	})
 	w.awaitCascade()
 	assert.Equal(w, "savepoint", field(w.get(orders), "spec.job.upgradeMode"))
 
@@ -145,22 +156,25 @@ func TestCascadeUnderTheApacheOperator(t *testing.T) {
 		var events eventsv1.EventList
 		err := w.api.List(w.Context(), &events, client.InNamespace(w.namespace))
 		notes := fmt.Sprint(events.Items)
-		return err == nil && strings.Contains(notes, "it is not running") && strings.Contains(notes, "it has no savepoint directory")
+		return err == nil && strings.Contains(notes, "it is not running") &&
+			strings.Contains(notes, "it has no savepoint directory")
 	})
 }
 
 // createMarked creates a job as Argo CD does.
-func (w world) createMarked(name string) *unstructured.Unstructured {
+func (w tenant) createMarked(name string) *unstructured.Unstructured {
 	return w.awaitMark(w.create(job(name), client.FieldOwner("argocd-controller")).admitted())
 }
 
-func (w world) awaitMark(job *unstructured.Unstructured) *unstructured.Unstructured {
-	w.eventually("the job has its witness", func() bool { return w.annotation(job, v1beta1.AnnotationCascadeWitness) != "" })
+func (w tenant) awaitMark(job *unstructured.Unstructured) *unstructured.Unstructured {
+	w.eventually("the job has its witness", func() bool {
+		return w.annotation(job, v1beta1.AnnotationCascadeWitness) != ""
+	})
 	return w.get(job)
 }
 
 // annotation is "" for an object that is gone.
-func (w world) annotation(object *unstructured.Unstructured, key string) string {
+func (w tenant) annotation(object *unstructured.Unstructured, key string) string {
 	stored := w.read(object)
 	if stored.err != nil {
 		return ""
@@ -173,7 +187,7 @@ func witnessOf(job *unstructured.Unstructured) *unstructured.Unstructured {
 }
 
 // awaitCascade returns once the controller, which works in order, has seen every earlier write.
-func (w world) awaitCascade() {
+func (w tenant) awaitCascade() {
 	session := w.create(cluster("sentinel", hold)).admitted()
 	sentinel := w.create(job("sentinel", `spec: {deploymentName: sentinel}`)).admitted()
 	w.delete(session)

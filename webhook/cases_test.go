@@ -4,13 +4,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 var (
@@ -18,8 +16,8 @@ var (
 	remoteHost = regexp.MustCompile(`https?://[^/\s]+`)
 )
 
-// TestSharedCases applies manifests that state their verdict in comments. Every web address in them is pointed at
-// the jar server, and no bucket is on the allow-list, so nothing that they name is contacted.
+// TestSharedCases applies manifests that state their expected result in comments. Every web address in them is pointed
+// at the jar server, and no bucket is on the allow-list, so nothing that they name is contacted.
 func TestSharedCases(t *testing.T) {
 	root := os.Getenv("SLUICE_SHARED")
 	if root == "" {
@@ -27,9 +25,9 @@ func TestSharedCases(t *testing.T) {
 	}
 	files := must(filepath.Glob(filepath.Join(root, "cases", "*.yaml")))
 	require.NotEmpty(t, files)
-	w := newWorld(t)
+	w := newTenant(t)
 	for _, file := range files {
-		w.run(filepath.Base(file), func(w world) {
+		w.run(filepath.Base(file), func(w tenant) {
 			text := remoteHost.ReplaceAllString(string(must(os.ReadFile(file))), w.jars.URL)
 			result, said := w.createAll(text)
 			for _, header := range caseHeader.FindAllStringSubmatch(text, -1) {
@@ -47,23 +45,15 @@ func TestSharedCases(t *testing.T) {
 }
 
 // createAll creates the claims of a file first, as Helm would.
-func (w world) createAll(file string) (result, said string) {
-	var objects []*unstructured.Unstructured
-	for document := range strings.SplitSeq(file, "\n---\n") {
-		if object := must(runtimeObject(toJSON(document))); object.GetKind() == "PersistentVolumeClaim" {
-			objects = slices.Insert(objects, 0, object)
-		} else {
-			objects = append(objects, object)
-		}
-	}
+func (w tenant) createAll(file string) (result, said string) {
 	result = "accept"
-	for _, object := range objects {
-		v := w.create(object)
-		said += v.text()
-		if v.err != nil {
+	for _, object := range objectsIn(file, w.namespace) {
+		got := w.create(object)
+		said += got.text()
+		if got.err != nil {
 			return "refuse", said
 		}
-		if len(v.warnings) > 0 {
+		if len(got.warnings) > 0 {
 			result = "warn"
 		}
 	}

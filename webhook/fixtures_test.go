@@ -52,7 +52,8 @@ func runtimeObject(data []byte) (*unstructured.Unstructured, error) {
 }
 
 func cluster(name string, patches ...string) *unstructured.Unstructured {
-	const spec = `spec: {image: registry.invalid/flink, flinkVersion: v2_1, jobManager: {resource: {cpu: 1, memory: 2g}}, taskManager: {resource: {cpu: 1, memory: 2g}}}`
+	const spec = `spec: {image: registry.invalid/flink, flinkVersion: v2_1, jobManager: {resource: {cpu: 1, ` +
+		`memory: 2g}}, taskManager: {resource: {cpu: 1, memory: 2g}}}`
 	return manifest(v1beta1.GroupVersion.String(), v1beta1.KindDeployment, name, append([]string{spec}, patches...)...)
 }
 
@@ -77,7 +78,8 @@ const (
 	disown      = `metadata: {ownerReferences: null}`
 	application = `spec: {job: {jarURI: "local:///opt/flink/usrlib/orders.jar"}}`
 	tinyMemory  = `spec: {taskManager: {resource: {memory: 100m}}}`
-	bucketHA    = `spec: {flinkConfiguration: {high-availability.type: kubernetes, high-availability.storageDir: "s3://state/ha", execution.checkpointing.dir: "s3://state/cp"}}`
+	bucketHA    = `spec: {flinkConfiguration: {high-availability.type: kubernetes, ` +
+		`high-availability.storageDir: "s3://state/ha", execution.checkpointing.dir: "s3://state/cp"}}`
 )
 
 func field(object *unstructured.Unstructured, dotted string) any {
@@ -87,7 +89,9 @@ func field(object *unstructured.Unstructured, dotted string) any {
 
 // ownedBy returns the references that make the object the only owner.
 func ownedBy(owner *unstructured.Unstructured) []metav1.OwnerReference {
-	return []metav1.OwnerReference{{APIVersion: owner.GetAPIVersion(), Kind: owner.GetKind(), Name: owner.GetName(), UID: owner.GetUID()}}
+	return []metav1.OwnerReference{
+		{APIVersion: owner.GetAPIVersion(), Kind: owner.GetKind(), Name: owner.GetName(), UID: owner.GetUID()},
+	}
 }
 
 // A jarServer has orders.jar in every folder, and files that are named after what goes wrong.
@@ -97,7 +101,8 @@ type jarServer struct {
 }
 
 func newJarServer(t *testing.T) *jarServer {
-	jars, jar := &jarServer{}, artifacttest.Jar("com.example.Orders")
+	jars := &jarServer{}
+	jar := artifacttest.Jar("com.example.Orders")
 	jars.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		jars.requests.Add(1)
 		switch path.Base(request.URL.Path) {
@@ -117,46 +122,51 @@ func newJarServer(t *testing.T) *jarServer {
 	return jars
 }
 
-func (w world) jar(name string) string { return jarAt(w.jars.URL + "/" + name) }
+func (w tenant) jar(name string) string { return jarAt(w.jars.URL + "/" + name) }
 
-func (w world) account(name string) string {
+func (w tenant) account(name string) string {
 	return "system:serviceaccount:" + w.namespace + ":" + name
 }
 
 // grant lets a user apply comma-separated verbs to each resource[/subresource][.group], and waits until that holds.
-func (w world) grant(user, verbs string, resources ...string) {
+func (w tenant) grant(user, verbs string, resources ...string) {
 	w.Helper()
 	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace, GenerateName: "grant-"}}
 	asked := authorizationv1.ResourceAttributes{Namespace: w.namespace, Verb: strings.Split(verbs, ",")[0]}
 	for _, resource := range resources {
 		asked.Resource, asked.Group, _ = strings.Cut(resource, ".")
-		role.Rules = append(role.Rules, rbacv1.PolicyRule{Verbs: strings.Split(verbs, ","), APIGroups: []string{asked.Group}, Resources: []string{asked.Resource}})
+		role.Rules = append(role.Rules, rbacv1.PolicyRule{
+			Verbs: strings.Split(verbs, ","), APIGroups: []string{asked.Group}, Resources: []string{asked.Resource},
+		})
 	}
 	asked.Resource, asked.Subresource, _ = strings.Cut(asked.Resource, "/")
 	require.NoError(w, w.env.Client.Create(w.Context(), role))
 	require.NoError(w, w.env.Client.Create(w.Context(), &rbacv1.RoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace, Name: role.Name},
-		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: role.Name}, Subjects: []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user}},
+		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: role.Name},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user}},
 	}))
 	w.eventually("the grant takes effect", func() bool {
-		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &asked}}
+		review := &authorizationv1.SubjectAccessReview{
+			Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &asked},
+		}
 		return w.env.Client.Create(w.Context(), review) == nil && review.Status.Allowed
 	})
 }
 
 // grantFlink lets a user write Flink resources, but not delete them.
-func (w world) grantFlink(user string) {
+func (w tenant) grantFlink(user string) {
 	w.grant(user, "create,get,update,patch", "flinkdeployments.flink.apache.org", "flinksessionjobs.flink.apache.org")
 }
 
-func (w world) as(user string, groups ...string) world {
+func (w tenant) as(user string, groups ...string) tenant {
 	config := rest.CopyConfig(w.env.Config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
 	return w.with(config)
 }
 
 // asPod creates a pod of the account "flink", and acts with a token that is bound to it.
-func (w world) asPod(name string, patches ...string) (world, *unstructured.Unstructured) {
+func (w tenant) asPod(name string, patches ...string) (tenant, *unstructured.Unstructured) {
 	const spec = `spec: {serviceAccountName: flink, containers: [{name: main, image: registry.invalid/client}]}`
 	pod := w.create(manifest("v1", "Pod", name, append(patches, spec)...)).admitted()
 	token := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{
@@ -170,22 +180,24 @@ func (w world) asPod(name string, patches ...string) (world, *unstructured.Unstr
 }
 
 // beforeSluice acts as a user whom the webhooks of Flink resources are not called for.
-func (w world) beforeSluice() world {
+func (w tenant) beforeSluice() tenant {
 	const user = "before-sluice"
 	exempt := func(configuration client.Object) {
-		const patch = `[{"op": "add", "path": "/webhooks/0/matchConditions/-", "value": {"name": "exempt", "expression": "request.userInfo.username != '` + user + `'"}}]`
+		const patch = `[{"op": "add", "path": "/webhooks/0/matchConditions/-", "value": {"name": "exempt", ` +
+			`"expression": "request.userInfo.username != '` + user + `'"}}]`
 		configuration.SetName("sluice")
 		require.NoError(w, w.env.Client.Get(w.Context(), client.ObjectKeyFromObject(configuration), configuration))
 		if configuration.GetGeneration() == 1 {
-			require.NoError(w, w.env.Client.Patch(w.Context(), configuration, client.RawPatch("application/json-patch+json", []byte(patch))))
+			require.NoError(w,
+				w.env.Client.Patch(w.Context(), configuration, client.RawPatch("application/json-patch+json", []byte(patch))))
 		}
 	}
 	exempt(&admissionregistrationv1.MutatingWebhookConfiguration{})
 	exempt(&admissionregistrationv1.ValidatingWebhookConfiguration{})
 	w = w.as(user, "system:masters")
 	w.eventually("the exemption takes effect", func() bool {
-		v := w.create(cluster("unchecked", tinyMemory), client.DryRunAll)
-		return v.err == nil && field(v.object, "spec.mode") == nil
+		got := w.create(cluster("unchecked", tinyMemory), client.DryRunAll)
+		return got.err == nil && field(got.object, "spec.mode") == nil
 	})
 	return w
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	review "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -30,10 +29,17 @@ import (
 
 const (
 	seedMetadata = `
-metadata: {name: shared, namespace: etl, uid: u1, labels: {app: shared}, annotations: {sluice.dev/owner: launcher, sluice.dev/cascade: "true"}}
-status: {reconciliationStatus: {lastReconciledSpec: '{"spec": {"job": {"state": "suspended", "upgradeMode": "last-state"}}}'}}`
+metadata:
+  name: shared
+  namespace: etl
+  uid: u1
+  labels: {app: shared}
+  annotations: {sluice.dev/owner: launcher, sluice.dev/cascade: "true"}
+status:
+  reconciliationStatus: {lastReconciledSpec: '{"spec": {"job": {"state": "suspended", "upgradeMode": "last-state"}}}'}`
 	seedJob = `
-  job: {jarURI: "local:///state/a.jar", entryClass: a.B, args: [a], parallelism: 2, state: suspended, upgradeMode: last-state, savepointRedeployNonce: 1}`
+  job: {jarURI: "local:///state/a.jar", entryClass: a.B, args: [a], parallelism: 2,
+    state: suspended, upgradeMode: last-state, savepointRedeployNonce: 1}`
 	seedCluster = `
 spec:
   image: flink:1.20
@@ -47,9 +53,11 @@ spec:
     taskmanager: {numberOfTaskSlots: 2, memory.managed.fraction: 0.1}
   podTemplate:
     spec:
-      containers: [{name: flink-main-container, env: [{name: A, value: b}], volumeMounts: [{name: state, mountPath: /state}]}]
+      containers: [{name: flink-main-container, env: [{name: A, value: b}],
+        volumeMounts: [{name: state, mountPath: /state}]}]
       volumes: [{name: state, persistentVolumeClaim: {claimName: state}}]
-  jobManager: {replicas: 2, resource: {cpu: 1, memory: 2g}, podTemplate: {spec: {containers: [{name: sidecar, image: a}]}}}
+  jobManager: {replicas: 2, resource: {cpu: 1, memory: 2g},
+    podTemplate: {spec: {containers: [{name: sidecar, image: a}]}}}
   taskManager: {replicas: 1, resources: {requests: {cpu: 1, memory: 2Gi}, limits: {memory: 2Gi}}}`
 )
 
@@ -57,15 +65,45 @@ var (
 	seeds = []struct{ kind, spec string }{
 		{v1beta1.KindDeployment, seedCluster},
 		{v1beta1.KindDeployment, seedCluster + seedJob},
-		{v1beta1.KindSessionJob, "\nspec:\n  deploymentName: shared\n  flinkConfiguration: {parallelism.default: 2}" + seedJob},
-		{v1beta1.KindSnapshot, "\nspec: {jobReference: {kind: FlinkDeployment, name: shared}, savepoint: {path: /state}, backoffLimit: 1}"},
+		{
+			v1beta1.KindSessionJob,
+			"\nspec:\n  deploymentName: shared\n  flinkConfiguration: {parallelism.default: 2}" + seedJob,
+		},
+		{
+			v1beta1.KindSnapshot,
+			"\nspec: {jobReference: {kind: FlinkDeployment, name: shared}, savepoint: {path: /state}, backoffLimit: 1}",
+		},
 		{"Scale", "\nspec: {replicas: 2}"},
 		{"Deployment", ""},
 		{"ConfigMap", ""},
 	}
 	oddValues = []any{
-		nil, true, 0, -1, 0.5, math.MaxInt64, math.MaxFloat64, "", " ", "-1", "1e999", "9999999999999999999g", "://", "file:", "a\nb\x00", "{{", "[", "shared",
-		"standalone", "running", strings.Repeat("é", 300), []any{}, []any{nil}, []any{map[string]any{}}, map[string]any{}, map[string]any{"": nil},
+		nil,
+		true,
+		0,
+		-1,
+		0.5,
+		math.MaxInt64,
+		math.MaxFloat64,
+		"",
+		" ",
+		"-1",
+		"1e999",
+		"9999999999999999999g",
+		"://",
+		"file:",
+		"a\nb\x00",
+		"{{",
+		"[",
+		"shared",
+		"standalone",
+		"running",
+		strings.Repeat("é", 300),
+		[]any{},
+		[]any{nil},
+		[]any{map[string]any{}},
+		map[string]any{},
+		map[string]any{"": nil},
 	}
 )
 
@@ -116,23 +154,31 @@ func examplePolicies(t *testing.T) (policies policy.Set) {
 	return policies
 }
 
-// The handlers are called bare, without the recovery that serves them, and what they refer to is damaged too.
+// The handlers are called without the recovery from panics that the server adds. The cluster that a job names is
+// damaged too.
 func TestNoBodyMakesAHandlerPanic(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	policies := examplePolicies(t)
 	outcomes := map[string]bool{}
 	for range 4000 {
 		var files admission.FileSet
-		if target := (&v1beta1.FlinkDeployment{}); json.Unmarshal(damagedBody(t, random, seeds[random.IntN(2)].spec), target) == nil {
+		target := &v1beta1.FlinkDeployment{}
+		if json.Unmarshal(damagedBody(t, random, seeds[random.IntN(2)].spec), target) == nil {
 			files.AddResource("", v1beta1.KindDeployment, target)
 		}
-		validator := admission.Validator{Source: files.SourceFor(""), Installation: rules.Installation{GateOnly: random.IntN(3) == 0}, Policies: policies}
-		h := handlers{cached: validator, live: validator, haOwner: func(context.Context, types.NamespacedName, authenticationv1.UserInfo) rules.Owner {
+		validator := admission.Validator{
+			Source: files.SourceFor(""), Installation: rules.Installation{GateOnly: random.IntN(3) == 0}, Policies: policies,
+		}
+		haOwner := func(context.Context, types.NamespacedName, admission.User) rules.Owner {
 			return rules.Owner{State: rules.OwnerFound, Reference: metav1.OwnerReference{Name: "owner"}}
-		}}
+		}
+		h := handlers{cached: validator, live: validator, haOwner: haOwner}
 		seed := seeds[random.IntN(len(seeds))]
 		var request review.Request
-		request.Namespace, request.Name, request.Kind.Kind, request.Operation = "etl", "shared", seed.kind, admissionv1.Create
+		request.Namespace = "etl"
+		request.Name = "shared"
+		request.Kind.Kind = seed.kind
+		request.Operation = admissionv1.Create
 		require.NoError(t, request.Object.UnmarshalJSON(damagedBody(t, random, seed.spec)))
 		if random.IntN(2) == 0 {
 			request.Operation = admissionv1.Update
@@ -141,9 +187,12 @@ func TestNoBodyMakesAHandlerPanic(t *testing.T) {
 		if seed.kind == "Scale" {
 			request.SubResource = "scale"
 		}
-		for name, handle := range map[string]review.HandlerFunc{"validate": h.validate, "mutate": h.mutate, "own": h.ownLaunched} {
+		for name, handle := range map[string]review.HandlerFunc{
+			"validate": h.validate, "mutate": h.mutate, "own": h.ownLaunched,
+		} {
 			var response review.Response
-			require.NotPanics(t, func() { response = handle(t.Context(), request) }, "%s %s\nold: %s", name, request.Object.Raw, request.OldObject.Raw)
+			require.NotPanics(t, func() { response = handle(t.Context(), request) }, "%s %s\nold: %s", name, request.Object.Raw,
+				request.OldObject.Raw)
 			switch {
 			case !response.Allowed:
 				require.Equal(t, "validate", name, "only validation refuses: %v for %s", response.Result, request.Object.Raw)
@@ -154,7 +203,8 @@ func TestNoBodyMakesAHandlerPanic(t *testing.T) {
 			}
 		}
 	}
-	assert.ElementsMatch(t, []string{"validate refused", "mutate patched", "own patched"}, slices.Collect(maps.Keys(outcomes)), "the bodies reach every outcome")
+	assert.ElementsMatch(t, []string{"validate refused", "mutate patched", "own patched"},
+		slices.Collect(maps.Keys(outcomes)), "the bodies reach every outcome")
 }
 
 func requirePatchApplies(t *testing.T, body []byte, response review.Response) {

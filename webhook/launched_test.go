@@ -13,10 +13,13 @@ import (
 
 // jobManager is the Deployment that Flink's own client creates.
 func jobManager(name, owner string, patches ...string) *unstructured.Unstructured {
-	patches = append(patches, fmt.Sprintf(`metadata: {labels: &labels {app: %s, type: flink-native-kubernetes, component: jobmanager}}
+	patches = append(patches, fmt.Sprintf(`
+metadata: {labels: &labels {app: %s, type: flink-native-kubernetes, component: jobmanager}}
 spec:
   selector: {matchLabels: *labels}
-  template: {metadata: {labels: *labels}, spec: {containers: [{name: flink-main-container, image: registry.invalid/flink}]}}`, name))
+  template:
+    metadata: {labels: *labels}
+    spec: {containers: [{name: flink-main-container, image: registry.invalid/flink}]}`, name))
 	if owner != "" {
 		patches = append(patches, annotated(v1beta1.AnnotationOwner, owner))
 	}
@@ -25,14 +28,15 @@ spec:
 
 func haConfigMap(cluster string) *unstructured.Unstructured {
 	return manifest("v1", "ConfigMap", cluster+"-cluster-config-map",
-		fmt.Sprintf(`metadata: {labels: {app: %s, type: flink-native-kubernetes, configmap-type: high-availability}}`, cluster))
+		fmt.Sprintf(`metadata: {labels: {app: %s, type: flink-native-kubernetes, configmap-type: high-availability}}`,
+			cluster))
 }
 
 func TestClustersThatFlinkLaunches(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	launcher := annotated(v1beta1.AnnotationOwner, "launcher")
 
-	w.run("the launcher owns the Deployment and the HA data", func(w world) {
+	w.run("the launcher owns the Deployment and the HA data", func(w tenant) {
 		nightly := w.create(batchJob("nightly")).admitted()
 		flinkClient, _ := w.asPod("nightly-1", controlledBy(nightly))
 		deployment := flinkClient.create(jobManager("orders", "launcher")).admitted()
@@ -44,20 +48,21 @@ func TestClustersThatFlinkLaunches(t *testing.T) {
 
 		w.delete(deployment)
 		w.delete(data)
-		assert.Equal(w, ownedBy(pod), manager.create(haConfigMap("orders")).admitted().GetOwnerReferences(), "a dying JobManager creates it again")
+		assert.Equal(w, ownedBy(pod), manager.create(haConfigMap("orders")).admitted().GetOwnerReferences(),
+			"a dying JobManager creates it again")
 	})
-	w.run("a named owner", func(w world) {
+	w.run("a named owner", func(w tenant) {
 		anchor := w.create(manifest("v1", "ConfigMap", "anchor")).admitted()
 		assert.Equal(w, ownedBy(anchor), w.create(jobManager("orders", "ConfigMap/anchor")).admitted().GetOwnerReferences())
 	})
-	w.run("no usable owner is a warning", func(w world) {
-		v := w.create(jobManager("orders", "launcher"))
-		require.NoError(w, v.err)
-		assert.Empty(w, v.object.GetOwnerReferences())
-		assert.Contains(w, v.text(), "names no owner")
+	w.run("no usable owner is a warning", func(w tenant) {
+		got := w.create(jobManager("orders", "launcher"))
+		require.NoError(w, got.err)
+		assert.Empty(w, got.object.GetOwnerReferences())
+		assert.Contains(w, got.text(), "names no owner")
 		assert.Empty(w, w.create(haConfigMap("orders")).admitted().GetOwnerReferences())
 	})
-	w.run("the HA data of any other cluster outlives it", func(w world) {
+	w.run("the HA data of any other cluster outlives it", func(w tenant) {
 		anchor := w.create(manifest("v1", "ConfigMap", "anchor")).admitted()
 		managed := annotated(v1beta1.AnnotationGeneration, "1")
 		w.create(jobManager("unasked", "", controlledBy(anchor))).admitted()

@@ -14,7 +14,7 @@ func with(object *unstructured.Unstructured, value any, path ...string) *unstruc
 }
 
 func TestInputPastALimitIsRefused(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	const tiny = `spec: {podTemplate: {spec: {volumes: [{name: v, emptyDir: {sizeLimit: "1e-999999999"}}]}}}`
 	assert.Contains(t, w.create(cluster("tiny", tiny)).refused("pod-template-past-limit"), "exponent of 3 digits")
 
@@ -30,7 +30,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 }
 
 func TestWhatKubectlMakesOfYAMLIsRefused(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	for setting, rule := range map[string]string{
 		"s3.endpoint:":                             "config-value-missing",
 		"restart-strategy.type: off":               "config-value-boolean",
@@ -47,7 +47,7 @@ func TestWhatKubectlMakesOfYAMLIsRefused(t *testing.T) {
 }
 
 func TestAKeyThatClientSideApplyLeavesOutGetsAWarning(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	file := "apiVersion: flink.apache.org/v1beta1\nkind: FlinkDeployment\nmetadata: {name: orders}\n" +
 		"spec:\n  image: flink:2.1\n  flinkConfiguration:\n    s3.endpoint:\n"
 	output, err := w.env.Kubectl(t.Context(), file, "apply", "--namespace", w.namespace, "--filename", "-")

@@ -9,7 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
-// scraped returns the value of a counter or gauge by the name that is served. Labels are "name=value", in order of name.
+// scraped returns the value of a counter or gauge, by the name under which it is served. The labels are "name=value",
+// sorted by name.
 func scraped(name string, labels ...string) int {
 	for _, family := range must(metrics.Registry.Gather()) {
 		for _, metric := range family.GetMetric() {
@@ -26,10 +27,11 @@ func scraped(name string, labels ...string) int {
 }
 
 func TestTheMetricsCountPoliciesAndAuditedFindings(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	finding := []string{"rule=counted/narrow", "severity=error"}
 	audited := func() int { return scraped("sluice_audited_findings_total", finding...) }
-	tooWide, start := cluster("wide", application, wide), audited()
+	tooWide := cluster("wide", application, wide)
+	start := audited()
 	policy := w.install(flinkPolicy("counted", narrow, `spec: {action: audit}`))
 	w.eventually("the policy is in force", func() bool {
 		w.create(tooWide, client.DryRunAll).admitted()

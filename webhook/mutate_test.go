@@ -14,18 +14,22 @@ import (
 )
 
 func TestDefaults(t *testing.T) {
-	w := newWorld(t)
-	w.run("are added on create, and nothing else changes", func(w world) {
-		const spelling = `spec: {image: "flink:2.1", flinkVersion: null, flinkConfiguration: {taskmanager: {numberOfTaskSlots: 2}},
-  jobManager: {resource: {cpu: 0.5, memory: 2048m}}, taskManager: {resource: null, resources: {requests: {cpu: 1, memory: 2048m}}}}`
-		const defaults = `spec: {mode: native, serviceAccount: flink, job: {state: running, upgradeMode: stateless, parallelism: 1}}`
+	w := newTenant(t)
+	w.run("are added on create, and nothing else changes", func(w tenant) {
+		const spelling = `spec: {image: "flink:2.1", flinkVersion: null,
+  flinkConfiguration: {taskmanager: {numberOfTaskSlots: 2}},
+  jobManager: {resource: {cpu: 0.5, memory: 2048m}},
+  taskManager: {resource: null, resources: {requests: {cpu: 1, memory: 2048m}}}}`
+		const defaults = `spec: {mode: native, serviceAccount: flink, job: {state: running, upgradeMode: stateless, ` +
+			`parallelism: 1}}`
 		stored := w.create(cluster("orders", application, spelling)).admitted()
 		assert.Equal(w, cluster("orders", application, spelling, defaults).Object["spec"], stored.Object["spec"])
 
 		w.create(cluster("shared")).admitted()
-		assert.Equal(w, map[string]string{v1beta1.LabelTargetSession: "shared"}, w.create(job("orders")).admitted().GetLabels())
+		assert.Equal(w, map[string]string{v1beta1.LabelTargetSession: "shared"},
+			w.create(job("orders")).admitted().GetLabels())
 	})
-	w.run("are not added to an older object", func(w world) {
+	w.run("are not added to an older object", func(w tenant) {
 		w.create(cluster("shared")).admitted()
 		for _, object := range []*unstructured.Unstructured{cluster("orders", application), job("orders")} {
 			edited := w.edit(w.beforeSluice().create(object).admitted(), relabel).admitted()
@@ -37,7 +41,8 @@ func TestDefaults(t *testing.T) {
 }
 
 func batchJob(name string) *unstructured.Unstructured {
-	return manifest("batch/v1", "Job", name, `spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: registry.invalid/client}]}}}`)
+	return manifest("batch/v1", "Job", name,
+		`spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: registry.invalid/client}]}}}`)
 }
 
 func controlledBy(owner *unstructured.Unstructured) string {
@@ -46,9 +51,9 @@ func controlledBy(owner *unstructured.Unstructured) string {
 }
 
 func TestTheClusterOwnsItsJobs(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	for _, command := range []string{"apply", "apply --server-side", "replace"} {
-		w.run("through kubectl "+command+" by a user who may not delete", func(w world) {
+		w.run("through kubectl "+command+" by a user who may not delete", func(w tenant) {
 			session := w.create(cluster("shared")).admitted()
 			w.grantFlink("ann")
 			first := command
@@ -64,11 +69,12 @@ func TestTheClusterOwnsItsJobs(t *testing.T) {
 			assert.True(w, apierrors.IsForbidden(w.as("ann").edit(stored, disown).err), "the API server guards owner references")
 		})
 	}
-	w.run("unless told not to", func(w world) {
+	w.run("unless told not to", func(w tenant) {
 		w.create(cluster("shared")).admitted()
-		assert.Empty(w, w.create(job("orders", annotated(v1beta1.AnnotationCascade, "false"))).admitted().GetOwnerReferences())
+		assert.Empty(w,
+			w.create(job("orders", annotated(v1beta1.AnnotationCascade, "false"))).admitted().GetOwnerReferences())
 	})
-	w.run("a stale UID is repaired", func(w world) {
+	w.run("a stale UID is repaired", func(w tenant) {
 		former := w.create(cluster("shared")).admitted()
 		exported := job("orders")
 		exported.SetOwnerReferences(ownedBy(former))
@@ -76,21 +82,22 @@ func TestTheClusterOwnsItsJobs(t *testing.T) {
 		session := w.create(cluster("shared")).admitted()
 		assert.Equal(w, ownedBy(session), w.create(exported).admitted().GetOwnerReferences())
 	})
-	w.run("a removed reference is never put back", func(w world) {
+	w.run("a removed reference is never put back", func(w tenant) {
 		w.create(cluster("shared")).admitted()
 		orders := w.create(job("orders")).admitted()
 		for _, edit := range []string{disown, relabel, `spec: {job: {parallelism: 2}}`} {
 			assert.Empty(w, w.edit(orders, edit).admitted().GetOwnerReferences(), edit)
 		}
 	})
-	w.run("Argo CD's jobs get a mark instead", func(w world) {
+	w.run("Argo CD's jobs get a mark instead", func(w tenant) {
 		session := w.create(cluster("shared")).admitted()
-		for _, v := range []result{
-			w.create(job("annotation", annotated("argocd.argoproj.io/tracking-id", "etl:flink.apache.org/FlinkSessionJob:etl/annotation"))),
+		for _, got := range []response{
+			w.create(job("annotation",
+				annotated("argocd.argoproj.io/tracking-id", "etl:flink.apache.org/FlinkSessionJob:etl/annotation"))),
 			w.create(job("manager"), client.FieldOwner("argocd-controller")),
 			w.as("system:serviceaccount:argocd:argocd-application-controller", "system:masters").create(job("user")),
 		} {
-			marked := v.admitted()
+			marked := got.admitted()
 			assert.Empty(w, marked.GetOwnerReferences(), marked.GetName())
 			assert.EqualValues(w, session.GetUID(), marked.GetAnnotations()[v1beta1.AnnotationCascadeFrom], marked.GetName())
 		}
@@ -102,10 +109,10 @@ func TestTheClusterOwnsItsJobs(t *testing.T) {
 }
 
 func TestOwnerAnnotation(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	owner := func(value string) string { return annotated(v1beta1.AnnotationOwner, value) }
 
-	w.run("a named owner", func(w world) {
+	w.run("a named owner", func(w tenant) {
 		w.create(cluster("shared")).admitted()
 		nightly := w.create(batchJob("nightly")).admitted()
 		w.grantFlink("ann")
@@ -119,11 +126,12 @@ func TestOwnerAnnotation(t *testing.T) {
 		assert.Equal(w, ownedBy(nightly), ann.create(job("orders", owner("Job/nightly"))).admitted().GetOwnerReferences())
 		assert.Equal(w, ownedBy(nightly), ann.create(cluster("own", owner("job/nightly"))).admitted().GetOwnerReferences())
 	})
-	w.run("the launcher", func(w world) {
+	w.run("the launcher", func(w tenant) {
 		w.grantFlink(w.account("flink"))
 		nightly := w.create(batchJob("nightly")).admitted()
 		inJob, _ := w.asPod("nightly-1", controlledBy(nightly))
-		assert.Equal(w, ownedBy(nightly), inJob.create(cluster("from-job", owner("launcher"))).admitted().GetOwnerReferences())
+		assert.Equal(w, ownedBy(nightly),
+			inJob.create(cluster("from-job", owner("launcher"))).admitted().GetOwnerReferences())
 		bare, pod := w.asPod("bare")
 		assert.Equal(w, ownedBy(pod), bare.create(cluster("from-pod", owner("launcher"))).admitted().GetOwnerReferences())
 		assert.Empty(w, w.create(cluster("from-user", owner("launcher"))).admitted("owner-not-set").GetOwnerReferences())

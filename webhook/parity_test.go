@@ -24,10 +24,12 @@ import (
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
-// TestCheckAndTheGateAgree compares every word of every finding. Web addresses are pointed at the jar server, the
+// TestCheckAndTheWebhookAgree compares every word of every finding. Web addresses are pointed at the jar server, the
 // only entry of both allow-lists.
-func TestCheckAndTheGateAgree(t *testing.T) {
-	files := []string{"../examples/policy/production/tests/session.yaml", "../examples/policy/state-defaults/tests/defaults.yaml"}
+func TestCheckAndTheWebhookAgree(t *testing.T) {
+	files := []string{
+		"../examples/policy/production/tests/session.yaml", "../examples/policy/state-defaults/tests/defaults.yaml",
+	}
 	if root := os.Getenv("SLUICE_SHARED"); root == "" {
 		t.Log("SKIPPED IN PART: SLUICE_SHARED does not name a folder with cases/")
 	} else {
@@ -35,8 +37,8 @@ func TestCheckAndTheGateAgree(t *testing.T) {
 		require.NotEmpty(t, cases)
 		files = append(files, cases...)
 	}
-	w := startWorld(t, testenv.New(t, testenv.CRDsAndWebhooks), false)
-	unchecked := w.pastValidation()
+	w := startTenant(t, testenv.New(t, testenv.CRDsAndWebhooks), false)
+	unchecked := w.withoutValidation()
 	artifacts := filepath.Join(t.TempDir(), "artifacts.yaml")
 	require.NoError(t, os.WriteFile(artifacts, []byte("allow: ["+w.jars.URL+"]"), 0o600))
 	example := func(name string) string { return filepath.Join("../examples/policy", name, "policy.yaml") }
@@ -47,15 +49,16 @@ func TestCheckAndTheGateAgree(t *testing.T) {
 
 	for _, policies := range [][]string{nil, {"production"}, {"production", "state-defaults"}} {
 		for _, file := range files {
-			w.run(fmt.Sprint(policies, filepath.Base(file)), func(w world) {
+			w.run(fmt.Sprint(policies, filepath.Base(file)), func(w tenant) {
 				args := []string{"check", "-", "--output=json", "--probe", "--artifacts", artifacts, "--namespace", w.namespace}
 				for _, name := range policies {
-					w.subjectTo(name)
+					w.labelForPolicy(name)
 					args = append(args, "--policy", example(name))
 				}
 				objects := objectsIn(remoteHost.ReplaceAllString(string(must(os.ReadFile(file))), w.jars.URL), w.namespace)
-				unchecked.T, unchecked.namespace = w.T, w.namespace
-				assert.ElementsMatch(w, w.checked(objects, args), w.gated(objects, unchecked))
+				unchecked.T = w.T
+				unchecked.namespace = w.namespace
+				assert.ElementsMatch(w, w.checkFindings(objects, args), w.webhookFindings(objects, unchecked))
 			})
 		}
 	}
@@ -65,7 +68,8 @@ func TestCheckAndTheGateAgree(t *testing.T) {
 func objectsIn(file, namespace string) (objects []*unstructured.Unstructured) {
 	for document := range strings.SplitSeq(file, "\n---\n") {
 		object := must(runtimeObject(toJSON(document)))
-		if object.SetNamespace(namespace); object.GetKind() == "PersistentVolumeClaim" {
+		object.SetNamespace(namespace)
+		if object.GetKind() == "PersistentVolumeClaim" {
 			objects = slices.Insert(objects, 0, object)
 		} else {
 			objects = append(objects, object)
@@ -82,32 +86,34 @@ func asCompared(name, severity, text string) string {
 	return name + ": " + severity + ": " + text
 }
 
-func (w world) checked(objects []*unstructured.Unstructured, args []string) (findings []string) {
+func (w tenant) checkFindings(objects []*unstructured.Unstructured, args []string) (findings []string) {
 	var stdout, stderr strings.Builder
 	input := must(json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": objects}))
 	require.Less(w, cli.Run(w.Context(), args, strings.NewReader(string(input)), &stdout, &stderr), 2, stderr.String())
 	var output struct{ Findings []report.Finding }
 	require.NoError(w, json.Unmarshal([]byte(stdout.String()), &output))
 	for _, f := range output.Findings {
-		findings = append(findings, asCompared(f.Name, f.Severity, fmt.Sprintf("%s: %s %s [%s]", f.Field, f.Message, f.Fix, f.Rule)))
+		findings = append(findings,
+			asCompared(f.Name, f.Severity, fmt.Sprintf("%s: %s %s [%s]", f.Field, f.Message, f.Fix, f.Rule)))
 	}
 	return findings
 }
 
-// gated stores a refused object behind the gate's back, since in `check` it serves as a fact all the same.
-func (w world) gated(objects []*unstructured.Unstructured, unchecked world) (findings []string) {
+// webhookFindings creates the objects. It stores a refused one without validation, because in `check` that one serves
+// as a fact too.
+func (w tenant) webhookFindings(objects []*unstructured.Unstructured, unchecked tenant) (findings []string) {
 	for _, object := range objects {
-		v := w.create(object)
-		for _, warning := range v.warnings {
+		got := w.create(object)
+		for _, warning := range got.warnings {
 			if !strings.HasSuffix(warning, "[claim-missing]") { // To `check`, a claim that its input lacks is unknown.
 				findings = append(findings, asCompared(object.GetName(), "warning", warning))
 			}
 		}
-		if v.err == nil {
+		if got.err == nil {
 			continue
 		}
-		refusal, invalid := errors.AsType[*apierrors.StatusError](v.err)
-		require.True(w, invalid && apierrors.IsInvalid(v.err), v.err)
+		refusal, invalid := errors.AsType[*apierrors.StatusError](got.err)
+		require.True(w, invalid && apierrors.IsInvalid(got.err), got.err)
 		for _, cause := range refusal.ErrStatus.Details.Causes {
 			findings = append(findings, asCompared(object.GetName(), "error", cause.Field+": "+cause.Message))
 		}
@@ -116,13 +122,16 @@ func (w world) gated(objects []*unstructured.Unstructured, unchecked world) (fin
 	return findings
 }
 
-// pastValidation acts as a user whose resources get their defaults, and are not judged.
-func (w world) pastValidation() world {
+// withoutValidation acts as a user whose resources get their defaults, and are not validated.
+func (w tenant) withoutValidation() tenant {
 	const user = "past-validation"
-	const patch = `[{"op": "add", "path": "/webhooks/0/matchConditions/-", "value": {"name": "exempt", "expression": "request.userInfo.username != '` + user + `'"}}]`
+	const patch = `[{"op": "add", "path": "/webhooks/0/matchConditions/-", "value": {"name": "exempt", ` +
+		`"expression": "request.userInfo.username != '` + user + `'"}}]`
 	configuration := &admissionregistrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "sluice"}}
 	require.NoError(w, w.env.Client.Patch(w.Context(), configuration, client.RawPatch(types.JSONPatchType, []byte(patch))))
 	w = w.as(user, "system:masters")
-	w.eventually("the exemption takes effect", func() bool { return w.create(cluster("unchecked", tinyMemory), client.DryRunAll).err == nil })
+	w.eventually("the exemption takes effect", func() bool {
+		return w.create(cluster("unchecked", tinyMemory), client.DryRunAll).err == nil
+	})
 	return w
 }

@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	narrow = `spec: {rules: [{name: narrow, expression: "job == null || job.parallelism <= 4", message: too wide, fix: Narrow it}]}`
-	wide   = `spec: {job: {parallelism: 8}}`
+	narrow = `spec: {rules: [{name: narrow, expression: "job == null || job.parallelism <= 4", message: too wide, ` +
+		`fix: Narrow it}]}`
+	wide = `spec: {job: {parallelism: 8}}`
 )
 
 func flinkPolicy(name string, patches ...string) *unstructured.Unstructured {
@@ -30,31 +31,32 @@ func flinkPolicy(name string, patches ...string) *unstructured.Unstructured {
 }
 
 // install creates a policy for the namespaces that have its name as a label, and labels this one.
-func (w world) install(policy *unstructured.Unstructured) *unstructured.Unstructured {
+func (w tenant) install(policy *unstructured.Unstructured) *unstructured.Unstructured {
 	w.Helper()
-	require.NoError(w, unstructured.SetNestedField(policy.Object, "true", "spec", "namespaceSelector", "matchLabels", policy.GetName()))
+	require.NoError(w,
+		unstructured.SetNestedField(policy.Object, "true", "spec", "namespaceSelector", "matchLabels", policy.GetName()))
 	stored := w.create(policy).admitted()
 	w.Cleanup(func() { assert.NoError(w, client.IgnoreNotFound(w.api.Delete(context.Background(), stored))) })
-	w.subjectTo(policy.GetName())
+	w.labelForPolicy(policy.GetName())
 	return stored
 }
 
-func (w world) subjectTo(policy string) {
+func (w tenant) labelForPolicy(policy string) {
 	w.edit(manifest("v1", "Namespace", w.namespace), fmt.Sprintf(`metadata: {labels: {%s: "true"}}`, policy)).admitted()
 }
 
 // awaitAnswer waits until a dry run of the object is refused or not, with exactly these findings.
-func (w world) awaitAnswer(object *unstructured.Unstructured, refused bool, rules ...string) {
+func (w tenant) awaitAnswer(object *unstructured.Unstructured, refused bool, rules ...string) {
 	w.Helper()
 	require.EventuallyWithT(w, func(t *assert.CollectT) {
-		v := w.create(object, client.DryRunAll)
-		assert.Equal(t, refused, v.err != nil, v.text())
-		assert.ElementsMatch(t, rules, rulesIn(fmt.Sprintf("%v\n%s", v.err, strings.Join(v.warnings, "\n"))))
+		got := w.create(object, client.DryRunAll)
+		assert.Equal(t, refused, got.err != nil, got.text())
+		assert.ElementsMatch(t, rules, rulesIn(fmt.Sprintf("%v\n%s", got.err, strings.Join(got.warnings, "\n"))))
 	}, testenv.Patience, testenv.Poll)
 }
 
 func TestAPolicyGoesFromAuditToEnforce(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	tooWide := cluster("new", application, wide)
 	audited := metrics.Audited.WithLabelValues("team/narrow", "error")
 	before := testutil.ToFloat64(audited)
@@ -73,7 +75,9 @@ func TestAPolicyGoesFromAuditToEnforce(t *testing.T) {
 	w.edit(old, `spec: {restartNonce: 1}`).admitted("team/narrow")
 	w.inNewNamespace().create(tooWide).admitted()
 
-	w.edit(policy, `spec: {existingFaults: block, exceptions: [{rules: [narrow], namespace: "`+w.namespace+`", names: [new], reason: r, expires: 2999-01-01}]}`).admitted()
+	w.edit(policy,
+		`spec: {existingFaults: block, exceptions: [{rules: [narrow], namespace: "`+w.namespace+
+			`", names: [new], reason: r, expires: 2999-01-01}]}`).admitted()
 	w.awaitAnswer(tooWide, false)
 	w.edit(old, `spec: {restartNonce: 2}`).refused("team/narrow")
 	w.edit(old, relabel).admitted("team/narrow")
@@ -86,7 +90,7 @@ func TestAPolicyGoesFromAuditToEnforce(t *testing.T) {
 }
 
 func TestASelectedResourceKeepsItsLabel(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	const gold = `metadata: {labels: {tier: gold}}`
 	w.install(flinkPolicy("gold", narrow, `spec: {objectSelector: {matchLabels: {tier: gold}}}`))
 	w.awaitAnswer(cluster("wide", application, gold, wide), true, "gold/narrow")
@@ -100,15 +104,20 @@ func TestASelectedResourceKeepsItsLabel(t *testing.T) {
 }
 
 func TestAReplaceKeepsAPolicysDefaults(t *testing.T) {
-	w := newWorld(t)
-	policy := w.install(flinkPolicy("dirs", `spec: {defaults: [{flinkConfiguration: {state.checkpoints.dir: "s3://state/$(name)", parallelism.default: "3"}}]}`))
+	w := newTenant(t)
+	policy := w.install(flinkPolicy("dirs",
+		`spec: {defaults: [{flinkConfiguration: {state.checkpoints.dir: "s3://state/$(name)", parallelism.default: "3"}}]}`))
 	written := cluster("orders", application, `spec: {flinkConfiguration: {taskmanager: {numberOfTaskSlots: 2}}}`)
-	w.eventually("defaults are added", func() bool { return w.create(written, client.DryRunAll).object.GetAnnotations() != nil })
+	w.eventually("defaults are added", func() bool {
+		return w.create(written, client.DryRunAll).object.GetAnnotations() != nil
+	})
 
 	w.mustKubectl("apply", written)
 	stored := w.get(written)
 	assert.Equal(t, map[string]any{
-		"execution.checkpointing.dir": "s3://state/orders", "parallelism.default": "3", "taskmanager": map[string]any{"numberOfTaskSlots": int64(2)},
+		"execution.checkpointing.dir": "s3://state/orders",
+		"parallelism.default":         "3",
+		"taskmanager":                 map[string]any{"numberOfTaskSlots": int64(2)},
 	}, field(stored, "spec.flinkConfiguration"))
 	assert.Nil(t, field(stored, "spec.job.parallelism"), "Sluice's own default would override the policy's")
 	assert.Equal(t, "last-state", field(stored, "spec.job.upgradeMode"), "for the policy's checkpoint directory")
@@ -133,7 +142,7 @@ func TestInvalidPoliciesAndAnAbsentCRD(t *testing.T) {
 		return env.Client.Get(t.Context(), client.ObjectKeyFromObject(crd), crd.DeepCopy()) != nil
 	}, testenv.Patience, testenv.Poll)
 
-	w := startWorld(t, env, false)
+	w := startTenant(t, env, false)
 	tooWide := cluster("orders", application, wide)
 	w.create(tooWide, client.DryRunAll).admitted()
 
@@ -142,7 +151,9 @@ func TestInvalidPoliciesAndAnAbsentCRD(t *testing.T) {
 	w.eventually("the CRD is served", func() bool { return w.create(flinkPolicy("team", narrow)).err == nil })
 	w.awaitAnswer(tooWide, true, "team/narrow")
 
-	bad := flinkPolicy("bad", `spec: {severities: {jar-not-allowed: ignore, nonsense: error}, rules: [{name: r, expression: "1 +", message: m, fix: f}]}`)
+	bad := flinkPolicy("bad",
+		`spec: {severities: {jar-not-allowed: ignore, nonsense: error}, rules: [{name: r, expression: "1 +", message: m, `+
+			`fix: f}]}`)
 	refusal := w.create(bad).refused()
 	for _, cause := range []string{"no policy can lower this rule", "no built-in rule has this name", "does not compile"} {
 		assert.Contains(t, refusal, cause)
@@ -150,14 +161,15 @@ func TestInvalidPoliciesAndAnAbsentCRD(t *testing.T) {
 
 	w.stopSluice()
 	configuration := &admissionregistrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "sluice"}}
-	failOpen := client.RawPatch("application/strategic-merge-patch+json", toJSON(`webhooks: [{name: policy.sluice.dev, failurePolicy: Ignore}]`))
+	failOpen := client.RawPatch("application/strategic-merge-patch+json",
+		toJSON(`webhooks: [{name: policy.sluice.dev, failurePolicy: Ignore}]`))
 	require.NoError(t, env.Client.Patch(t.Context(), configuration, failOpen))
 	w.eventually("it is stored unchecked", func() bool { return w.create(bad).err == nil })
 
-	w = startWorld(t, env, false)
-	v := w.create(tooWide)
-	v.refused("team/narrow")
-	assert.Equal(t, []string{"bad/invalid"}, rulesIn(strings.Join(v.warnings, "\n")))
+	w = startTenant(t, env, false)
+	got := w.create(tooWide)
+	got.refused("team/narrow")
+	assert.Equal(t, []string{"bad/invalid"}, rulesIn(strings.Join(got.warnings, "\n")))
 	assert.InDelta(t, 1, testutil.ToFloat64(metrics.Policies.WithLabelValues("invalid")), 0)
 	assert.Contains(t, serverLog.String(), "a FlinkPolicy is invalid")
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
-func TestNeverInTheWay(t *testing.T) {
-	w := newWorld(t)
-	w.run("an application that was already invalid", func(w world) {
+func TestAnUpdateIsRefusedOnlyForWhatItIntroduces(t *testing.T) {
+	w := newTenant(t)
+	w.run("an application that was already invalid", func(w tenant) {
 		old := w.beforeSluice().create(cluster("orders", application, tinyMemory)).admitted()
 		w.edit(old, relabel).admitted("memory-too-small")
 		w.edit(old, `spec: {job: {parallelism: 2}}`).admitted("memory-too-small")
@@ -24,14 +24,15 @@ func TestNeverInTheWay(t *testing.T) {
 		w.delete(old)
 		assert.False(w, w.exists(old))
 	})
-	w.run("a job whose cluster is gone", func(w world) {
+	w.run("a job whose cluster is gone", func(w tenant) {
 		old := w.beforeSluice().create(job("orders")).admitted()
 		w.edit(old, relabel).admitted("deployment-missing")
 		w.edit(old, suspend).admitted()
 		w.delete(old)
 	})
-	w.run("a canary", func(w world) {
-		const label, unlabel = `metadata: {labels: {flink.apache.org/canary: "true"}}`, `metadata: {labels: null}`
+	w.run("a canary", func(w tenant) {
+		const label = `metadata: {labels: {flink.apache.org/canary: "true"}}`
+		const unlabel = `metadata: {labels: null}`
 		sent := cluster("canary", application, tinyMemory, label)
 		canary := w.create(sent).admitted()
 		assert.Equal(w, sent.Object["spec"], canary.Object["spec"])
@@ -44,7 +45,7 @@ func TestNeverInTheWay(t *testing.T) {
 }
 
 func TestWhileSluiceIsDown(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	session := w.create(cluster("shared", hold)).admitted()
 	orders := w.create(job("orders", hold)).admitted()
 	w.stopSluice()
@@ -55,7 +56,8 @@ func TestWhileSluiceIsDown(t *testing.T) {
 	w.create(jobManager("launched", "launcher")).admitted()
 	w.create(haConfigMap("launched")).admitted()
 	w.edit(orders, disown).admitted()
-	require.NoError(t, w.api.Status().Patch(t.Context(), orders, client.RawPatch(client.Merge.Type(), toJSON(`status: {error: failed}`))))
+	require.NoError(t,
+		w.api.Status().Patch(t.Context(), orders, client.RawPatch(client.Merge.Type(), toJSON(`status: {error: failed}`))))
 
 	w.delete(orders)
 	w.delete(session)
@@ -72,21 +74,24 @@ func TestWithCRDsThatKeepEverything(t *testing.T) {
 	crd := &apiextensionsv1.CustomResourceDefinition{}
 	require.NoError(t, env.Client.Get(t.Context(), client.ObjectKey{Name: "flinkdeployments.flink.apache.org"}, crd))
 	original := crd.DeepCopy()
-	crd.Spec.Versions[0].Schema.OpenAPIV3Schema = &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: ptr.To(true)}
+	crd.Spec.Versions[0].Schema.OpenAPIV3Schema = &apiextensionsv1.JSONSchemaProps{
+		Type: "object", XPreserveUnknownFields: ptr.To(true),
+	}
 	require.NoError(t, env.Client.Patch(t.Context(), crd, client.MergeFrom(original)))
-	w := startWorld(t, env, false)
+	w := startTenant(t, env, false)
 	const undecodable = `spec: {job: {args: all}}`
 	w.eventually("the CRD takes effect", func() bool {
 		return w.beforeSluice().create(cluster("orders", undecodable), client.DryRunAll).err == nil
 	})
 
-	w.run("unknown fields are kept", func(w world) {
-		stored := w.create(cluster("orders", application, `spec: {future: {id: 9007199254740993}, job: {future: [a, {b: c}]}}`)).admitted()
+	w.run("unknown fields are kept", func(w tenant) {
+		stored := w.create(cluster("orders", application,
+			`spec: {future: {id: 9007199254740993}, job: {future: [a, {b: c}]}}`)).admitted()
 		assert.Equal(w, "running", field(stored, "spec.job.state"))
 		assert.Equal(w, int64(9007199254740993), field(stored, "spec.future.id"))
 		assert.Equal(w, []any{"a", map[string]any{"b": "c"}}, field(stored, "spec.job.future"))
 	})
-	w.run("an object that does not decode", func(w world) {
+	w.run("an object that does not decode", func(w tenant) {
 		assert.Contains(w, w.create(cluster("orders", application, undecodable)).refused("spec-undecodable"), "spec.job.args")
 		old := w.beforeSluice().create(cluster("orders", application, undecodable)).admitted()
 		w.edit(old, relabel).admitted("spec-undecodable")
@@ -95,7 +100,7 @@ func TestWithCRDsThatKeepEverything(t *testing.T) {
 		w.edit(old, `spec: {job: {args: [all], parallelism: 0}}`).refused("parallelism-invalid")
 		w.delete(old)
 
-		mended := w.beforeSluice().create(cluster("mended", application, undecodable)).admitted()
-		w.edit(mended, `spec: {job: {args: [all]}}`).admitted()
+		fixed := w.beforeSluice().create(cluster("fixed", application, undecodable)).admitted()
+		w.edit(fixed, `spec: {job: {args: [all]}}`).admitted()
 	})
 }

@@ -18,18 +18,22 @@ const (
 )
 
 // apacheReports writes the status of a resource that the Apache operator has deployed as it stands.
-func (w world) apacheReports(object *unstructured.Unstructured, state string) {
+func (w tenant) apacheReports(object *unstructured.Unstructured, state string) {
 	w.Helper()
 	object = w.get(object)
-	record := string(must(json.Marshal(map[string]any{"spec": object.Object["spec"], "resource_metadata": map[string]any{}})))
-	status := fmt.Sprintf(`status: {jobStatus: {state: %s}, reconciliationStatus: {state: DEPLOYED, lastReconciledSpec: %[2]q, lastStableSpec: %[2]q}}`, state, record)
+	record := string(must(json.Marshal(map[string]any{
+		"spec": object.Object["spec"], "resource_metadata": map[string]any{},
+	})))
+	status := fmt.Sprintf(`status: {jobStatus: {state: %s}, reconciliationStatus: {state: DEPLOYED, `+
+		`lastReconciledSpec: %[2]q, lastStableSpec: %[2]q}}`,
+		state, record)
 	require.NoError(w, w.api.Status().Patch(w.Context(), object, client.RawPatch(types.MergePatchType, toJSON(status))))
 }
 
 func TestTheDefaultUpgradeModeOutlastsEveryKindOfEdit(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	for _, command := range []string{"apply", "apply --server-side", "replace"} {
-		w.run(command, func(w world) {
+		w.run(command, func(w tenant) {
 			create := command
 			if command == "replace" {
 				create = "create"
@@ -42,9 +46,9 @@ func TestTheDefaultUpgradeModeOutlastsEveryKindOfEdit(t *testing.T) {
 }
 
 func TestStateIsNotDroppedByADefaultThatWasStoredEarlier(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	for _, command := range []string{"apply", "apply --server-side"} {
-		w.run(command, func(w world) {
+		w.run(command, func(w tenant) {
 			w.mustKubectl(command, cluster("app", application))
 			w.mustKubectl(command, cluster("app", application, bucketHA))
 			require.Equal(w, "stateless", field(w.get(cluster("app")), "spec.job.upgradeMode"))
@@ -56,14 +60,14 @@ func TestStateIsNotDroppedByADefaultThatWasStoredEarlier(t *testing.T) {
 			w.mustKubectl(command, cluster("app", application, bucketHA, newArguments, stateless))
 		})
 	}
-	w.run("a suspension passes, and the resume is refused", func(w world) {
+	w.run("a suspension passes, and the resume is refused", func(w tenant) {
 		app := w.beforeSluice().create(cluster("app", application, bucketHA)).admitted()
 		w.apacheReports(app, "RUNNING")
 		w.edit(app, suspend).admitted()
 		w.apacheReports(app, "FINISHED")
 		w.edit(app, resume).refused("upgrade-mode-unset")
 	})
-	w.run("an edit of the session cluster", func(w world) {
+	w.run("an edit of the session cluster", func(w tenant) {
 		session := w.create(cluster("shared")).admitted()
 		orders := w.create(job("orders")).admitted()
 		w.create(job("chosen", stateless)).admitted()

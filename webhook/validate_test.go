@@ -13,9 +13,9 @@ import (
 )
 
 func TestAJobAndItsCluster(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	// One name in every round, so that a cache would answer with the cluster of the round before.
-	w.run("back to back, 200 times", func(w world) {
+	w.run("back to back, 200 times", func(w tenant) {
 		for round := range 200 {
 			owner := w.create(cluster("shared")).admitted()
 			owned := w.create(job(fmt.Sprint("orders-", round))).admitted()
@@ -24,30 +24,32 @@ func TestAJobAndItsCluster(t *testing.T) {
 			w.create(job("late")).refused("deployment-missing")
 		}
 	})
-	w.run("a misspelt cluster", func(w world) {
+	w.run("a misspelt cluster", func(w tenant) {
 		w.create(cluster("shared")).admitted()
 		misspelt := job("orders", `spec: {deploymentName: shard}`)
 		w.create(misspelt).refused("deployment-missing")
-		w.eventually("the name is suggested", func() bool { return strings.Contains(w.create(misspelt).text(), `Did you mean "shared"?`) })
+		w.eventually("the name is suggested", func() bool {
+			return strings.Contains(w.create(misspelt).text(), `Did you mean "shared"?`)
+		})
 	})
-	w.run("a cluster in another namespace", func(w world) {
+	w.run("a cluster in another namespace", func(w tenant) {
 		w.inNewNamespace().create(cluster("shared")).admitted()
 		w.create(job("orders")).refused("deployment-missing")
 	})
-	w.run("an application", func(w world) {
+	w.run("an application", func(w tenant) {
 		w.create(cluster("shared", application)).admitted()
 		w.create(job("orders")).refused("deployment-not-session")
 	})
-	w.run("a cluster that is being deleted", func(w world) {
+	w.run("a cluster that is being deleted", func(w tenant) {
 		w.delete(w.create(cluster("shared", hold)).admitted())
 		w.create(job("orders")).refused("deployment-terminating")
 	})
-	w.run("a move to another cluster", func(w world) {
+	w.run("a move to another cluster", func(w tenant) {
 		w.create(cluster("shared")).admitted()
 		w.create(cluster("other")).admitted()
 		w.edit(w.create(job("orders")).admitted(), `spec: {deploymentName: other}`).refused("deployment-changed")
 	})
-	w.run("an edit of the cluster is checked against its jobs", func(w world) {
+	w.run("an edit of the cluster is checked against its jobs", func(w tenant) {
 		const dropHA = `spec: {flinkConfiguration: {high-availability.type: null, high-availability.storageDir: null}}`
 		session := w.create(cluster("shared", bucketHA)).admitted()
 		stateful := w.create(job("orders", `spec: {job: {upgradeMode: last-state}}`)).admitted()
@@ -59,7 +61,7 @@ func TestAJobAndItsCluster(t *testing.T) {
 		w.delete(stateful)
 		w.eventually("the job is forgotten", func() bool { return w.edit(session, dropHA).err == nil })
 	})
-	w.run("a snapshot", func(w world) {
+	w.run("a snapshot", func(w tenant) {
 		snapshot := manifest(v1beta1.GroupVersion.String(), v1beta1.KindSnapshot, "nightly",
 			`spec: {jobReference: {kind: FlinkDeployment, name: orders}, savepoint: {path: "s3://state/savepoints"}}`)
 		w.create(snapshot).refused("snapshot-target-missing")
@@ -70,7 +72,7 @@ func TestAJobAndItsCluster(t *testing.T) {
 }
 
 func TestProbe(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	w.create(cluster("shared")).admitted()
 
 	w.create(job("gone", w.jar("gone.jar"))).refused("jar-unreachable")
@@ -79,10 +81,12 @@ func TestProbe(t *testing.T) {
 	w.create(job("denied", w.jar("denied.jar"))).refused("jar-unreachable")
 	// The API server fails a call that reaches its timeout, so admission shows that the answer came before it.
 	w.create(job("silent", w.jar("silent.jar"))).admitted("jar-unverified")
-	w.create(job("silent-and-wrong", w.jar("slow/silent.jar"), `spec: {deploymentName: absent}`)).refused("deployment-missing")
+	w.create(job("silent-and-wrong", w.jar("slow/silent.jar"), `spec: {deploymentName: absent}`)).refused(
+		"deployment-missing")
 
 	unlisted := newJarServer(t)
-	assert.Contains(t, w.create(job("unlisted", jarAt(unlisted.URL+"/orders.jar"))).refused("jar-not-allowed"), "artifacts.allow")
+	assert.Contains(t, w.create(job("unlisted", jarAt(unlisted.URL+"/orders.jar"))).refused("jar-not-allowed"),
+		"artifacts.allow")
 	assert.Zero(t, unlisted.requests.Load())
 
 	orders := w.create(job("orders", w.jar("orders.jar"))).admitted()
@@ -100,18 +104,20 @@ func TestProbe(t *testing.T) {
 }
 
 func TestReferencesOnlyWarn(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	try := func(warnings ...string) string {
 		t.Helper()
-		v := w.create(cluster("shared", `spec: {serviceAccount: runner, podTemplate: {spec: {volumes: [
-  {name: state, persistentVolumeClaim: {claimName: state}}, {name: settings, configMap: {name: settings}}]}}}`), client.DryRunAll)
-		v.admitted(warnings...)
-		return v.text()
+		got := w.create(cluster("shared", `spec: {serviceAccount: runner, podTemplate: {spec: {volumes: [
+  {name: state, persistentVolumeClaim: {claimName: state}},
+  {name: settings, configMap: {name: settings}}]}}}`), client.DryRunAll)
+		got.admitted(warnings...)
+		return got.text()
 	}
 	try("service-account-missing", "claim-missing", "config-map-missing")
 	w.create(manifest("v1", "ServiceAccount", "runner")).admitted()
 	w.create(manifest("v1", "ConfigMap", "settings")).admitted()
-	w.create(manifest("v1", "PersistentVolumeClaim", "state", `spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}`)).admitted()
+	w.create(manifest("v1", "PersistentVolumeClaim", "state",
+		`spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}`)).admitted()
 	assert.Contains(t, try("service-account-rights"), "create pods")
 	w.grant(w.account("runner"), "*", "pods", "deployments.apps")
 	assert.Contains(t, try("service-account-rights"), "may not update deployments/finalizers,")
@@ -119,9 +125,9 @@ func TestReferencesOnlyWarn(t *testing.T) {
 	try()
 }
 
-// On Flink 1.15 such a job once waited for days, with no TaskManager and no error.
+// On Flink 1.15 such a job would wait for ever, with no TaskManager and no error.
 func TestSessionJobWithAJarFromAnInitContainer(t *testing.T) {
-	w := newWorld(t)
+	w := newTenant(t)
 	session := func(version string) string {
 		return `spec:
   flinkVersion: ` + version + `
@@ -132,11 +138,14 @@ func TestSessionJobWithAJarFromAnInitContainer(t *testing.T) {
   podTemplate:
     spec:
       initContainers: [{name: fetch, image: registry.invalid/jars, volumeMounts: [{name: jars, mountPath: /out}]}]
-      containers: [{name: flink-main-container, volumeMounts: [{name: jars, mountPath: /opt/flink/usrlib}, {name: state, mountPath: /state}]}]
+      containers:
+      - name: flink-main-container
+        volumeMounts: [{name: jars, mountPath: /opt/flink/usrlib}, {name: state, mountPath: /state}]
       volumes: [{name: jars, emptyDir: {}}, {name: state, persistentVolumeClaim: {claimName: state}}]`
 	}
 	orders := job("orders", application, `spec: {job: {upgradeMode: last-state}}`)
-	claim := manifest("v1", "PersistentVolumeClaim", "state", `spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`)
+	claim := manifest("v1", "PersistentVolumeClaim", "state",
+		`spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`)
 
 	output, err := w.kubectl("apply", cluster("shared", session("v1_15")), orders, claim)
 	require.Error(t, err)
@@ -144,14 +153,16 @@ func TestSessionJobWithAJarFromAnInitContainer(t *testing.T) {
 	assert.Contains(t, output, "Flink 1.17 or later")
 	assert.False(t, w.exists(orders))
 
-	assert.Contains(t, rulesIn(w.mustKubectl("apply", cluster("shared", session("v1_20")), orders, claim)), "storage-one-node")
+	assert.Contains(t, rulesIn(w.mustKubectl("apply", cluster("shared", session("v1_20")), orders, claim)),
+		"storage-one-node")
 	assert.True(t, w.exists(orders))
 }
 
 func TestGateOnly(t *testing.T) {
-	w := startWorld(t, shared, true)
+	w := startTenant(t, shared, true)
 	w.create(cluster("unversioned", `spec: {image: "flink:2.1", flinkVersion: null}`)).refused("version-missing")
-	session := w.create(cluster("shared", `spec: {flinkConfiguration: {kubernetes.operator.exception.stacktrace.enabled: true}}`)).admitted()
+	session := w.create(cluster("shared",
+		`spec: {flinkConfiguration: {kubernetes.operator.exception.stacktrace.enabled: true}}`)).admitted()
 
 	w.create(job("local", application)).refused("jar-scheme-unsupported")
 	w.create(job("gone", w.jar("gone.jar"))).refused("jar-unreachable")

@@ -73,7 +73,8 @@ func serve(t *testing.T, more ...string) *process {
 	p.Stderr = &p.log
 	require.NoError(t, p.Start())
 	t.Cleanup(func() {
-		if _ = p.Wait(); t.Failed() {
+		_ = p.Wait()
+		if t.Failed() {
 			t.Log(p.log.String())
 		}
 	})
@@ -92,7 +93,8 @@ func get(address, path string) string {
 }
 
 func TestServe(t *testing.T) {
-	asked, answer := make(chan struct{}), make(chan struct{})
+	asked := make(chan struct{})
+	answer := make(chan struct{})
 	markAsked := sync.OnceFunc(func() { close(asked) })
 	jars := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		markAsked()
@@ -117,7 +119,8 @@ func TestServe(t *testing.T) {
 	get(webhook, "/validate") // Plain HTTP, so that net/http has something to log.
 
 	job := &v1beta1.FlinkSessionJob{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "orders"}}
-	job.Spec.DeploymentName, job.Spec.Job = "absent", &v1beta1.JobSpec{JarURI: jars.URL + "/orders.jar"}
+	job.Spec.DeploymentName = "absent"
+	job.Spec.Job = &v1beta1.JobSpec{JarURI: jars.URL + "/orders.jar"}
 	result := make(chan error, 1)
 	go func() { result <- env.Client.Create(t.Context(), job) }()
 	select {
@@ -126,7 +129,8 @@ func TestServe(t *testing.T) {
 		require.Fail(t, "the jar was not probed", "%v", err)
 	}
 	require.NoError(t, p.Process.Signal(syscall.SIGTERM))
-	require.Eventually(t, func() bool { return strings.Contains(get(webhook, "/"), "refused") }, testenv.Patience, testenv.Poll, "it stops listening")
+	require.Eventually(t, func() bool { return strings.Contains(get(webhook, "/"), "refused") }, testenv.Patience,
+		testenv.Poll, "it stops listening")
 	close(answer)
 	require.ErrorContains(t, <-result, "[deployment-missing]", "the request in flight is answered, with all its facts")
 	require.NoError(t, p.Wait())
@@ -184,8 +188,10 @@ func TestSelftest(t *testing.T) {
 	assert.Regexp(t, `(?m)^0 (?s:.*)A bad cluster was refused`, selftest("default"))
 
 	unserved := env.Namespace(t)
-	exclude := client.RawPatch("application/json-patch+json", fmt.Appendf(nil, `[{"op": "add", "path": "/webhooks/0/namespaceSelector", "value":
-		{"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": [%q]}]}}]`, unserved))
+	exclude := client.RawPatch("application/json-patch+json", fmt.Appendf(nil, `[{
+		"op": "add", "path": "/webhooks/0/namespaceSelector",
+		"value": {"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": [%q]}]}
+	}]`, unserved))
 	named := metav1.ObjectMeta{Name: "sluice"}
 	for _, step := range []struct {
 		configuration client.Object

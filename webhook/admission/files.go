@@ -80,7 +80,9 @@ type fileSource struct {
 	file string
 }
 
-func (s fileSource) Resource(_ context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Tristate) {
+func (s fileSource) Resource(
+	_ context.Context, kind string, key types.NamespacedName,
+) (v1beta1.Object, rules.Tristate) {
 	return s.resources[kindInNamespace{kind, key.Namespace}][key.Name].pick(s.file)
 }
 

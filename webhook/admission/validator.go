@@ -103,7 +103,9 @@ func (v Validator) Default(ctx context.Context, request Request) v1beta1.Object 
 	return mutate.Apply(in, request.TrackedByArgoCD)
 }
 
-func (v Validator) policiesFor(ctx context.Context, object v1beta1.Object) (policies policy.Set, env policy.Environment) {
+func (v Validator) policiesFor(
+	ctx context.Context, object v1beta1.Object,
+) (policies policy.Set, env policy.Environment) {
 	if v.Policies != nil {
 		policies = v.Policies.Current()
 	}

@@ -49,7 +49,10 @@ func (r request) input(t *testing.T, raw []byte) rules.Input {
 		in.Facts.Target = rules.Target{Exists: rules.Yes, Subject: rules.NewSubject(cluster, nil, defaults)}
 	}
 	if r.named {
-		in.Facts.Owner = rules.Owner{State: rules.OwnerFound, Reference: metav1.OwnerReference{APIVersion: "batch/v1", Kind: "Job", Name: "nightly", UID: "job"}}
+		in.Facts.Owner = rules.Owner{
+			State:     rules.OwnerFound,
+			Reference: metav1.OwnerReference{APIVersion: "batch/v1", Kind: "Job", Name: "nightly", UID: "job"},
+		}
 	}
 	in.New = rules.NewSubject(decode(t, r.kind, raw), in.Facts.Target.SessionCluster(), defaults)
 	if r.old != "" {
@@ -106,17 +109,24 @@ func TestClusterDefaults(t *testing.T) {
 	const defaulted = `spec: {` + constants + `, job: {` + jobDefaults + `, parallelism: 1}}`
 	const noParallelism = `spec: {` + constants + `, job: {` + jobDefaults + `}}`
 	for name, c := range map[string]struct{ object, old, defaults, adds string }{
-		"application":             {object: `spec: {job: {}}`, adds: defaulted},
-		"no spec":                 {adds: `spec: {` + constants + `}`},
-		"nothing derived":         {object: `spec: {image: "flink:2.1"}`, adds: `spec: {` + constants + `}`},
-		"all given":               {object: `spec: {mode: standalone, serviceAccount: "", job: {state: suspended, upgradeMode: savepoint, parallelism: 0}}`},
-		"replicas":                {object: `spec: {job: {}, taskManager: {replicas: 2}}`, adds: noParallelism},
-		"configured parallelism":  {object: `spec: {job: {}, flinkConfiguration: {parallelism: {default: 4}}}`, adds: noParallelism},
-		"default parallelism":     {object: `spec: {job: {}}`, defaults: `parallelism.default: 4`, adds: noParallelism},
-		"account in a template":   {object: `spec: {mode: native, jobManager: {podTemplate: {spec: {serviceAccountName: own}}}}`},
+		"application":     {object: `spec: {job: {}}`, adds: defaulted},
+		"no spec":         {adds: `spec: {` + constants + `}`},
+		"nothing derived": {object: `spec: {image: "flink:2.1"}`, adds: `spec: {` + constants + `}`},
+		"all given": {
+			object: `spec: {mode: standalone, serviceAccount: "", job: {state: suspended, upgradeMode: savepoint, ` +
+				`parallelism: 0}}`,
+		},
+		"replicas": {object: `spec: {job: {}, taskManager: {replicas: 2}}`, adds: noParallelism},
+		"configured parallelism": {
+			object: `spec: {job: {}, flinkConfiguration: {parallelism: {default: 4}}}`, adds: noParallelism,
+		},
+		"default parallelism": {object: `spec: {job: {}}`, defaults: `parallelism.default: 4`, adds: noParallelism},
+		"account in a template": {
+			object: `spec: {mode: native, jobManager: {podTemplate: {spec: {serviceAccountName: own}}}}`,
+		},
 		"account in the defaults": {object: `spec: {mode: native}`, defaults: `kubernetes.service-account: own`},
 		"canary":                  {object: `metadata: {` + canary + `}, spec: {}`},
-		"canary no more":          {object: `spec: {job: {}}`, old: `metadata: {` + canary + `}`, adds: defaulted},
+		"no longer a canary":      {object: `spec: {job: {}}`, old: `metadata: {` + canary + `}`, adds: defaulted},
 		"undecodable":             {object: `spec: {job: {parallelism: two}}`},
 		"update of a bare object": {object: `spec: {job: {}, restartNonce: 1}`, old: `spec: {job: {}}`},
 		"replace":                 {object: `spec: {job: {}}`, old: defaulted, adds: defaulted},
@@ -130,7 +140,9 @@ func TestClusterDefaults(t *testing.T) {
 
 func TestSessionJobDefaults(t *testing.T) {
 	const labelled = `metadata: {labels: {target.session: shared}}, spec: {job: {` + jobDefaults
-	r := request{kind: v1beta1.KindSessionJob, object: `metadata: {` + noCascade + `}, spec: {deploymentName: shared, job: {}}`}
+	r := request{
+		kind: v1beta1.KindSessionJob, object: `metadata: {` + noCascade + `}, spec: {deploymentName: shared, job: {}}`,
+	}
 	r.adds(t, labelled+`}}`) // A cluster that is not known may give the parallelism.
 	r.clusterKnown = true
 	r.adds(t, labelled+`, parallelism: 1}}`)
@@ -155,7 +167,7 @@ func TestOwnership(t *testing.T) {
 		"Argo CD, exported":     {argoCD: true, metadata: owned(staleCluster), adds: marked + `, ownerReferences: null`},
 		"Argo CD, opted out":    {argoCD: true, metadata: noCascade},
 		"another controller":    {metadata: owned(controller), adds: marked},
-		"canary no more":        {old: canary, adds: marked},
+		"no longer a canary":    {old: canary, adds: marked},
 		"never on update":       {old: `name: orders`, named: true},
 		"replace":               {old: owned(liveCluster), adds: owned(liveCluster)},
 		"replace, marked":       {old: marked, adds: marked},
@@ -174,12 +186,21 @@ func TestOwnership(t *testing.T) {
 			r.adds(t, `metadata: {`+c.adds+`}`)
 		})
 	}
-	request{kind: v1beta1.KindDeployment, named: true, object: `spec: {mode: native, serviceAccount: a}`}.adds(t, `metadata: {`+owned(liveJob)+`}`)
+	request{kind: v1beta1.KindDeployment, named: true, object: `spec: {mode: native, serviceAccount: a}`}.adds(t,
+		`metadata: {`+owned(liveJob)+`}`)
 }
 
 func TestUnknownFieldsAndSpellingsSurvive(t *testing.T) {
-	kept := []string{`"future":{"a":null}`, `"restartNonce":9007199254740993`, `"memory":"2048m"`, `"cpu":0.50`, `"args":[]`, `"big":12345678901234567890`}
-	raw := fmt.Sprintf(`{"spec":{%s,%s,"taskManager":{"resources":{"requests":{%s,%s}}},"job":{%s},"flinkConfiguration":{%s}}}`,
+	kept := []string{
+		`"future":{"a":null}`,
+		`"restartNonce":9007199254740993`,
+		`"memory":"2048m"`,
+		`"cpu":0.50`,
+		`"args":[]`,
+		`"big":12345678901234567890`,
+	}
+	raw := fmt.Sprintf(
+		`{"spec":{%s,%s,"taskManager":{"resources":{"requests":{%s,%s}}},"job":{%s},"flinkConfiguration":{%s}}}`,
 		kept[0], kept[1], kept[2], kept[3], kept[4], kept[5])
 	patched, operations := request{kind: v1beta1.KindDeployment}.admit(t, []byte(raw))
 	assert.Equal(t, 5, operations)
@@ -195,11 +216,14 @@ func randomObject(random *rand.Rand) string {
 		}
 		return ""
 	}
-	job := `job: {` + maybe(`state: running`, `state: suspended`) + maybe(`upgradeMode: stateless`, `upgradeMode: last-state`) +
+	job := `job: {` + maybe(`state: running`, `state: suspended`) +
+		maybe(`upgradeMode: stateless`, `upgradeMode: last-state`) +
 		maybe(`parallelism: 1`, `parallelism: 3`) + `}`
 	return `metadata: {` + maybe(noCascade, marked) + maybe(canary, `labels: {target.session: other}`, `labels: {}`) +
-		maybe(owned(liveCluster), owned(staleCluster), owned(controller), owned(liveJob+`,`+staleCluster)) + `}, spec: {deploymentName: shared, ` +
-		maybe(job, job, job) + maybe(`mode: native`, `mode: standalone`) + maybe(`serviceAccount: flink`, `serviceAccount: ""`) +
+		maybe(owned(liveCluster), owned(staleCluster), owned(controller), owned(liveJob+`,`+staleCluster)) +
+		`}, spec: {deploymentName: shared, ` +
+		maybe(job, job, job) + maybe(`mode: native`, `mode: standalone`) +
+		maybe(`serviceAccount: flink`, `serviceAccount: ""`) +
 		maybe(`taskManager: {replicas: 2}`, `taskManager: {podTemplate: {spec: {serviceAccountName: workers}}}`) +
 		maybe(`flinkConfiguration: {parallelism.default: 5}`, `flinkConfiguration: {kubernetes.service-account: own}`,
 			`flinkConfiguration: {kubernetes.jobmanager.service-account: own}`) + `}`
@@ -208,10 +232,13 @@ func randomObject(random *rand.Rand) string {
 // effective is what a subject runs.
 func effective(subject rules.Subject) (view []string) {
 	if cluster := subject.Cluster; cluster != nil {
-		view = append(view, fmt.Sprint(cluster.Mode, cluster.Version, cluster.JobManager.ServiceAccount, cluster.TaskManager.ServiceAccount, cluster.TaskManagers()))
+		view = append(view,
+			fmt.Sprint(cluster.Mode, cluster.Version, cluster.JobManager.ServiceAccount, cluster.TaskManager.ServiceAccount,
+				cluster.TaskManagers()))
 	}
 	if job := subject.Job; job != nil {
-		view = append(view, fmt.Sprint(job.Spec.State, job.Spec.UpgradeMode, job.Parallelism, job.Config.Text(flink.KeyCheckpointInterval)))
+		view = append(view,
+			fmt.Sprint(job.Spec.State, job.Spec.UpgradeMode, job.Parallelism, job.Config.Text(flink.KeyCheckpointInterval)))
 	}
 	return view
 }
@@ -220,20 +247,22 @@ func effective(subject rules.Subject) (view []string) {
 func (r request) omitsAStatefulMode(t *testing.T) bool {
 	in := r.input(t, toJSON(t, r.object))
 	job := rules.JobSpecOf(in.New.Object)
-	return job != nil && job.UpgradeMode == "" && in.Old != nil && in.Old.Job != nil && in.Old.Job.Spec.UpgradeMode.Stateful()
+	return job != nil && job.UpgradeMode == "" && in.Old != nil && in.Old.Job != nil &&
+		in.Old.Job.Spec.UpgradeMode.Stateful()
 }
 
 func TestMutationIsIdempotentAndKeepsTheEffectiveSpec(t *testing.T) {
 	changed := 0
 	for seed := range uint64(1000) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		toss := func() bool { return random.IntN(2) == 0 }
-		r := request{kind: v1beta1.KindDeployment, object: randomObject(random), argoCD: toss(), named: toss()}
-		if toss() {
-			r.kind, r.clusterKnown = v1beta1.KindSessionJob, random.IntN(4) > 0
+		coinFlip := func() bool { return random.IntN(2) == 0 }
+		r := request{kind: v1beta1.KindDeployment, object: randomObject(random), argoCD: coinFlip(), named: coinFlip()}
+		if coinFlip() {
+			r.kind = v1beta1.KindSessionJob
+			r.clusterKnown = random.IntN(4) > 0
 			r.cluster = []string{``, `flinkConfiguration: {parallelism.default: 7}`}[random.IntN(2)]
 		}
-		if toss() {
+		if coinFlip() {
 			r.old = randomObject(random)
 		}
 		r.defaults = []string{``, ``, `parallelism.default: 2`, `kubernetes.service-account: site`}[random.IntN(4)]

@@ -39,7 +39,9 @@ func TestANewJobKeepsDurableCheckpointsByDefault(t *testing.T) {
 			r.kind = v1beta1.KindDeployment
 			assert.Equal(t, want.application, r.upgradeMode(t), "%s: %s", name, config)
 		}
-		r := request{kind: v1beta1.KindSessionJob, object: `spec: {deploymentName: shared, job: {}}`, clusterKnown: true, cluster: own}
+		r := request{
+			kind: v1beta1.KindSessionJob, object: `spec: {deploymentName: shared, job: {}}`, clusterKnown: true, cluster: own,
+		}
 		assert.Equal(t, want.sessionJob, r.upgradeMode(t), config)
 	}
 }

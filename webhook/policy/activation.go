@@ -48,8 +48,8 @@ func (v variables) ResolveName(name string) (any, bool) {
 func (variables) Parent() interpreter.Activation { return nil }
 
 func newActivation(in rules.Input, subject rules.Subject) *activation {
-	return newActivationOn(newClusterView(subject.Cluster, in.Facts.Target.Object, in.GateOnly), subject, in.Old,
-		&budget{})
+	cluster := newClusterView(subject.Cluster, in.Facts.Target.Object, in.GateOnly)
+	return newActivationOn(cluster, subject, in.Old, &budget{})
 }
 
 // newActivationOn takes a view of the subject's cluster and a budget, which other activations may share.

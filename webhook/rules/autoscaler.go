@@ -10,14 +10,16 @@ import (
 	"github.com/sluice-operator/sluice/internal/schedule"
 )
 
-var autoscalerInvalid = define("autoscaler-invalid", Error, "The autoscaler is on, and one of its settings is out of range or malformed.")
+var autoscalerInvalid = define("autoscaler-invalid", Error,
+	"The autoscaler is on, and one of its settings is out of range or malformed.")
 
-func checkAutoscaler(r *review) {
-	if !r.operator.Autoscaler {
+func checkAutoscaler(v *validation) {
+	if !v.operator.Autoscaler {
 		return
 	}
-	enabled := func(name string) bool { return r.config.Bool(flink.AutoscalerPrefix+name, false) }
-	target, unbounded := r.config.Float(flink.AutoscalerPrefix+"utilization.target", 0.7), math.Inf(1)
+	enabled := func(name string) bool { return v.config.Bool(flink.AutoscalerPrefix+name, false) }
+	target := v.config.Float(flink.AutoscalerPrefix+"utilization.target", 0.7)
+	unbounded := math.Inf(1)
 	for _, bound := range []struct {
 		name     string
 		min, max float64
@@ -36,33 +38,35 @@ func checkAutoscaler(r *review) {
 		{"observed-scalability.coefficient-min", 0.01, 1, enabled("observed-scalability.enabled")},
 	} {
 		key := flink.AutoscalerPrefix + bound.name
-		value, err := flink.ParseFloat(r.config.Text(key))
-		if !bound.applies || !r.config.Has(key) || err == nil && bound.min <= value && value <= bound.max {
+		value, err := flink.ParseFloat(v.config.Text(key))
+		inRange := err == nil && bound.min <= value && value <= bound.max
+		if !bound.applies || !v.config.Has(key) || inRange {
 			continue
 		}
 		fix := fmt.Sprintf("Give a number from %v to %v.", bound.min, bound.max)
 		if bound.max == unbounded {
 			fix = fmt.Sprintf("Give a number of %v or more.", bound.min)
 		}
-		r.report(autoscalerInvalid, r.config.Field(key), key+" is out of range.", fix)
+		v.reportKey(autoscalerInvalid, key, key+" is out of range.", fix)
 	}
-	checkMetricsWindow(r)
-	checkExcludedPeriods(r)
+	checkMetricsWindow(v)
+	checkExcludedPeriods(v)
 }
 
-func checkMetricsWindow(r *review) {
+func checkMetricsWindow(v *validation) {
 	const key = flink.AutoscalerPrefix + "metrics.window"
 	// Unless it is given, the interval is the shortest that is common: that of the Apache operator's chart.
-	interval := r.operator.ReconcileInterval
-	if window, err := flink.ParseDuration(r.config.Text(key)); r.config.Has(key) && (err != nil || window < interval) {
-		r.report(autoscalerInvalid, r.config.Field(key), key+" is not a duration of at least one reconcile interval.",
+	interval := v.operator.ReconcileInterval
+	if window, err := flink.ParseDuration(v.config.Text(key)); v.config.Has(key) && (err != nil || window < interval) {
+		v.reportKey(autoscalerInvalid, key,
+			key+" is not a duration of at least one reconcile interval.",
 			fmt.Sprintf("Give %v s or more.", interval.Seconds()))
 	}
 }
 
-func checkExcludedPeriods(r *review) {
+func checkExcludedPeriods(v *validation) {
 	const key = flink.AutoscalerPrefix + "excluded.periods"
-	periods, err := flink.ParseList(r.config.Text(key))
+	periods, err := flink.ParseList(v.config.Text(key))
 	valid := err == nil
 	for _, period := range periods {
 		first, second, both := strings.Cut(period, "&&")
@@ -73,19 +77,20 @@ func checkExcludedPeriods(r *review) {
 		}
 	}
 	if !valid {
-		r.report(autoscalerInvalid, r.config.Field(key), key+" is malformed.",
+		v.reportKey(autoscalerInvalid, key,
+			key+" is malformed.",
 			"Give periods such as 9:30:00-10:50:00, a Quartz cron expression, or one of each joined by &&.")
 	}
 }
 
-func isDaily(text string) bool {
-	from, to, _ := strings.Cut(text, "-")
+func isDaily(period string) bool {
+	from, to, _ := strings.Cut(period, "-")
 	start, startErr := time.Parse("15:4:5", strings.TrimSpace(from))
 	end, endErr := time.Parse("15:4:5", strings.TrimSpace(to))
 	return startErr == nil && endErr == nil && start.Before(end)
 }
 
-func isQuartz(text string) bool {
-	_, err := schedule.ParseCron(text)
+func isQuartz(period string) bool {
+	_, err := schedule.ParseCron(period)
 	return err == nil
 }

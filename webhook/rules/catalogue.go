@@ -1,4 +1,3 @@
-// Package rules is the catalogue of what Sluice refuses or warns about: pure functions from facts to findings.
 package rules
 
 import (
@@ -18,7 +17,7 @@ const (
 	Warning Severity = "warning"
 )
 
-// Rule is one kind of fault. Its name never changes.
+// Rule is one kind of mistake. Its name never changes.
 type Rule struct {
 	Name string
 	// Severity is the highest that the rule reports.
@@ -26,20 +25,38 @@ type Rule struct {
 	Summary  string
 }
 
+// ErrorIf returns the rule as it is if the condition holds, and otherwise lowered to a warning.
+func (rule Rule) ErrorIf(condition bool) Rule {
+	if !condition {
+		rule.Severity = Warning
+	}
+	return rule
+}
+
+// asWarning returns the rule lowered to a warning.
+func (rule Rule) asWarning() Rule { return rule.ErrorIf(false) }
+
+// Finding returns a finding of the rule, with the rule's severity.
+func (rule Rule) Finding(field, message, fix string) Finding {
+	return Finding{Rule: rule.Name, Severity: rule.Severity, Field: field, Message: message, Fix: fix}
+}
+
 var catalogue []Rule
 
+// define adds a rule to the catalogue. The summary says when it is reported, for the reference page and for `sluice
+// explain`.
 func define(name string, severity Severity, summary string) Rule {
 	rule := Rule{Name: name, Severity: severity, Summary: summary}
 	catalogue = append(catalogue, rule)
 	return rule
 }
 
-// Catalogue returns every rule, by name.
+// Catalogue returns every rule, sorted by name.
 func Catalogue() []Rule {
 	return slices.SortedFunc(slices.Values(catalogue), func(a, b Rule) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// Finding is one fault of one resource. Its texts are single lines, and hold no secret.
+// Finding is one mistake in one resource. Its texts are single lines, and hold no secret.
 type Finding struct {
 	Rule     string
 	Severity Severity
@@ -57,11 +74,6 @@ func (f Finding) String() string { return f.Field + ": " + f.Detail() }
 // Errors returns the findings that refuse.
 func Errors(findings []Finding) []Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Severity != Error })
-}
-
-// Finding returns a finding of the rule, with the rule's severity.
-func (rule Rule) Finding(field, message, fix string) Finding {
-	return Finding{Rule: rule.Name, Severity: rule.Severity, Field: field, Message: message, Fix: fix}
 }
 
 // SortErrorsFirst moves the errors before the warnings, and keeps the order within each.

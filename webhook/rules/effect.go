@@ -13,9 +13,11 @@ import (
 )
 
 var (
-	editRestarts         = define("edit-restarts", Warning, "Full mode: the edit restarts a job or a cluster. The finding says from what state.")
+	editRestarts = define("edit-restarts", Warning,
+		"Full mode: the edit restarts a job or a cluster. The finding says from what state.")
 	stateLossUnconfirmed = define("state-loss-unconfirmed", Error,
-		"Full mode: a stateful job that has run is made stateless, and `"+v1beta1.AnnotationConfirmStateLoss+"` does not confirm that edit.")
+		"Full mode: a stateful job that has run is made stateless, and `"+v1beta1.AnnotationConfirmStateLoss+
+			"` does not confirm that edit.")
 )
 
 const (
@@ -28,74 +30,85 @@ const (
 )
 
 // checkEffect says what an edit will do to a resource that Sluice has deployed.
-func checkEffect(r *review) {
-	if r.GateOnly || r.Old == nil || r.Old.Object.GetDeletionTimestamp() != nil {
+func checkEffect(v *validation) {
+	if v.GateOnly || v.Old == nil || v.Old.Object.GetDeletionTimestamp() != nil {
 		return
 	}
-	was, edited := r.resources()
-	if was.LastReconciled == nil || was.ManagedByOtherOperator() || was.DecodeError != "" || (was.LastReconciled.Job == nil) != (r.job == nil) {
+	was, edited := v.workloads()
+	if was.LastReconciled == nil || was.ManagedByOtherOperator() || was.DecodeError != "" {
 		return
+	}
+	if (was.LastReconciled.Job == nil) != (v.job == nil) {
+		return // The rule cluster-kind-changed refuses the edit.
 	}
 	redeploys := workload.Compare(edited.LastReconciled, edited.Desired) == workload.Redeploy
 	if !redeploys {
-		checkStateKept(r, was)
+		checkStateKept(v, was)
 	}
 	// An earlier edit that is still pending has had its own warning.
 	changes := workload.Compare(was.Desired, edited.Desired) != workload.Unchanged
 	restarts := changes && workload.Compare(edited.Deployed(), edited.Desired) >= workload.Restart
 	switch {
-	case r.job == nil:
+	case v.job == nil:
 		if restarts {
-			reportClusterRestart(r, edited)
+			reportClusterRestart(v, edited)
 		}
-	case r.job.Spec.State == v1beta1.JobSuspended:
+	case v.job.Spec.State == v1beta1.JobSuspended:
 		if changes && redeploys {
-			r.report(editRestarts, "spec.job.savepointRedeployNonce", "the job will resume from initialSavepointPath, and give up its present state.", ifMeant)
+			v.report(editRestarts, "spec.job.savepointRedeployNonce",
+				"the job will resume from initialSavepointPath, and give up its present state.",
+				ifMeant)
 		}
 	case was.Desired.Job != nil && was.Desired.Job.Spec.State == v1beta1.JobSuspended && was.Run() == nil:
-		reportJobStart(r, "starts", startingPoint(edited, redeploys))
+		reportJobStart(v, "starts", startingPoint(edited, redeploys))
 	case restarts:
-		reportJobStart(r, "restarts", startingPoint(edited, redeploys))
+		reportJobStart(v, "restarts", startingPoint(edited, redeploys))
 	}
 }
 
-// resources returns the old object as the reconciler sees it, and the same with the new spec.
-func (r *review) resources() (was, edited *workload.Workload) {
-	if old, isJob := r.Old.Object.(*v1beta1.FlinkSessionJob); isJob {
+// workloads returns the old object as the reconciler sees it, and the same object with the new spec.
+func (v *validation) workloads() (was, edited *workload.Workload) {
+	if old, isJob := v.Old.Object.(*v1beta1.FlinkSessionJob); isJob {
 		next := *old
-		next.Spec = r.sessionJob.Spec
-		return workload.FromSessionJob(old, r.cluster, r.Defaults), workload.FromSessionJob(&next, r.cluster, r.Defaults)
+		next.Spec = v.sessionJob.Spec
+		return workload.FromSessionJob(old, v.cluster, v.Defaults), workload.FromSessionJob(&next, v.cluster, v.Defaults)
 	}
-	old := r.Old.Object.(*v1beta1.FlinkDeployment)
+	old := v.Old.Object.(*v1beta1.FlinkDeployment)
 	next := *old
-	next.Spec = r.deployment.Spec
-	return workload.FromDeployment(old, r.Defaults), workload.FromDeployment(&next, r.Defaults)
+	next.Spec = v.deployment.Spec
+	return workload.FromDeployment(old, v.Defaults), workload.FromDeployment(&next, v.Defaults)
 }
 
-// checkStateKept refuses the change of mode itself, since whatever restarts the job later may not be an edit.
-func checkStateKept(r *review, was *workload.Workload) {
+// checkStateKept refuses the change to stateless itself, and not the later restart that would lose the state. That
+// restart may happen without any edit.
+func checkStateKept(v *validation, was *workload.Workload) {
 	generation := strconv.FormatInt(was.Meta.Generation, 10)
-	if r.job == nil || r.job.Spec.UpgradeMode.Stateful() || !was.Stateful() || !was.HasState() ||
-		r.New.Object.GetAnnotations()[v1beta1.AnnotationConfirmStateLoss] == generation {
+	confirmed := v.New.Object.GetAnnotations()[v1beta1.AnnotationConfirmStateLoss] == generation
+	becomesStateless := v.job != nil && !v.job.Spec.UpgradeMode.Stateful() && was.Stateful()
+	if confirmed || !becomesStateless || !was.HasState() {
 		return
 	}
-	r.report(stateLossUnconfirmed, "spec.job.upgradeMode", "the job has state, which upgradeMode stateless drops when the job next restarts or resumes.",
-		fmt.Sprintf("Keep upgradeMode, or confirm this one edit with the annotation %s: %q.", v1beta1.AnnotationConfirmStateLoss, generation))
+	v.report(stateLossUnconfirmed, upgradeModeField,
+		"the job has state, which upgradeMode stateless drops when the job next restarts or resumes.",
+		fmt.Sprintf("Keep upgradeMode, or confirm this one edit with the annotation %s: %q.",
+			v1beta1.AnnotationConfirmStateLoss, generation))
 }
 
-// startingPoint names the state that the job's next run will take, if the job stays as its status shows it.
+// startingPoint names the state from which the job will start next, if it stays as its status shows it. It returns ""
+// if that is not known.
 func startingPoint(job *workload.Workload, redeploys bool) string {
-	restore, run, spec := job.Status.Sluice.Restore, job.Run(), job.Desired.Job.Spec
+	restore := job.Status.Sluice.Restore
+	run := job.Run()
 	ended := run == nil || run.End != nil
 	switch {
-	case redeploys, restore.Source == v1beta1.RestoreInitial && spec.InitialSavepointPath != "":
+	case redeploys, restore.Source == v1beta1.RestoreInitial && job.Desired.Job.Spec.InitialSavepointPath != "":
 		return fromInitialPath
 	case !job.Stateful(), restore.Source == v1beta1.RestoreInitial, ended && restore.Source == v1beta1.RestoreEmpty:
 		return fromEmptyState
 	case ended && restore.Source == v1beta1.RestoreUnknown:
 		return ""
 	case ended && restore.Source == v1beta1.RestoreSavepoint:
-		return "the savepoint " + address(restore.Path)
+		return "the savepoint " + redacted(restore.Path)
 	case ended || job.Status.JobStatus.State != v1beta1.StateRunning:
 		return fromLastCheckpoint
 	}
@@ -123,7 +136,7 @@ func startingPointOfRunningJob(job *workload.Workload) string {
 	switch {
 	case takesSavepoint(true, 0):
 		return fromNewSavepoint
-	case takesSavepoint(config.Has(flink.KeyCheckpointInterval), 0): // Its code may turn checkpoints on.
+	case takesSavepoint(config.Has(flink.KeyCheckpointInterval), 0): // The job's code may turn checkpoints on.
 		return fromLastCheckpoint + ", or from " + fromNewSavepoint + " if it takes none"
 	case takesSavepoint(true, math.MaxInt64):
 		return fromLastCheckpoint + ", or from " + fromNewSavepoint + " if that is too old"
@@ -132,23 +145,27 @@ func startingPointOfRunningJob(job *workload.Workload) string {
 	}
 }
 
-func reportJobStart(r *review, verb, from string) {
-	switch {
-	case from == "":
-		r.report(editRestarts, "spec", "the job's last restore point is not known, so this edit does not start it.",
+func reportJobStart(v *validation, verb, from string) {
+	if from == "" {
+		v.report(editRestarts, "spec",
+			"the job's last restore point is not known, so this edit does not start it.",
 			"Set initialSavepointPath and change savepointRedeployNonce.")
-	case from == fromEmptyState && !r.job.Spec.UpgradeMode.Stateful():
-		r.report(editRestarts, "spec", fmt.Sprintf("this edit %s the job from %s.", verb, from), "To keep a job's state, set upgradeMode to savepoint or last-state.")
-	default:
-		r.report(editRestarts, "spec", fmt.Sprintf("this edit %s the job from %s.", verb, from), ifMeant)
+		return
 	}
+	fix := ifMeant
+	if from == fromEmptyState && !v.job.Spec.UpgradeMode.Stateful() {
+		fix = "To keep a job's state, set upgradeMode to savepoint or last-state."
+	}
+	v.report(editRestarts, "spec", fmt.Sprintf("this edit %s the job from %s.", verb, from), fix)
 }
 
-func reportClusterRestart(r *review, cluster *workload.Workload) {
+func reportClusterRestart(v *validation, cluster *workload.Workload) {
 	var stateful, stateless int
-	for _, job := range r.Facts.Jobs {
-		switch spec := job.Spec.Job; {
-		case spec == nil || spec.State == v1beta1.JobSuspended || job.DeletionTimestamp != nil || v1beta1.IsCanary(job) || job.Status.JobStatus.State.Terminal():
+	for _, job := range v.Facts.Jobs {
+		spec := job.Spec.Job
+		switch {
+		case spec == nil || spec.State == v1beta1.JobSuspended || job.Status.JobStatus.State.Terminal():
+		case job.DeletionTimestamp != nil || v1beta1.IsCanary(job):
 		case job.Status.Sluice != nil && job.Status.Sluice.Run == nil: // It waits to be started.
 		case spec.UpgradeMode.Stateful():
 			stateful++
@@ -161,12 +178,13 @@ func reportClusterRestart(r *review, cluster *workload.Workload) {
 		effects = append(effects, "its jobs come back from their last checkpoints")
 	} else {
 		if stateful > 0 {
-			effects = append(effects, fmt.Sprintf("its stateful jobs (%d) stop with a new savepoint and resume from it", stateful))
+			effects = append(effects,
+				fmt.Sprintf("its stateful jobs (%d) stop with a new savepoint and resume from it", stateful))
 		}
 		if stateless > 0 {
 			effects = append(effects, fmt.Sprintf("its stateless jobs (%d) restart from empty state", stateless))
 		}
 		effects = append(effects, "any job without a FlinkSessionJob is lost")
 	}
-	r.report(editRestarts, "spec", strings.Join(effects, "; ")+".", ifMeant)
+	v.report(editRestarts, "spec", strings.Join(effects, "; ")+".", ifMeant)
 }

@@ -6,87 +6,89 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-var (
-	deploymentChecks = []func(*review){
-		checkSize, checkTemplateLimits, checkNulls, checkVariables,
-		checkUnknownFields, checkDeploymentFields, checkVersion, checkImages, checkConfig, checkReplicas, checkIngress,
-		checkLogFiles, checkResources, checkMemory, checkTemplates, checkHA, checkStorage, checkPlugins, checkApplicationJar,
-		checkJob, checkAutoscaler, checkReferences, checkApacheNeeds, checkDeploymentUpdate, checkOwner,
-		checkLaunch, checkRendering, checkSupported, checkEffect, checkStateCredentials, checkKeys,
-		checkBooleans, checkUpgradeModeChosen,
-	}
-	sessionJobChecks = []func(*review){
-		checkSize, checkNulls, checkVariables,
-		checkUnknownFields, checkDeploymentName, checkConfig, checkSessionJar, checkJob, checkAutoscaler, checkLastState,
-		checkStorage, checkPlugins, checkApacheNeeds, checkSessionJobUpdate, checkOwner, checkSupported, checkEffect, checkStateCredentials, checkKeys,
-		checkBooleans, checkUpgradeModeChosen,
-	}
-	snapshotChecks = []func(*review){checkSize, checkVariables, checkUnknownFields, checkSnapshot, checkStateCredentials}
-)
-
-// Evaluate returns every finding, errors first. An update is refused only for what it introduces: a fault that
-// the old object had too comes back as a warning.
+// Evaluate returns every finding, errors first. An update is refused only for what it introduces: an error that the
+// old object had too comes back as a warning.
 func Evaluate(in Input) []Finding {
-	r := run(in, nil)
-	if in.Old != nil && len(Errors(r.findings)) > 0 {
+	v := runChecks(in, nil)
+	if in.Old != nil && len(Errors(v.findings)) > 0 {
 		before := in
-		before.New, before.Facts.Jar = *in.Old, artifact.Result{}
-		r = run(in, run(before, nil).faults)
+		before.New = *in.Old
+		before.Facts.Jar = artifact.Result{} // The probe was of the new jar.
+		v = runChecks(in, runChecks(before, nil).seen)
 	}
-	checkJobsOnCluster(r)
-	SortErrorsFirst(r.findings)
-	return r.findings
+	checkJobsOnCluster(v)
+	SortErrorsFirst(v.findings)
+	return v.findings
 }
 
-// run applies the checks for the subject's kind. The inherited faults only warn.
-func run(in Input, inherited map[fault]bool) *review {
-	r := &review{Input: in, cluster: in.New.Cluster, job: in.New.Job, ledger: newLedger(inherited, in.SeverityOverride)}
+// runChecks applies the checks for the kind of in.New. An error that is among the inherited ones only warns.
+func runChecks(in Input, inherited map[findingKey]bool) *validation {
+	v := &validation{
+		Input:      in,
+		findingSet: newFindingSet(inherited, in.SeverityOverride),
+		cluster:    in.New.Cluster,
+		job:        in.New.Job,
+		config:     in.New.Config(),
+	}
 	checks := snapshotChecks
 	switch object := in.New.Object.(type) {
 	case *v1beta1.FlinkDeployment:
-		checks, r.deployment = deploymentChecks, object
-		r.config, r.own = r.cluster.Config, r.cluster.Own
-		r.operator = r.cluster.Operator
+		checks = deploymentChecks
+		v.deployment = object
+		v.own = v.cluster.Own
+		v.operator = v.cluster.Operator
 	case *v1beta1.FlinkSessionJob:
-		checks, r.sessionJob = sessionJobChecks, object
-		r.config, r.own = r.job.Config, r.job.Own
-		r.operator = r.job.Operator
+		checks = sessionJobChecks
+		v.sessionJob = object
+		v.own = v.job.Own
+		v.operator = v.job.Operator
 	case *v1beta1.FlinkStateSnapshot:
-		r.snapshot = object
+		v.snapshot = object
 	}
 	switch {
 	case !SpecDecodes(in.New.Object):
-		checks = []func(*review){checkDecodes}
-	case r.own.Err != nil:
-		// Every other rule would judge a configuration that the author did not write.
-		checks = []func(*review){checkSize, checkConfigReadable}
+		checks = []check{checkDecodes}
+	case v.own.Err != nil:
+		// Every other check would look at a configuration that the author did not write.
+		checks = []check{checkSize, checkConfigReadable}
 	}
 	for _, check := range checks {
-		check(r)
+		check(v)
 	}
-	return r
+	return v
 }
 
-// review is one run of the checks over one subject. Of deployment, sessionJob and snapshot, one is set.
-type review struct {
+// validation is one run of the checks over one version of a resource.
+type validation struct {
 	Input
+	findingSet
+
+	// One of these three is the object as it is written, and the others are nil.
 	deployment *v1beta1.FlinkDeployment
 	sessionJob *v1beta1.FlinkSessionJob
 	snapshot   *v1beta1.FlinkStateSnapshot
 
-	cluster  *flink.Cluster
-	job      *flink.Job
+	// cluster is nil for a snapshot, and for a session job whose cluster is not known.
+	cluster *flink.Cluster
+	// job is nil for a snapshot and for a session cluster.
+	job *flink.Job
+	// config is the effective configuration, and operator has the kubernetes.operator.* settings in it.
 	config   flink.Config
 	operator *flink.OperatorSettings
-	own      flink.Layer
-	ledger
+	// own is the resource's own flinkConfiguration, without what it inherits.
+	own flink.Layer
 }
 
-// configKnown reports whether the effective configuration is whole. A session job's is not without its cluster.
-func (r *review) configKnown() bool { return r.cluster != nil && r.cluster.Own.Err == nil }
+// configKnown reports whether the effective configuration is complete. That of a session job needs its cluster.
+func (v *validation) configKnown() bool { return v.cluster != nil && v.cluster.Own.Err == nil }
 
-// owns reports whether the resource itself sets the key, and does not just inherit it.
-func (r *review) owns(key string) bool {
-	_, found := r.own.Config[key]
+// setsKey reports whether the resource itself sets the key, and does not just inherit it.
+func (v *validation) setsKey(key string) bool {
+	_, found := v.own.Config[key]
 	return found
+}
+
+// reportKey is like report, for the field from which a Flink key gets its value.
+func (v *validation) reportKey(rule Rule, key, message, fix string) {
+	v.report(rule, v.config.Field(key), message, fix)
 }

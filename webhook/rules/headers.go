@@ -22,20 +22,24 @@ func (s Subject) jarHeaders() flink.JarHeaders {
 	return s.Cluster.JarHeaders()
 }
 
-func checkInheritedHeaders(r *review, headersKey string) {
-	withheld := r.New.jarHeaders().Withheld
+func checkInheritedHeaders(v *validation, headersKey string) {
+	withheld := v.New.jarHeaders().Withheld
 	if withheld == nil {
 		return
 	}
 	fix := fmt.Sprintf("If they are meant for it, add %s to %s there. Otherwise set %s to \"\" here.",
 		withheld.Host, flink.KeyHeaderHosts, headersKey)
 	switch {
-	case r.GateOnly:
-		// The Apache operator knows no such list, so only a refusal keeps the headers from the host.
-		r.report(jarHeadersExposed.ErrorIf(withheld.ListsHosts), jarField,
-			fmt.Sprintf("the headers in %s would be sent to %s, which is not listed beside them.", withheld.Owner(), withheld.Host), fix)
+	case v.GateOnly:
+		// The Apache operator ignores the list of hosts, so only a refusal keeps the headers from this one.
+		v.report(jarHeadersExposed.ErrorIf(withheld.ListsHosts), jarField,
+			fmt.Sprintf("the headers in %s would be sent to %s, which is not listed beside them.",
+				withheld.Owner(), withheld.Host),
+			fix)
 	case !withheld.ListsHosts:
-		r.report(jarHeadersWithheld, jarField,
-			fmt.Sprintf("the headers in %s are not sent to %s, as no host is listed beside them.", withheld.Owner(), withheld.Host), fix)
+		v.report(jarHeadersWithheld, jarField,
+			fmt.Sprintf("the headers in %s are not sent to %s, as no host is listed beside them.",
+				withheld.Owner(), withheld.Host),
+			fix)
 	}
 }

@@ -23,40 +23,133 @@ const (
 )
 
 var inputRows = []row{
-	{"spec-too-large", refuse, app, ``, withLog(1401), withLog(1398), "limit of 1400 KiB"},
-	{"pod-template-past-limit", refuse, app, ``, tinyQuantity, `pod: {volumes: [{name: v, emptyDir: {sizeLimit: "1e9"}}]}`, "exponent of 3 digits"},
-	{"resource-invalid", refuse, app, ``, `spec: {taskManager: {resource: {ephemeralStorage: "1e-999999999"}}}`, ``, "exponent of 3 digits"},
-	{"config-value-missing", warn, app, ``,
-		`metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec":{"flinkConfiguration":{"s3.endpoint":null}}}'}}`,
-		`metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec":{"job":null}}'}}`, "has left it out"},
-	{"config-value-missing", refuse, app, ``, `config: {orders.topics: [a, null]}`, `config: {orders.topics: [a, "null"]}`, "lacks a value"},
-	{"config-value-boolean", refuse, app, ``, `config: {restart-strategy.type: off}`, `config: {restart-strategy.type: "off"}`, "in quotes"},
-	{"config-value-boolean", refuse, job, ``, `config: {restart-strategy: no}`, `config: {pipeline.object-reuse: off, orders.audit: off}`, "in quotes"},
-	{"variable-unfilled", refuse, app, ``, `job: {jarURI: "${JAR}"}`, `job: {args: ["${JAR}"]}`, "spec.job.jarURI"},
-	{"variable-unfilled", refuse, app, ``, `job: {jarURI: "local:///opt/$JAR_NAME"}`, `job: {jarURI: "https://jars.example.com/$web/a.jar?sig=$ABC"}`, "envsubst"},
-	{"variable-unfilled", refuse, job, ``, `job: {jarURI: "https://jars.example.com/$(VERSION)/a.jar"}`, ``, "envsubst"},
-	{"variable-unfilled", refuse, app, ``, `job: {entryClass: "$MAIN"}`, `job: {entryClass: "com.example.Jobs$ETL"}`, "entryClass"},
-	{"variable-unfilled", warn, app, ``, `job: {initialSavepointPath: "s3://state/{{ .Values.from }}"}`, ``, "initialSavepointPath"},
-	{"variable-unfilled", refuse, app, ``, `job: {jarURI: "local:///opt/${JAR:-a.jar}"}`, ``, "spec.job.jarURI"},
-	{"variable-unfilled", refuse, app, ``, `pod: {initContainers: [{name: fetch, image: "${IMAGE}"}]}`, `pod: {initContainers: [{name: fetch, image: curl, args: ["${URL}"]}]}`, "initContainers[0].image"},
-	{"variable-unfilled", refuse, snapshot, ``, `spec: {savepoint: {path: "s3://state/${NAME}"}}`, `spec: {savepoint: {path: "s3://state/${NAME}/savepoint-1", alreadyExists: true}}`, "spec.savepoint.path"},
-	{"variable-unfilled", refuse, snapshot, `app: {config: {execution.checkpointing.savepoint-dir: "s3://state/${ENV}"}}`, `spec: {savepoint: {path: "s3://state/${NAME}"}}`, `spec: {savepoint: {path: "s3://state/${ENV}"}}`, "spec.savepoint.path"},
-	{"variable-unfilled", refuse, app, ``, dirVariable, ``, "execution.checkpointing.dir"},
-	{"variable-unfilled", refuse, app, ``, `config: {state.savepoints.dir: "s3://state/$TEAM"}`, ``, "state.savepoints.dir"},
-	{"variable-unfilled", warn, app, ``, `config: {orders.url: "${URL}"}`, `config: {env.java.opts.all: "-Dpod=${POD}", s3.access-key: "${env.KEY}"}`, "orders.url"},
+	{
+		rule: "spec-too-large", want: refuse, on: app,
+		bad:  withLog(1401),
+		good: withLog(1398),
+		says: "limit of 1400 KiB",
+	},
+	{
+		rule: "pod-template-past-limit", want: refuse, on: app,
+		bad:  tinyQuantity,
+		good: `pod: {volumes: [{name: v, emptyDir: {sizeLimit: "1e9"}}]}`,
+		says: "exponent of 3 digits",
+	},
+	{
+		rule: "resource-invalid", want: refuse, on: app,
+		bad:  `spec: {taskManager: {resource: {ephemeralStorage: "1e-999999999"}}}`,
+		says: "exponent of 3 digits",
+	},
+	{
+		rule: "config-value-missing", want: warn, on: app,
+		bad: `metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: ` +
+			`'{"spec":{"flinkConfiguration":{"s3.endpoint":null}}}'}}`,
+		good: `metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec":{"job":null}}'}}`,
+		says: "has left it out",
+	},
+	{
+		rule: "config-value-missing", want: refuse, on: app,
+		bad:  `config: {orders.topics: [a, null]}`,
+		good: `config: {orders.topics: [a, "null"]}`,
+		says: "lacks a value",
+	},
+	{
+		rule: "config-value-boolean", want: refuse, on: app,
+		bad:  `config: {restart-strategy.type: off}`,
+		good: `config: {restart-strategy.type: "off"}`,
+		says: "in quotes",
+	},
+	{
+		rule: "config-value-boolean", want: refuse, on: job,
+		bad:  `config: {restart-strategy: no}`,
+		good: `config: {pipeline.object-reuse: off, orders.audit: off}`,
+		says: "in quotes",
+	},
+	{
+		rule: "variable-unfilled", want: refuse, on: app,
+		bad:  `job: {jarURI: "${JAR}"}`,
+		good: `job: {args: ["${JAR}"]}`,
+		says: "spec.job.jarURI",
+	},
+	{
+		rule: "variable-unfilled", want: refuse, on: app,
+		bad:  `job: {jarURI: "local:///opt/$JAR_NAME"}`,
+		good: `job: {jarURI: "https://jars.example.com/$web/a.jar?sig=$ABC"}`,
+		says: "envsubst",
+	},
+	{
+		rule: "variable-unfilled", want: refuse, on: job,
+		bad:  `job: {jarURI: "https://jars.example.com/$(VERSION)/a.jar"}`,
+		says: "envsubst",
+	},
+	{
+		rule: "variable-unfilled", want: refuse, on: app,
+		bad:  `job: {entryClass: "$MAIN"}`,
+		good: `job: {entryClass: "com.example.Jobs$ETL"}`,
+		says: "entryClass",
+	},
+	{
+		rule: "variable-unfilled", want: warn, on: app,
+		bad:  `job: {initialSavepointPath: "s3://state/{{ .Values.from }}"}`,
+		says: "initialSavepointPath",
+	},
+	{
+		rule: "variable-unfilled", want: refuse, on: app,
+		bad:  `job: {jarURI: "local:///opt/${JAR:-a.jar}"}`,
+		says: "spec.job.jarURI",
+	},
+	{
+		rule: "variable-unfilled", want: refuse, on: app,
+		bad:  `pod: {initContainers: [{name: fetch, image: "${IMAGE}"}]}`,
+		good: `pod: {initContainers: [{name: fetch, image: curl, args: ["${URL}"]}]}`,
+		says: "initContainers[0].image",
+	},
+	{
+		rule: "variable-unfilled", want: refuse, on: snapshot,
+		bad:  `spec: {savepoint: {path: "s3://state/${NAME}"}}`,
+		good: `spec: {savepoint: {path: "s3://state/${NAME}/savepoint-1", alreadyExists: true}}`,
+		says: "spec.savepoint.path",
+	},
+	{
+		rule: "variable-unfilled", want: refuse, on: snapshot,
+		given: `app: {config: {execution.checkpointing.savepoint-dir: "s3://state/${ENV}"}}`,
+		bad:   `spec: {savepoint: {path: "s3://state/${NAME}"}}`,
+		good:  `spec: {savepoint: {path: "s3://state/${ENV}"}}`,
+		says:  "spec.savepoint.path",
+	},
+	{
+		rule: "variable-unfilled", want: refuse, on: app,
+		bad:  dirVariable,
+		says: "execution.checkpointing.dir",
+	},
+	{
+		rule: "variable-unfilled", want: refuse, on: app,
+		bad:  `config: {state.savepoints.dir: "s3://state/$TEAM"}`,
+		says: "state.savepoints.dir",
+	},
+	{
+		rule: "variable-unfilled", want: warn, on: app,
+		bad:  `config: {orders.url: "${URL}"}`,
+		good: `config: {env.java.opts.all: "-Dpod=${POD}", s3.access-key: "${env.KEY}"}`,
+		says: "orders.url",
+	},
 }
 
 func TestAnotherImageMayFillAVariableOfItsContainer(t *testing.T) {
 	const defined = `config: {containerized.master.env.BUCKET: state}`
-	findings := newScene(t, app, false, dirVariable, defined).judge()
+	findings := newFixture(t, app, false, dirVariable, defined).validate()
 	assert.Empty(t, refusing(findings))
-	assert.Len(t, of("variable-unfilled", findings), 1)
-	assert.Contains(t, refusing(newScene(t, app, false, dirVariable, defined, stockImage).judge()), "variable-unfilled")
+	assert.Len(t, ofRule("variable-unfilled", findings), 1)
+	assert.Contains(t, refusing(newFixture(t, app, false, dirVariable, defined, stockImage).validate()),
+		"variable-unfilled")
 }
 
 func refusingUpdate(t *testing.T, old string, edits ...string) []string {
-	before, after := newScene(t, app, false, old), newScene(t, app, false, append([]string{old}, edits...)...)
-	return refusing(after.judgeRequest(admission.Request{Old: before.object(app, before.edits...), New: after.object(app, after.edits...)}))
+	before := newFixture(t, app, false, old)
+	after := newFixture(t, app, false, append([]string{old}, edits...)...)
+	return refusing(after.validateRequest(admission.Request{
+		Old: before.object(app, before.edits...), New: after.object(app, after.edits...),
+	}))
 }
 
 func TestAResourceThatIsTooLargeMayNotGrow(t *testing.T) {

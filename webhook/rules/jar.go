@@ -12,10 +12,13 @@ import (
 )
 
 var (
-	jarAddressInvalid  = define("jar-address-invalid", Error, "`jarURI` is malformed.")
-	jarSchemeInvalid   = define("jar-scheme-unsupported", Error, "The cluster's mode and Flink version, or the controller, cannot load a jar by that scheme.")
-	jarOnOneRole       = define("jar-on-one-role", Error, "A session job's `local://` jar lies on a volume that only one role mounts.")
-	entryClassRequired = define("entry-class-required", Error, "There is no `entryClass`, and no manifest that names a main class.")
+	jarAddressInvalid = define("jar-address-invalid", Error, "`jarURI` is malformed.")
+	jarSchemeInvalid  = define("jar-scheme-unsupported", Error,
+		"The cluster's mode and Flink version, or the controller, cannot load a jar by that scheme.")
+	jarOnOneRole = define("jar-on-one-role", Error,
+		"A session job's `local://` jar lies on a volume that only one role mounts.")
+	entryClassRequired = define("entry-class-required", Error,
+		"There is no `entryClass`, and no manifest that names a main class.")
 )
 
 const jarField = "spec.job.jarURI"
@@ -36,96 +39,108 @@ func wellFormed(uri string) bool {
 	}
 }
 
-func checkJarAddress(r *review) bool {
-	uri := r.job.Spec.JarURI
+// checkJarAddress reports whether the address is well-formed. If it is not, no other check looks at it.
+func checkJarAddress(v *validation) bool {
+	uri := v.job.Spec.JarURI
 	if wellFormed(uri) {
 		return true
 	}
 	fix := "Write it like https://host/path/job.jar, with blanks as %20."
-	if jar := r.job.Jar(); jar.InImage() || jar.OnDisk() {
+	if jar := v.job.Jar(); jar.InImage() || jar.OnDisk() {
 		fix = "Write it with three slashes, as in local:///opt/flink/usrlib/job.jar, and blanks as %20."
 	}
-	r.report(jarAddressInvalid, jarField, quote(address(uri))+" is not a well-formed address.", fix)
+	v.report(jarAddressInvalid, jarField, quote(redacted(uri))+" is not a well-formed address.", fix)
 	return false
 }
 
-func checkApplicationJar(r *review) {
-	if r.job == nil || r.job.Spec.JarURI == "" || !checkJarAddress(r) {
+func checkApplicationJar(v *validation) {
+	if v.job == nil || v.job.Spec.JarURI == "" || !checkJarAddress(v) {
 		return
 	}
-	const bringIt = "Put the jar into the image, or fetch it with an init container, and use local://"
-	jar, shown := r.job.Jar(), address(r.job.Spec.JarURI)
+	const useLocal = "Put the jar into the image, or fetch it with an init container, and use local://"
+	jar := v.job.Jar()
+	shown := redacted(v.job.Spec.JarURI)
 	switch {
 	case jar.InImage():
-	case r.cluster.Mode == v1beta1.ModeStandalone:
+	case v.cluster.Mode == v1beta1.ModeStandalone:
 		if jar.Scheme != "file" && !jar.OverHTTP() {
-			r.report(jarSchemeInvalid, jarField, "a standalone application loads its jar from the classpath, which cannot hold "+shown+".",
-				bringIt+", or use mode native.")
+			v.report(jarSchemeInvalid, jarField,
+				"a standalone application loads its jar from the classpath, which cannot hold "+shown+".",
+				useLocal+", or use mode native.")
 		}
-	case r.cluster.Version.Before(flink.V1_19):
-		r.report(jarSchemeInvalid, jarField, fmt.Sprintf("Flink %s starts an application only from a local:// jar, not from %s.", r.cluster.Version, shown),
-			bringIt+", or use Flink 1.19 or later.")
-	case jar.Scheme == "http" && !r.config.Bool(flink.KeyRawHTTP, false):
-		r.report(jarSchemeInvalid, jarField, "Flink does not fetch "+shown+" over plain http unless it is told to.",
+	case v.cluster.Version.Before(flink.V1_19):
+		v.report(jarSchemeInvalid, jarField,
+			fmt.Sprintf("Flink %s starts an application only from a local:// jar, not from %s.", v.cluster.Version, shown),
+			useLocal+", or use Flink 1.19 or later.")
+	case jar.Scheme == "http" && !v.config.Bool(flink.KeyRawHTTP, false):
+		v.report(jarSchemeInvalid, jarField,
+			"Flink does not fetch "+shown+" over plain http unless it is told to.",
 			"Use https, or set "+flink.KeyRawHTTP+": true.")
 	}
-	checkApplicationProbe(r)
+	checkApplicationProbe(v)
 }
 
-func checkSessionJar(r *review) {
-	if r.sessionJob.Spec.Job == nil {
+func checkSessionJar(v *validation) {
+	if v.sessionJob.Spec.Job == nil {
 		return
 	}
-	spec, jar := r.job.Spec, r.job.Jar()
+	spec := v.job.Spec
+	jar := v.job.Jar()
 	switch {
 	case spec.JarURI == "":
 		if spec.EntryClass == "" {
-			r.report(entryClassRequired, "spec.job.entryClass", "the job has neither a jarURI nor an entryClass.",
+			v.report(entryClassRequired, "spec.job.entryClass",
+				"the job has neither a jarURI nor an entryClass.",
 				"Set jarURI, or name in entryClass a class that is on the cluster's classpath.")
 		}
-	case !checkJarAddress(r):
+	case !checkJarAddress(v):
 	case jar.InImage():
-		checkJarInPods(r)
+		checkJarInPods(v)
 	case slices.Contains(downloadSchemes, jar.Scheme):
-		checkSessionProbe(r)
+		checkSessionProbe(v)
 	case jar.OnDisk():
-		r.report(jarSchemeInvalid.ErrorIf(!r.GateOnly || jar.Scheme == ""), jarField,
-			address(spec.JarURI)+" would be read from the controller's own disk, not from the Flink pods.",
+		v.report(jarSchemeInvalid.ErrorIf(!v.GateOnly || jar.Scheme == ""), jarField,
+			redacted(spec.JarURI)+" would be read from the controller's own disk, not from the Flink pods.",
 			"Use local:// for a jar inside the pods, or publish it and use https://.")
 	default:
-		r.report(jarSchemeInvalid.ErrorIf(!r.GateOnly), jarField, "Sluice does not fetch jars by the scheme "+quote(jar.Scheme)+".",
+		v.report(jarSchemeInvalid.ErrorIf(!v.GateOnly), jarField,
+			"Sluice does not fetch jars by the scheme "+quote(jar.Scheme)+".",
 			"Use "+strings.Join(downloadSchemes, ", ")+" or local.")
 	}
 }
 
-func checkJarInPods(r *review) {
+// checkJarInPods is for a session job with a local:// jar.
+func checkJarInPods(v *validation) {
 	const publish = "Publish the jar and use https://"
-	if r.GateOnly {
-		r.report(jarSchemeInvalid, jarField, "the Apache operator cannot run a session job from a local:// jar.",
+	if v.GateOnly {
+		v.report(jarSchemeInvalid, jarField,
+			"the Apache operator cannot run a session job from a local:// jar.",
 			publish+", or put the jar into /opt/flink/lib and leave jarURI out.")
 		return
 	}
-	if r.job.Spec.EntryClass == "" {
-		r.report(entryClassRequired, "spec.job.entryClass", "the manifest of a jar inside the pods cannot be read, and there is no entryClass.",
+	if v.job.Spec.EntryClass == "" {
+		v.report(entryClassRequired, "spec.job.entryClass",
+			"the manifest of a jar inside the pods cannot be read, and there is no entryClass.",
 			"Set entryClass to the job's main class.")
 	}
-	if r.cluster == nil {
+	if v.cluster == nil {
 		return
 	}
-	if r.cluster.Version.Before(flink.V1_17) {
-		r.report(jarSchemeInvalid, jarField, fmt.Sprintf("Flink %s cannot be told to run a session job from a local:// jar.", r.cluster.Version),
+	if v.cluster.Version.Before(flink.V1_17) {
+		v.report(jarSchemeInvalid, jarField,
+			fmt.Sprintf("Flink %s cannot be told to run a session job from a local:// jar.", v.cluster.Version),
 			publish+", or use Flink 1.17 or later.")
 	}
-	manager, workers, jar := &r.cluster.JobManager, &r.cluster.TaskManager, r.job.Jar()
-	onManager, onWorkers := mountOf(manager, jar) != nil, mountOf(workers, jar) != nil
-	if onManager != onWorkers && !manager.Unreadable && !workers.Unreadable {
-		has, lacks := manager, workers
-		if onWorkers {
-			has, lacks = workers, manager
-		}
-		r.report(jarOnOneRole, jarField,
+	has := &v.cluster.JobManager
+	lacks := &v.cluster.TaskManager
+	if mountOf(has, v.job.Jar()) == nil {
+		has, lacks = lacks, has
+	}
+	onOneRole := mountOf(has, v.job.Jar()) != nil && mountOf(lacks, v.job.Jar()) == nil
+	if onOneRole && !has.Unreadable && !lacks.Unreadable {
+		v.report(jarOnOneRole, jarField,
 			fmt.Sprintf("%s lies on a volume that the %s mounts and the %s does not, and both load the jar.",
-				address(r.job.Spec.JarURI), has.Name.Title(), lacks.Name.Title()),
-			"Move the volume, its mount and what fills it to "+r.templateOf(r.cluster.Roles())+".")
+				redacted(v.job.Spec.JarURI), has.Name.Title(), lacks.Name.Title()),
+			"Move the volume, its mount and what fills it to "+v.templateOf(v.cluster.Roles())+".")
 	}
 }

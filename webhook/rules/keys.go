@@ -9,81 +9,71 @@ import (
 )
 
 var (
-	configKeyMisspelt    = define("config-key-misspelt", Warning, "A key is a near miss of one of Flink's, which ignores it in silence.")
-	configKeyUnavailable = define("config-key-unavailable", Warning, "A key was removed before this version of Flink, or came after it.")
-	configValueType      = define("config-value-type", Error, "Flink cannot parse the value of one of its keys. A warning unless every job reads that key.")
+	configKeyMisspelt = define("config-key-misspelt", Warning,
+		"A key is a near miss of one of Flink's, which ignores it in silence.")
+	configKeyUnavailable = define("config-key-unavailable", Warning,
+		"A key was removed before this version of Flink, or came after it.")
+	configValueType = define("config-value-type", Error,
+		"Flink cannot parse the value of one of its keys. A warning unless every job reads that key.")
 )
 
-// maxKeySearches bounds the time that a manifest with thousands of keys of its own can take.
+// maxKeySearches limits the searches for a similar key, so that a manifest with thousands of its own keys stays quick.
 const maxKeySearches = 100
 
-// checkKeys runs after the rules that know more about particular keys, and leaves their faults to them.
-func checkKeys(r *review) {
-	var version flink.Version
-	if r.cluster != nil {
-		version = r.cluster.Version
-	}
-	release, searches := options.ForVersion(version), 0
-	for _, key := range r.own.Config.Keys() {
-		setting := r.own.Config[key]
-		if flink.IsControllerKey(key) || r.faultyFields[setting.Field()] {
+// checkKeys compares keys and values with the catalogue of Flink's options. It runs after the checks that know more
+// about particular keys, and passes over the fields that they have reported.
+func checkKeys(v *validation) {
+	version := v.New.Version()
+	release := options.ForVersion(version)
+	searches := 0
+	for _, key := range v.own.Config.Keys() {
+		setting := v.own.Config[key]
+		if flink.IsControllerKey(key) || v.fieldsWithErrors[setting.Field()] {
 			continue
 		}
-		read := setting.Written
-		if !r.GateOnly {
-			read = flink.KeyForVersion(version, key)
+		// Sluice renames a key for the release. The Apache operator passes it on as it is written.
+		readAs := setting.Written
+		if !v.GateOnly {
+			readAs = flink.KeyForVersion(version, key)
 		}
-		if release.Has(read) {
-			checkValueType(r, release, read, key)
-		} else if place, found := release.FindInOtherRelease(read); found {
-			reportUnavailable(r, setting, version, place)
-		} else if searches++; searches <= maxKeySearches {
-			if meant := release.Nearest(read); meant != "" {
-				r.report(configKeyMisspelt, setting.Field(), "Flink has no key "+quote(setting.Written)+", and ignores it.", "Did you mean "+meant+"?")
+		if release.Has(readAs) {
+			checkValueType(v, release, key, readAs)
+		} else if other, found := release.FindInOtherRelease(readAs); found {
+			reportUnavailable(v, setting, other)
+		} else if searches < maxKeySearches {
+			searches++
+			if meant := release.Nearest(readAs); meant != "" {
+				v.report(configKeyMisspelt, setting.Field(),
+					"Flink has no key "+quote(setting.Written)+", and ignores it.",
+					"Did you mean "+meant+"?")
 			}
 		}
 	}
 }
 
-func checkValueType(r *review, release options.Release, read, key string) {
-	value := r.own.Config.Text(key)
-	// An image's entry point may fill in a variable.
-	if value == "" || strings.Contains(value, "$") || valueShapes[key] != nil {
+func checkValueType(v *validation, release options.Release, key, readAs string) {
+	want, fatal := wantedByFlink(release, key, readAs, v.own.Config.Text(key))
+	if want == "" {
 		return
 	}
-	if misfit, found := release.CheckType(read, value); found {
-		// What a session job sets for its cluster is not read.
-		r.report(configValueType.ErrorIf(misfit.Fatal && (r.deployment != nil || readForEachJob(key))), r.own.Config.Field(key),
-			"Flink cannot parse the value of "+key+", and fails when it reads it.", "Give "+misfit.Want+".")
-	}
+	// Of a session job's keys, Flink reads only those about the job.
+	isRead := v.deployment != nil || strings.HasPrefix(key, "execution.") || strings.HasPrefix(key, "pipeline.")
+	v.report(configValueType.ErrorIf(fatal && isRead), v.own.Config.Field(key),
+		"Flink cannot parse the value of "+key+", and fails when it reads it.",
+		"Give "+want+".")
 }
 
-// WantedValue describes the values of a key, if this one fits it in no version of Flink. Otherwise it returns "".
-func WantedValue(key, value string) string {
-	if value = strings.TrimSpace(value); value == "" || strings.Contains(value, "$") {
-		return ""
+func reportUnavailable(v *validation, setting flink.Setting, other options.OtherRelease) {
+	cause := fmt.Sprintf("it is a key of later releases, such as %s", other.Version)
+	fix := "Remove it, or use a newer Flink."
+	if other.Removed {
+		cause = fmt.Sprintf("it was removed after %s", other.Version)
+		fix = "Remove it, and see Flink's release notes for what replaces it."
 	}
-	if shape := valueShapes[key]; shape != nil {
-		if err := shape(value); err != nil {
-			return err.Error()
-		}
-		return ""
+	if other.Instead != "" {
+		fix = "Use " + other.Instead + "."
 	}
-	misfit, _ := options.ForVersion(flink.Version{}).CheckType(key, value)
-	return misfit.Want
-}
-
-func readForEachJob(key string) bool {
-	return strings.HasPrefix(key, "execution.") || strings.HasPrefix(key, "pipeline.")
-}
-
-func reportUnavailable(r *review, setting flink.Setting, version flink.Version, place options.OtherRelease) {
-	cause, fix := fmt.Sprintf("it is a key of later releases, such as %s", place.Version), "Remove it, or use a newer Flink."
-	if place.Removed {
-		cause, fix = fmt.Sprintf("it was removed after %s", place.Version), "Remove it, and see Flink's release notes for what replaces it."
-	}
-	if place.Instead != "" {
-		fix = "Use " + place.Instead + "."
-	}
-	r.report(configKeyUnavailable, setting.Field(), fmt.Sprintf("Flink %s ignores %s: %s.", version, setting.Written, cause), fix)
+	v.report(configKeyUnavailable, setting.Field(),
+		fmt.Sprintf("Flink %s ignores %s: %s.", v.New.Version(), setting.Written, cause),
+		fix)
 }

@@ -15,54 +15,71 @@ func flinkContainer(fields string) string {
 	return `pod: {containers: [{name: flink-main-container, ` + fields + `}], volumes: [{name: own, emptyDir: {}}]}`
 }
 
-const inStandaloneMode = `spec: {mode: standalone}`
-
 var launchRows = []row{
 	{
-		"config-overridden", refuse, app, ``,
-		entrypointArgs("-Dhigh-availability.type=none"), entrypointArgs(`-Ds3.secret-key="$KEY"`),
-		"overrides high-availability.type",
+		rule: "config-overridden", want: refuse, on: app,
+		bad:  entrypointArgs("-Dhigh-availability.type=none"),
+		good: entrypointArgs(`-Ds3.secret-key="$KEY"`),
+		says: "overrides high-availability.type",
 	},
 	{
-		"config-overridden", refuse, session, ``,
-		`config: {kubernetes.taskmanager.entrypoint.args: "-D state.checkpoints.dir=file:///tmp"}`, ``,
-		"write the setting in flinkConfiguration",
+		rule: "config-overridden", want: refuse, on: session,
+		bad:  `config: {kubernetes.taskmanager.entrypoint.args: "-D state.checkpoints.dir=file:///tmp"}`,
+		says: "write the setting in flinkConfiguration",
 	},
 	{
-		"config-overridden", refuseGate, app, inStandaloneMode,
-		`job: {args: [-Dparallelism.default=500]}`, `job: {args: [--rate, -Dparallelism.default=500]}`,
-		"spec.job.args",
+		rule: "config-overridden", want: refuseGateOnly, on: app,
+		given: standalone,
+		bad:   `job: {args: [-Dparallelism.default=500]}`,
+		good:  `job: {args: [--rate, -Dparallelism.default=500]}`,
+		says:  "spec.job.args",
 	},
 	{
-		"config-overridden", refuse, app, inStandaloneMode,
-		`job: {args: [--rate, -Djobmanager.memory.heap.size=1m]}`, `job: {args: [--rate, -Dorders.size=1m]}`,
-		"jobmanager.memory.heap.size",
-	},
-	{"config-bypassed", refuse, app, ``, entrypointArgs("$OPTIONS"), entrypointArgs("-Dk=v"), "-Dkey=value"},
-	{"config-bypassed", warn, app, ``, entrypointArgs("-Dk=$V"), entrypointArgs(`-Dk="$V"`), "double quotes"},
-	{
-		"config-bypassed", refuse, app, ``,
-		flinkContainer(`env: [{name: FLINK_CONF_DIR, value: /own}]`), flinkContainer(`envFrom: [{secretRef: {name: keys}}]`),
-		"FLINK_CONF_DIR",
+		rule: "config-overridden", want: refuse, on: app,
+		given: standalone,
+		bad:   `job: {args: [--rate, -Djobmanager.memory.heap.size=1m]}`,
+		good:  `job: {args: [--rate, -Dorders.size=1m]}`,
+		says:  "jobmanager.memory.heap.size",
 	},
 	{
-		"config-bypassed", refuse, app, ``,
-		flinkContainer(`volumeMounts: [{name: own, mountPath: /opt/flink/conf/config.yaml, subPath: c}]`),
-		flinkContainer(`volumeMounts: [{name: own, mountPath: /opt/flink/conf/core-site.xml, subPath: c}]`),
-		"hides the configuration",
+		rule: "config-bypassed", want: refuse, on: app,
+		bad:  entrypointArgs("$OPTIONS"),
+		good: entrypointArgs("-Dk=v"),
+		says: "-Dkey=value",
 	},
 	{
-		"config-variable-ignored", warn, app, ``,
-		flinkContainer(`env: [{name: FLINK_PROPERTIES, value: "a: b"}]`), flinkContainer(`env: [{name: TZ, value: UTC}]`),
-		"FLINK_PROPERTIES",
+		rule: "config-bypassed", want: warn, on: app,
+		bad:  entrypointArgs("-Dk=$V"),
+		good: entrypointArgs(`-Dk="$V"`),
+		says: "double quotes",
+	},
+	{
+		rule: "config-bypassed", want: refuse, on: app,
+		bad:  flinkContainer(`env: [{name: FLINK_CONF_DIR, value: /own}]`),
+		good: flinkContainer(`envFrom: [{secretRef: {name: keys}}]`),
+		says: "FLINK_CONF_DIR",
+	},
+	{
+		rule: "config-bypassed", want: refuse, on: app,
+		bad:  flinkContainer(`volumeMounts: [{name: own, mountPath: /opt/flink/conf/config.yaml, subPath: c}]`),
+		good: flinkContainer(`volumeMounts: [{name: own, mountPath: /opt/flink/conf/core-site.xml, subPath: c}]`),
+		says: "hides the configuration",
+	},
+	{
+		rule: "config-variable-ignored", want: warn, on: app,
+		bad:  flinkContainer(`env: [{name: FLINK_PROPERTIES, value: "a: b"}]`),
+		good: flinkContainer(`env: [{name: TZ, value: UTC}]`),
+		says: "FLINK_PROPERTIES",
 	},
 }
 
 func TestAnOldOverrideCannotTakeANewValue(t *testing.T) {
 	inModes(t, func(t *testing.T, gateOnly bool) {
 		old := entrypointArgs("-Dparallelism.default=2")
-		judge := func(edit string) []string { return refusing(newScene(t, app, gateOnly, old, `old: {}`, edit).judge()) }
-		assert.Empty(t, judge(entrypointArgs("-Dparallelism.default=2 -Dk=v")))
-		assert.Equal(t, []string{"config-overridden"}, judge(entrypointArgs("-Dparallelism.default=500")))
+		refusals := func(edit string) []string {
+			return refusing(newFixture(t, app, gateOnly, old, `old: {}`, edit).validate())
+		}
+		assert.Empty(t, refusals(entrypointArgs("-Dparallelism.default=2 -Dk=v")))
+		assert.Equal(t, []string{"config-overridden"}, refusals(entrypointArgs("-Dparallelism.default=500")))
 	})
 }

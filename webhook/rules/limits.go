@@ -30,7 +30,7 @@ func TooLarge(object v1beta1.Object) bool { return storedSize(object) > maxStore
 
 // storedSize is the size of a resource once its status holds the spec as lastReconciledSpec and lastStableSpec.
 func storedSize(object v1beta1.Object) int {
-	// What came from JSON goes back to it.
+	// The object was decoded from JSON, so its parts encode without an error.
 	var spec, recorded []byte
 	var meta metav1.ObjectMeta
 	switch object := object.(type) {
@@ -45,47 +45,44 @@ func storedSize(object v1beta1.Object) int {
 	case *v1beta1.FlinkStateSnapshot:
 		meta = object.ObjectMeta
 		spec, _ = json.Marshal(object.Spec)
-		recorded = spec // Its status has no record, but may repeat its path.
+		recorded = spec // A snapshot's status does not hold its spec, but may repeat its path.
 	}
 	meta.ManagedFields = nil // The API server drops them from an object that would not fit.
 	metadata, _ := json.Marshal(meta)
 	return len(metadata) + len(spec) + 2*len(recorded)
 }
 
-func checkSize(r *review) {
-	size := storedSize(r.New.Object)
+func checkSize(v *validation) {
+	size := storedSize(v.New.Object)
 	if size <= maxStoredSize {
 		return
 	}
-	message := fmt.Sprintf("with the two copies of its spec that its status holds, the resource is past the limit of %d KiB.",
+	message := fmt.Sprintf(
+		"with the two copies of its spec that its status holds, the resource is past the limit of %d KiB.",
 		maxStoredSize/kibibyte)
-	if r.Old != nil && size > storedSize(r.Old.Object)+smallGrowth {
-		r.treatAsNew(specTooLarge, message)
+	if v.Old != nil && size > storedSize(v.Old.Object)+smallGrowth {
+		v.treatAsNew(specTooLarge, message)
 	}
-	r.report(specTooLarge, "spec", message,
+	v.report(specTooLarge, "spec", message,
 		fmt.Sprintf("It would take %d KiB: move large values into a ConfigMap or the image.", size/kibibyte))
 }
 
-func checkTemplateLimits(r *review) {
-	excess := r.cluster.TemplateLimitError()
-	if excess == nil {
+func checkTemplateLimits(v *validation) {
+	limitErr := v.cluster.TemplateLimitError()
+	if limitErr == nil {
 		return
 	}
-	message := shorten(excess.Field, maxQuoted) + " " + excess.Cause + "."
-	if asksForDeploy(r) {
-		// The cluster would be stopped, and could not be deployed again.
-		r.treatAsNew(templatePastLimit, message)
+	message := shorten(limitErr.Field) + " " + limitErr.Cause + "."
+	if asksForDeploy(v) {
+		// The edit would stop the cluster, which then could not be deployed again.
+		v.treatAsNew(templatePastLimit, message)
 	}
-	r.report(templatePastLimit, excess.Field, message, "Bring it within the limit; Sluice does not read the template until then.")
+	v.report(templatePastLimit, limitErr.Field, message,
+		"Bring it within the limit; Sluice does not read the template until then.")
 }
 
 // asksForDeploy reports whether an update changes the spec of a cluster that is to run.
-func asksForDeploy(r *review) bool {
-	suspended := r.job != nil && r.job.Spec.State == v1beta1.JobSuspended
-	return r.Old != nil && !suspended && !reflect.DeepEqual(r.Old.Cluster.Spec, r.cluster.Spec)
-}
-
-// treatAsNew lets a fault refuse an update although the old object had it too.
-func (r *review) treatAsNew(rule Rule, message string) {
-	delete(r.inherited, fault{rule, oneLine(message)})
+func asksForDeploy(v *validation) bool {
+	suspended := v.job != nil && v.job.Spec.State == v1beta1.JobSuspended
+	return v.Old != nil && !suspended && !reflect.DeepEqual(v.Old.Cluster.Spec, v.cluster.Spec)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// Needs are the facts that are worth gathering for an Input, beyond its target and its owner.
+// Needs are the facts that are worth fetching for an Input, besides its target and its owner.
 type Needs struct {
 	Claims     []string
 	ConfigMaps []string
@@ -31,8 +31,10 @@ func (in Input) Needs() Needs {
 	if cluster == nil {
 		return needs
 	}
-	if _, own := in.New.Object.(*v1beta1.FlinkDeployment); own {
-		needs.Claims, needs.ConfigMaps, needs.Accounts = claimsOf(cluster), configMapsOf(cluster), cluster.RequiredPermissions()
+	if _, isDeployment := in.New.Object.(*v1beta1.FlinkDeployment); isDeployment {
+		needs.Claims = claimsOf(cluster)
+		needs.ConfigMaps = configMapsOf(cluster)
+		needs.Accounts = cluster.RequiredPermissions()
 		needs.Jobs = in.Old != nil && in.Old.SessionCluster() != nil
 	}
 	for _, dir := range stateDirs(in.New) {
@@ -45,7 +47,8 @@ func (in Input) Needs() Needs {
 			}
 		}
 	}
-	needs.Claims, needs.Buckets = distinct(needs.Claims), distinct(needs.Buckets)
+	needs.Claims = distinct(needs.Claims)
+	needs.Buckets = distinct(needs.Buckets)
 	return needs
 }
 
@@ -62,17 +65,18 @@ func (in Input) jarToProbe() *artifact.Request {
 			return nil
 		}
 	}
-	request := &artifact.Request{Namespace: in.New.Object.GetNamespace(), URI: job.Spec.JarURI, EntryClass: job.Spec.EntryClass}
-	_, session := in.New.Object.(*v1beta1.FlinkSessionJob)
-	switch jar := job.Jar(); {
-	case !wellFormed(job.Spec.JarURI):
-		return nil
-	case session && slices.Contains(downloadSchemes, jar.Scheme), jar.OverHTTP():
-		request.Headers = in.New.jarHeaders().Send
-	default:
+	_, isSessionJob := in.New.Object.(*v1beta1.FlinkSessionJob)
+	jar := job.Jar()
+	canFetch := jar.OverHTTP() || isSessionJob && slices.Contains(downloadSchemes, jar.Scheme)
+	if !canFetch || !wellFormed(job.Spec.JarURI) {
 		return nil
 	}
-	return request
+	return &artifact.Request{
+		Namespace:  in.New.Object.GetNamespace(),
+		URI:        job.Spec.JarURI,
+		EntryClass: job.Spec.EntryClass,
+		Headers:    in.New.jarHeaders().Send,
+	}
 }
 
 func claimOf(mount *flink.Mount) string {
@@ -93,7 +97,8 @@ func claimsOf(cluster *flink.Cluster) (names []string) {
 	return distinct(names)
 }
 
-// configMapsOf returns the ConfigMaps without which the pods do not start, but for those that come with the cluster.
+// configMapsOf returns the ConfigMaps without which the pods do not start, except those that are created with the
+// cluster.
 func configMapsOf(cluster *flink.Cluster) []string {
 	names := []string{cluster.Config.Text(flink.KeyHadoopConfigMap)}
 	for _, role := range cluster.Roles() {
@@ -123,7 +128,7 @@ func requiredConfigMaps(pod *corev1.PodSpec) (names []string) {
 			}
 		}
 	}
-	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+	for _, container := range allContainers(pod) {
 		for _, from := range container.EnvFrom {
 			if source := from.ConfigMapRef; source != nil {
 				require(source.Name, source.Optional)
@@ -138,6 +143,7 @@ func requiredConfigMaps(pod *corev1.PodSpec) (names []string) {
 	return names
 }
 
+// distinct sorts the names, and removes duplicates and empty ones.
 func distinct(names []string) []string {
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,63 +9,77 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 var (
 	templateUndecodable  = define("pod-template-undecodable", Error, "A pod template does not decode as a Pod.")
-	templateUnknownField = define("pod-template-unknown-field", Warning, "A pod template has a field that a Pod does not have.")
-	mainContainerName    = define("main-container-misspelt", Error, "A container's name is a near miss of `flink-main-container`.")
-	containerIncomplete  = define("container-incomplete", Error, "A sidecar or init container has no name or no image.")
-	mountWithoutVolume   = define("mount-without-volume", Error, "A container mounts a volume that its pod does not have.")
-	templateMergeClash   = define("pod-template-clash", Error, "A merged pod has two containers or volumes of one name, or a volume with two sources.")
+	templateUnknownField = define("pod-template-unknown-field", Warning,
+		"A pod template has a field that a Pod does not have.")
+	mainContainerName = define("main-container-misspelt", Error,
+		"A container's name is a near miss of `flink-main-container`.")
+	containerIncomplete = define("container-incomplete", Error, "A sidecar or init container has no name or no image.")
+	mountWithoutVolume  = define("mount-without-volume", Error, "A container mounts a volume that its pod does not have.")
+	templateMergeClash  = define("pod-template-clash", Error,
+		"A merged pod has two containers or volumes of one name, or a volume with two sources.")
 )
 
-// The volumes that come with the cluster, which a template may mount too.
+// builtInVolumes come with the cluster, and a template may mount them too.
 var builtInVolumes = []string{
 	flink.ConfigVolume, flink.PodTemplateVolume, flink.HadoopConfigVolume, "kerberos-keytab-volume",
 	"kerberos-krb5conf-volume", "user-lib-dir", flink.ArtifactsVolume,
 }
 
-const mergeAdvice = "Lists of the base and the role template merge by position: list their entries in the same order, or set " +
-	flink.KeyMergeByName + ": true."
+const mergeAdvice = "Lists of the base and the role template merge by position: " +
+	"list their entries in the same order, or set " + flink.KeyMergeByName + ": true."
 
-func checkTemplates(r *review) {
-	for _, role := range r.cluster.Roles() {
+func checkTemplates(v *validation) {
+	for _, role := range v.cluster.Roles() {
 		for _, template := range role.Templates {
-			checkTemplateDecodes(r, template)
+			checkTemplateDecodes(v, template)
 		}
-		checkContainers(r, role)
-		checkMounts(r, role)
-		checkClashes(r, role)
+		checkContainers(v, role)
+		checkMounts(v, role)
+		checkClashes(v, role)
 	}
 }
 
-func checkTemplateDecodes(r *review, template *flink.Template) {
+func checkTemplateDecodes(v *validation, template *flink.Template) {
 	if fault := template.Fault; fault != nil {
-		field, message := template.Field, "the pod template is not a Pod, which needs "+fault.Want+"."
+		field := template.Field
+		message := "the pod template is not a Pod, which needs " + fault.Want + "."
 		if fault.Field != "" {
-			field, message = field+"."+fault.Field, "in the pod template, "+fault.Cause()+"."
+			field += "." + fault.Field
+			message = "in the pod template, " + fault.Cause() + "."
 		}
-		r.report(templateUndecodable, field, message, "Write it as in a Pod; `kubectl explain pod` shows the types.")
+		v.report(templateUndecodable, field, message, "Write it as in a Pod; `kubectl explain pod` shows the types.")
 	}
 	for _, path := range template.Unknown {
-		r.report(templateUnknownField, template.Field+"."+path, "a Pod has no field "+quote(path)+", so it has no effect.",
+		v.report(templateUnknownField, template.Field+"."+path,
+			"a Pod has no field "+quote(path)+", so it has no effect.",
 			"Correct its spelling or its indentation.")
 	}
 }
 
-func checkContainers(r *review, role *flink.Role) {
-	pod, hasMain := role.Pod.Spec, role.Main().Name != ""
-	for i, container := range slices.Concat(pod.Containers, pod.InitContainers) {
+// allContainers returns the containers of a pod, and then its init containers.
+func allContainers(pod *corev1.PodSpec) []corev1.Container {
+	return slices.Concat(pod.Containers, pod.InitContainers)
+}
+
+func checkContainers(v *validation, role *flink.Role) {
+	pod := &role.Pod.Spec
+	hasMain := role.Main().Name != ""
+	for i, container := range allContainers(pod) {
 		report := func(rule Rule, field, message, fix string) {
-			r.reportLazily(rule, message, func() (string, string) { return containerField(role, container.Name) + field, fix })
+			v.reportLazily(rule, message, func() (string, string) { return containerField(role, container.Name) + field, fix })
 		}
-		sidecar := i < len(pod.Containers)
+		isRegular := i < len(pod.Containers)
 		switch {
-		case sidecar && container.Name == flink.MainContainer:
-		case sidecar && !hasMain && meansMain(container):
+		case isRegular && container.Name == flink.MainContainer:
+		case isRegular && !hasMain && isMeantAsMain(container):
 			report(mainContainerName, ".name",
-				fmt.Sprintf("the container %s would run as a sidecar, and Flink would get none of its settings.", quote(container.Name)),
+				fmt.Sprintf("the container %s would run as a sidecar, and Flink would get none of its settings.",
+					quote(container.Name)),
 				"Name it "+flink.MainContainer+".")
 		case container.Name == "":
 			report(containerIncomplete, ".name", "a container has no name.", "Name it; Flink's own is "+flink.MainContainer+".")
@@ -77,17 +90,19 @@ func checkContainers(r *review, role *flink.Role) {
 	}
 }
 
-// meansMain asks more of a container with an image, which could be a real sidecar, such as flink-log-container.
-func meansMain(container corev1.Container) bool {
+// isMeantAsMain reports whether a container is probably Flink's own under a wrong name. One with an image needs a more
+// similar name, because it could be a real sidecar, such as flink-log-container.
+func isMeantAsMain(container corev1.Container) bool {
 	name := strings.ToLower(container.Name)
 	if container.Image == "" {
-		return near(name, flink.MainContainer) || strings.Contains(name, "flink") || strings.Contains(name, "main")
+		return isTypo(name, flink.MainContainer) || strings.Contains(name, "flink") || strings.Contains(name, "main")
 	}
-	return distance(name, flink.MainContainer) <= 2 || slices.Contains([]string{"flink-main", "flink-container", "main-container"}, name)
+	return text.Distance(name, flink.MainContainer) <= 2 ||
+		slices.Contains([]string{"flink-main", "flink-container", "main-container"}, name)
 }
 
-// givenVolumes returns the volumes that a pod has without its template. None outlives the pod.
-func givenVolumes(cluster *flink.Cluster) []string {
+// volumesAddedByFlink returns the volumes that a pod has without its template. None of them outlives the pod.
+func volumesAddedByFlink(cluster *flink.Cluster) []string {
 	volumes := slices.Clone(builtInVolumes)
 	for secret := range cluster.Config.Map(flink.KeySecrets) {
 		volumes = append(volumes, flink.SecretVolume(secret))
@@ -95,8 +110,8 @@ func givenVolumes(cluster *flink.Cluster) []string {
 	return volumes
 }
 
-func checkMounts(r *review, role *flink.Role) {
-	volumes := givenVolumes(r.cluster)
+func checkMounts(v *validation, role *flink.Role) {
+	volumes := volumesAddedByFlink(v.cluster)
 	for _, volume := range role.Pod.Spec.Volumes {
 		volumes = append(volumes, volume.Name)
 	}
@@ -105,43 +120,48 @@ func checkMounts(r *review, role *flink.Role) {
 	if len(role.Templates) > 1 {
 		fix += " " + mergeAdvice
 	}
-	for _, container := range slices.Concat(role.Pod.Spec.Containers, role.Pod.Spec.InitContainers) {
+	for _, container := range allContainers(&role.Pod.Spec) {
 		for _, mount := range container.VolumeMounts {
 			if _, found := slices.BinarySearch(volumes, mount.Name); found {
 				continue
 			}
 			message := fmt.Sprintf("the %s's container %s mounts the volume %s, which its pod does not have.",
 				role.Name.Title(), quote(container.Name), quote(mount.Name))
-			r.reportLazily(mountWithoutVolume, message, func() (string, string) {
+			v.reportLazily(mountWithoutVolume, message, func() (string, string) {
 				return mountField(role, container.Name, mount.Name), didYouMean(mount.Name, volumes) + fix
 			})
 		}
 	}
 }
 
-func checkClashes(r *review, role *flink.Role) {
+func checkClashes(v *validation, role *flink.Role) {
 	if len(role.Templates) == 0 {
 		return
 	}
-	field, fix := role.Templates[len(role.Templates)-1].Field+".spec.", "Keep one."
+	field := role.Templates[len(role.Templates)-1].Field + ".spec."
+	fix := "Keep one."
 	if len(role.Templates) > 1 {
 		fix = mergeAdvice
 	}
 	seen := map[string]bool{}
 	checkUnique := func(what, name string) {
 		if name != "" && seen[what+name] {
-			r.report(templateMergeClash, field+what, fmt.Sprintf("the %s's pod has two %s named %s.", role.Name.Title(), what, quote(name)), fix)
+			v.report(templateMergeClash, field+what,
+				fmt.Sprintf("the %s's pod has two %s named %s.", role.Name.Title(), what, quote(name)),
+				fix)
 		}
 		seen[what+name] = true
 	}
-	for _, container := range slices.Concat(role.Pod.Spec.Containers, role.Pod.Spec.InitContainers) {
+	for _, container := range allContainers(&role.Pod.Spec) {
 		checkUnique("containers", container.Name)
 	}
 	for _, volume := range role.Pod.Spec.Volumes {
 		checkUnique("volumes", volume.Name)
 		if sources := sourcesOf(&volume); len(sources) > 1 {
-			r.report(templateMergeClash, field+"volumes",
-				fmt.Sprintf("the %s's volume %s is both %s.", role.Name.Title(), quote(volume.Name), strings.Join(sources, " and ")), fix)
+			v.report(templateMergeClash, field+"volumes",
+				fmt.Sprintf("the %s's volume %s is both %s.",
+					role.Name.Title(), quote(volume.Name), strings.Join(sources, " and ")),
+				fix)
 		}
 	}
 }
@@ -156,38 +176,4 @@ func sourcesOf(volume *corev1.Volume) (kinds []string) {
 		}
 	}
 	return kinds
-}
-
-// writtenContainers yields each template's container of that name with its path, the role's own template first.
-func writtenContainers(role *flink.Role, name string) iter.Seq2[string, corev1.Container] {
-	return func(yield func(string, corev1.Container) bool) {
-		for _, template := range slices.Backward(role.Templates) {
-			pod := template.Pod.Spec
-			for i, container := range slices.Concat(pod.Containers, pod.InitContainers) {
-				field := fmt.Sprintf("%s.spec.containers[%d]", template.Field, i)
-				if i >= len(pod.Containers) {
-					field = fmt.Sprintf("%s.spec.initContainers[%d]", template.Field, i-len(pod.Containers))
-				}
-				if container.Name == name && !yield(field, container) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func containerField(role *flink.Role, name string) string {
-	for field := range writtenContainers(role, name) {
-		return field
-	}
-	return "spec.podTemplate"
-}
-
-func mountField(role *flink.Role, containerName, volume string) string {
-	for field, container := range writtenContainers(role, containerName) {
-		if i := slices.IndexFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume }); i >= 0 {
-			return fmt.Sprintf("%s.volumeMounts[%d].name", field, i)
-		}
-	}
-	return containerField(role, containerName) + ".volumeMounts"
 }

@@ -8,85 +8,100 @@ import (
 )
 
 var (
-	jarNotAllowed     = define("jar-not-allowed", Error, "A session job's jar is outside the allow-list. A warning in gate-only mode.")
-	jarUnreachable    = define("jar-unreachable", Error, "The jar is not there, or is withheld. A warning on a dry run, and where another program's network or credentials count.")
-	jarNotZip         = define("jar-not-a-jar", Error, "The address answers with something else, such as a login page. A warning on a dry run.")
+	jarNotAllowed = define("jar-not-allowed", Error,
+		"A session job's jar is outside the allow-list. A warning in gate-only mode.")
+	jarUnreachable = define("jar-unreachable", Error,
+		"The jar is not there, or is withheld. A warning on a dry run, "+
+			"and where another program's network or credentials count.")
+	jarNotZip = define("jar-not-a-jar", Error,
+		"The address answers with something else, such as a login page. A warning on a dry run.")
 	jarUnverified     = define("jar-unverified", Warning, "The jar's server gave no verdict in time.")
-	entryClassMissing = define("entry-class-missing", Error, "The jar does not hold `entryClass`. A warning unless it holds a near match.")
+	entryClassMissing = define("entry-class-missing", Error,
+		"The jar does not hold `entryClass`. A warning unless it holds a near match.")
 )
 
-func checkSessionProbe(r *review) {
-	checkInheritedHeaders(r, flink.KeyDownloadHeaders)
-	result := r.Facts.Jar
+func checkSessionProbe(v *validation) {
+	checkInheritedHeaders(v, flink.KeyDownloadHeaders)
+	result := v.Facts.Jar
 	switch result.Outcome {
 	case artifact.NotAllowed:
 		fix := "Publish the jar at another address: this one can never be allowed."
 		if result.AllowPrefix != "" {
 			fix = fmt.Sprintf("Ask an administrator to add %s to the chart value artifacts.allow.", quote(result.AllowPrefix))
 		}
-		if r.GateOnly {
+		if v.GateOnly {
 			fix = "It was not checked. " + fix
 		}
-		r.report(jarNotAllowed.ErrorIf(!r.GateOnly), jarField, r.probeCause(), fix)
+		v.report(jarNotAllowed.ErrorIf(!v.GateOnly), jarField, v.probeCause(), fix)
 	case artifact.Found:
-		checkEntryClass(r, result.Jar)
+		checkEntryClass(v, result.Jar)
 	default:
 		// In gate-only mode the Apache operator downloads, with credentials of its own.
-		reportFailedFetch(r, !r.GateOnly || result.Outcome != artifact.Denied, flink.KeyDownloadHeaders)
+		reportFailedFetch(v, !v.GateOnly || result.Outcome != artifact.Denied, flink.KeyDownloadHeaders)
 	}
 }
 
-// checkApplicationProbe refuses less, because the pod has a network and credentials of its own.
-func checkApplicationProbe(r *review) {
-	checkInheritedHeaders(r, flink.KeyArtifactHeaders)
-	outcome := r.Facts.Jar.Outcome
-	reportFailedFetch(r, outcome == artifact.NotFound || outcome == artifact.NotZip, flink.KeyArtifactHeaders)
+// checkApplicationProbe refuses less than checkSessionProbe, because the pod fetches the jar, with its own network and
+// credentials.
+func checkApplicationProbe(v *validation) {
+	checkInheritedHeaders(v, flink.KeyArtifactHeaders)
+	outcome := v.Facts.Jar.Outcome
+	reportFailedFetch(v, outcome == artifact.NotFound || outcome == artifact.NotZip, flink.KeyArtifactHeaders)
 }
 
-func reportFailedFetch(r *review, certain bool, headersKey string) {
-	refuse := certain && !r.DryRun
-	// A server may hide a jar behind any of these answers from a request that lacks its credentials.
-	reportHidden := func(rule Rule, fix string) {
-		withheld := r.New.jarHeaders().Withheld
+func reportFailedFetch(v *validation, certain bool, headersKey string) {
+	refuse := certain && !v.DryRun
+	// A server may give any of these answers to a request that lacks its credentials.
+	reportWithHeaders := func(rule Rule, fix string) {
+		withheld := v.New.jarHeaders().Withheld
 		if withheld != nil {
 			fix += " " + withheld.Advice()
 		}
 		// The Apache operator will send the headers that the probe did not.
-		r.report(rule.ErrorIf(refuse && (withheld == nil || !r.GateOnly)), jarField, r.probeCause(), fix)
+		v.report(rule.ErrorIf(refuse && (withheld == nil || !v.GateOnly)), jarField, v.probeCause(), fix)
 	}
-	switch r.Facts.Jar.Outcome {
+	switch v.Facts.Jar.Outcome {
 	case artifact.NotFound:
-		reportHidden(jarUnreachable, "Publish the jar or correct the address.")
+		reportWithHeaders(jarUnreachable, "Publish the jar or correct the address.")
 	case artifact.Denied:
-		reportHidden(jarUnreachable, "Check the address, and give credentials, for example in "+headersKey+".")
+		reportWithHeaders(jarUnreachable, "Check the address, and give credentials, for example in "+headersKey+".")
 	case artifact.NotZip:
-		reportHidden(jarNotZip, "Use the address of the file itself. If a login is needed, give credentials in "+headersKey+".")
+		reportWithHeaders(jarNotZip,
+			"Use the address of the file itself. If a login is needed, give credentials in "+headersKey+".")
 	case artifact.Unreachable:
-		r.report(jarUnreachable.ErrorIf(refuse), jarField, r.probeCause(), "Correct the host and port, or bring the server up.")
+		v.report(jarUnreachable.ErrorIf(refuse), jarField,
+			v.probeCause(),
+			"Correct the host and port, or bring the server up.")
 	case artifact.Inconclusive:
-		r.report(jarUnverified, jarField, r.probeCause(), "The jar was not checked: if the job does not start, look at its server.")
+		v.report(jarUnverified, jarField,
+			v.probeCause(),
+			"The jar was not checked: if the job does not start, look at its server.")
 	default:
 	}
 }
 
-func (r *review) probeCause() string {
-	return address(r.job.Spec.JarURI) + " " + r.Facts.Jar.Cause + "."
+func (v *validation) probeCause() string {
+	return redacted(v.job.Spec.JarURI) + " " + v.Facts.Jar.Cause + "."
 }
 
-func checkEntryClass(r *review, jar *artifact.Jar) {
+func checkEntryClass(v *validation, jar *artifact.Jar) {
 	const field = "spec.job.entryClass"
-	class := r.job.Spec.EntryClass
+	class := v.job.Spec.EntryClass
 	switch {
 	case jar == nil || jar.HasEntryClass:
 	case class == "":
 		if jar.MainClass == "" {
-			r.report(entryClassRequired, field, "the jar's manifest has neither Main-Class nor program-class, and there is no entryClass.",
+			v.report(entryClassRequired, field,
+				"the jar's manifest has neither Main-Class nor program-class, and there is no entryClass.",
 				"Set entryClass to the job's main class.")
 		}
 	case jar.SimilarClass != "":
-		r.report(entryClassMissing, field, "the jar has no class "+quote(class)+".", "Did you mean "+quote(jar.SimilarClass)+"?")
+		v.report(entryClassMissing, field,
+			"the jar has no class "+quote(class)+".",
+			"Did you mean "+quote(jar.SimilarClass)+"?")
 	default:
-		r.report(entryClassMissing.ErrorIf(false), field, "the jar has no class "+quote(class)+".",
+		v.report(entryClassMissing.asWarning(), field,
+			"the jar has no class "+quote(class)+".",
 			"Correct entryClass or jarURI, unless the class is on the cluster's classpath.")
 	}
 }

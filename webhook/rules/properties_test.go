@@ -21,8 +21,8 @@ import (
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-// eachMixture runs a test on scenes that each have the layers of a few rows.
-func eachMixture(t *testing.T, count int, test func(s *scene, random *rand.Rand)) {
+// eachMixture runs a test on fixtures that each have the layers of a few rows.
+func eachMixture(t *testing.T, count int, test func(s *fixture, random *rand.Rand)) {
 	for seed := range uint64(count) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		first := pick(random, rows...)
@@ -33,7 +33,7 @@ func eachMixture(t *testing.T, count int, test func(s *scene, random *rand.Rand)
 			}
 		}
 		if first.rule != "config-unreadable" {
-			test(newScene(t, first.on, seed%2 == 0, layers...), random)
+			test(newFixture(t, first.on, seed%2 == 0, layers...), random)
 		}
 		require.False(t, t.Failed(), "seed %d: %q", seed, layers)
 	}
@@ -58,13 +58,15 @@ func flat(config tree) tree {
 func nest(config tree, random *rand.Rand) tree {
 	result := tree{}
 	for _, key := range slices.Sorted(maps.Keys(config)) {
-		node, start := result, 0
+		node := result
+		start := 0
 		for end := range len(key) {
 			if _, taken := config[key[:end]]; key[end] == '.' && !taken && random.IntN(3) > 0 {
 				if node[key[start:end]] == nil {
 					node[key[start:end]] = tree{}
 				}
-				node, start = node[key[start:end]].(tree), end+1
+				node = node[key[start:end]].(tree)
+				start = end + 1
 			}
 		}
 		node[key[start:]] = config[key]
@@ -73,11 +75,11 @@ func nest(config tree, random *rand.Rand) tree {
 }
 
 func TestNestedAndFlatConfigurationGetTheSameFindings(t *testing.T) {
-	eachMixture(t, 300, func(s *scene, random *rand.Rand) {
+	eachMixture(t, 300, func(s *fixture, random *rand.Rand) {
 		s.respell = flat
-		want := s.judge()
+		want := s.validate()
 		s.respell = func(config tree) tree { return nest(flat(config), random) }
-		assert.Equal(t, want, s.judge())
+		assert.Equal(t, want, s.validate())
 	})
 }
 
@@ -97,7 +99,8 @@ func scramble(node any, random *rand.Rand) any {
 		}
 	case string:
 		if random.IntN(6) == 0 {
-			return pick(random, "", " ", "\x00\n", "://", "[", "{a: [", "%", "'", "../..", "é\u202e", "9999999999999999999g", "1e999999",
+			return pick(random, "", " ", "\x00\n", "://", "[", "{a: [", "%", "'", "../..", "é\u202e", "9999999999999999999g",
+				"1e999999",
 				strings.Repeat(node, 200), node[:len(node)/2])
 		}
 	}
@@ -105,9 +108,10 @@ func scramble(node any, random *rand.Rand) any {
 }
 
 func TestNoInputPanicsOrBreaksALine(t *testing.T) {
-	eachMixture(t, 800, func(s *scene, random *rand.Rand) {
+	eachMixture(t, 800, func(s *fixture, random *rand.Rand) {
 		scrambled := func() v1beta1.Object {
-			manifest, object := s.manifest(s.on, s.edits...), v1beta1.New(s.on.kind)
+			manifest := s.manifest(s.on, s.edits...)
+			object := v1beta1.New(s.on.kind)
 			manifest["spec"] = scramble(manifest["spec"], random)
 			require.NoError(t, json.Unmarshal(s.json(manifest), object))
 			return object
@@ -117,7 +121,7 @@ func TestNoInputPanicsOrBreaksALine(t *testing.T) {
 			request.Old = scrambled()
 		}
 		assert.NotPanics(t, func() {
-			for _, finding := range s.judgeRequest(request) {
+			for _, finding := range s.validateRequest(request) {
 				assert.Less(t, len(finding.Message), 1100)
 				assert.False(t, strings.ContainsFunc(finding.String(), unicode.IsControl), finding)
 			}
@@ -128,15 +132,18 @@ func TestNoInputPanicsOrBreaksALine(t *testing.T) {
 const secret = "hunter2"
 
 // shownKeys have values that are names or addresses, which findings show.
-var shownKeys = []string{flink.KeyImage, "kubernetes.container.image", flink.KeyHAStorageDir, flink.KeyCheckpointDir, flink.KeySavepointDir,
-	"state.checkpoints.dir", "state.savepoints.dir"}
+var shownKeys = []string{
+	flink.KeyImage, "kubernetes.container.image", flink.KeyHAStorageDir, flink.KeyCheckpointDir, flink.KeySavepointDir,
+	"state.checkpoints.dir", "state.savepoints.dir",
+}
 
 func TestSecretsNeverShow(t *testing.T) {
 	findings := 0
-	eachMixture(t, 600, func(s *scene, random *rand.Rand) {
+	eachMixture(t, 600, func(s *fixture, random *rand.Rand) {
 		address := func() string {
 			return pick(random, "https://", "http://", "s3://", "file://", "local://", "ftp://", "abfss://") + pick(random,
-				"me:"+secret+"@host/a", "me:"+secret+"/#?@host/a", "me:p@"+secret+"@host/a", "host/a?sig="+secret, "host/a b?sig="+secret,
+				"me:"+secret+"@host/a", "me:"+secret+"/#?@host/a", "me:p@"+secret+"@host/a", "host/a?sig="+secret,
+				"host/a b?sig="+secret,
 				"/a?sig="+secret+"&at=a@b", "host:port/a#"+secret)
 		}
 		s.respell = func(config tree) tree {
@@ -152,14 +159,16 @@ func TestSecretsNeverShow(t *testing.T) {
 			}
 			return config
 		}
-		planted := edit{Config: tree{"s3.secret-key": secret, flink.KeyDownloadHeaders: secret, flink.KeyImagePullPolicy: secret}}
+		planted := edit{
+			Config: tree{"s3.secret-key": secret, flink.KeyDownloadHeaders: secret, flink.KeyImagePullPolicy: secret},
+		}
 		if s.on != session {
 			planted.Job = tree{"jarURI": address(), "initialSavepointPath": address(), "args": []any{secret + "#\x00"}}
 		}
 		planted.Spec = tree{"ingress": tree{"template": address()}}
 		s.edits = append(s.edits, planted)
-		s.world.Probe = pick(random, "not_found", "denied", "not_zip", "not_allowed", "inconclusive")
-		for _, finding := range s.judge() {
+		s.facts.Probe = pick(random, "not_found", "denied", "not_zip", "not_allowed", "inconclusive")
+		for _, finding := range s.validate() {
 			assert.NotContains(t, strings.ToLower(finding.String()), secret)
 			findings++
 		}
@@ -175,32 +184,35 @@ func numbered(count int, format string) string {
 	return strings.Join(items, ",")
 }
 
-func TestTheBoundOnFindingsHidesNoNewFault(t *testing.T) {
+func TestTheLimitOnFindingsHidesNoNewError(t *testing.T) {
 	mounts := func(names string) string { return `pod: {` + mainContainer(`volumeMounts: [`+names+`]`) + `}` }
 	many := numbered(30, "{name: v%d, mountPath: /v}")
-	assert.Len(t, newScene(t, app, true, mounts(many)).judge(), 20)
+	assert.Len(t, newFixture(t, app, true, mounts(many)).validate(), 20)
 
-	added := rules.Errors(newScene(t, app, true, `old: {`+mounts(many)+`}`, mounts(many+",{name: new}")).judge())
+	added := rules.Errors(newFixture(t, app, true, `old: {`+mounts(many)+`}`, mounts(many+",{name: new}")).validate())
 	require.NotEmpty(t, added)
 	assert.Contains(t, added[0].Message, `"new"`)
-	assert.Empty(t, rules.Errors(newScene(t, app, true, `old: {`+mounts("{name: gone},"+many)+`}`, mounts(many)).judge()))
+	assert.Empty(t,
+		rules.Errors(newFixture(t, app, true, `old: {`+mounts("{name: gone},"+many)+`}`, mounts(many)).validate()))
 }
 
-func TestAnOldFaultStaysOldWhenItIsRespelt(t *testing.T) {
+func TestAnOldErrorStaysOldWhenItIsRespelt(t *testing.T) {
 	old := `old: {spec: {flinkVersion: v1_19}, ` + config(`state.checkpoints.dir: "file:///state/checkpoints"`) + `}`
-	findings := newScene(t, app, false, lastState, old, config(checkpointsOnDisk)).judge()
+	findings := newFixture(t, app, false, lastState, old, config(checkpointsOnDisk)).validate()
 	assert.Empty(t, rules.Errors(findings))
-	assert.NotEmpty(t, of("storage-not-durable", findings))
+	assert.NotEmpty(t, ofRule("storage-not-durable", findings))
 }
 
-func TestAnOldFaultDoesNotExcuseItsLike(t *testing.T) {
-	findings := rules.Errors(newScene(t, app, false, config(`rest.port: any`), `old: {}`, config(`blob.server.port: any`)).judge())
+func TestAnOldErrorDoesNotExcuseASimilarOne(t *testing.T) {
+	findings := rules.Errors(newFixture(t, app, false, config(`rest.port: any`), `old: {}`,
+		config(`blob.server.port: any`)).validate())
 	require.Len(t, findings, 1)
 	assert.Equal(t, "spec.flinkConfiguration[blob.server.port]", findings[0].Field)
 }
 
 func TestAStatusThatDoesNotDecodeLeavesTheRulesOn(t *testing.T) {
-	findings := newScene(t, app, true, `status: {observedGeneration: soon}`, `old: {}`, jobManager(`replicas: 0`)).judge()
+	const badStatus = `status: {observedGeneration: soon}`
+	findings := newFixture(t, app, true, badStatus, `old: {}`, jobManager(`replicas: 0`)).validate()
 	assert.Equal(t, []string{"replicas-invalid"}, refusing(findings))
 }
 
@@ -210,16 +222,18 @@ func TestLargeInputGetsAShortAnswer(t *testing.T) {
 	pod := func(text string) string { return `"podTemplate": {"spec": {` + text + `}}` }
 	for name, spec := range map[string]string{
 		"unnamed containers": pod(`"containers": [` + numbered(count, `{"image": "a%d"}`) + `]`),
-		"mounts": pod(`"volumes": [` + numbered(count, `{"name": "volume-%d"}`) + `], "containers": [{"name": "flink-main-container", "volumeMounts": [` +
+		"mounts": pod(`"volumes": [` + numbered(count, `{"name": "volume-%d"}`) +
+			`], "containers": [{"name": "flink-main-container", "volumeMounts": [` +
 			numbered(count, `{"name": "volumes-%d"}`) + `]}]`),
 		"dots": `"flinkConfiguration": {"` + strings.Repeat("a.", 1<<20) + `": 1,` + numbered(100, `"k%d": 1`) + `}`,
 		"keys": `"flinkConfiguration": {` + numbered(count, `"kubernetes.operator.k%d": 1`) + `}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			var object v1beta1.FlinkDeployment
-			require.NoError(t, json.Unmarshal([]byte(`{"metadata": {"name": "large"}, "spec": {"flinkVersion": "v2_1", `+spec+`}}`), &object))
+			require.NoError(t,
+				json.Unmarshal([]byte(`{"metadata": {"name": "large"}, "spec": {"flinkVersion": "v2_1", `+spec+`}}`), &object))
 			inModes(t, func(t *testing.T, gateOnly bool) {
-				findings := newScene(t, session, gateOnly).judgeRequest(admission.Request{New: &object, Old: &object})
+				findings := newFixture(t, session, gateOnly).validateRequest(admission.Request{New: &object, Old: &object})
 				assert.NotEmpty(t, findings)
 				assert.Less(t, len(findings), 50)
 			})

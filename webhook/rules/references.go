@@ -8,21 +8,24 @@ var (
 )
 
 // checkReferences only warns: these objects may come later in the same apply.
-func checkReferences(r *review) {
+func checkReferences(v *validation) {
 	const fix = "Create it or correct the name, unless it comes later in the same apply."
-	checkAccounts(r)
-	for _, name := range claimsOf(r.cluster) {
-		if r.Facts.Claims[name].Exists == No {
-			r.report(claimMissing, "spec.podTemplate", absence("PersistentVolumeClaim", name, r.cluster.Namespace), fix)
+	checkAccounts(v)
+	for _, name := range claimsOf(v.cluster) {
+		if v.Facts.Claims[name].Exists == No {
+			v.report(claimMissing, "spec.podTemplate",
+				missingObjectMessage("PersistentVolumeClaim", name, v.cluster.Namespace),
+				fix)
 		}
 	}
-	for _, name := range configMapsOf(r.cluster) {
-		if r.Facts.ConfigMaps[name] == No {
-			r.report(configMapMissing, "spec.podTemplate", absence("ConfigMap", name, r.cluster.Namespace), fix)
+	for _, name := range configMapsOf(v.cluster) {
+		if v.Facts.ConfigMaps[name] == No {
+			v.report(configMapMissing, "spec.podTemplate", missingObjectMessage("ConfigMap", name, v.cluster.Namespace), fix)
 		}
 	}
 }
 
-func absence(kind, name, namespace string) string {
-	return fmt.Sprintf("no %s %s in namespace %s, and the pods do not start without it.", kind, quote(name), quote(namespace))
+func missingObjectMessage(kind, name, namespace string) string {
+	return fmt.Sprintf("no %s %s in namespace %s, and the pods do not start without it.",
+		kind, quote(name), quote(namespace))
 }

@@ -13,37 +13,58 @@ import (
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
-// verdict is what a row's fault gets in full mode and in gate-only mode. No severity means no finding.
-type result struct{ full, gateOnly rules.Severity }
+// severities are what a row's bad manifest gets in full mode and in gate-only mode. An empty one means no finding.
+type severities struct{ full, gateOnly rules.Severity }
 
 var (
-	refuse      = result{rules.Error, rules.Error}
-	warn        = result{rules.Warning, rules.Warning}
-	refuseFull  = result{full: rules.Error}
-	refuseGate  = result{gateOnly: rules.Error}
-	warnFull    = result{full: rules.Warning}
-	warnIfFull  = result{rules.Warning, rules.Error}
-	warnIfGated = result{rules.Error, rules.Warning}
+	refuse         = severities{rules.Error, rules.Error}
+	warn           = severities{rules.Warning, rules.Warning}
+	refuseFull     = severities{full: rules.Error}
+	refuseGateOnly = severities{gateOnly: rules.Error}
+	warnFull       = severities{full: rules.Warning}
+	warnIfFull     = severities{rules.Warning, rules.Error}
+	warnIfGateOnly = severities{rules.Error, rules.Warning}
 )
 
-func (v result) in(gateOnly bool) rules.Severity {
+func (s severities) in(gateOnly bool) rules.Severity {
 	if gateOnly {
-		return v.gateOnly
+		return s.gateOnly
 	}
-	return v.full
+	return s.full
 }
 
-// row tests a rule with three layers on a base manifest: given and bad break that rule and no other, and given and
-// good are the near miss that passes. The finding holds the text in says.
+// row tests one rule. Its three texts are layers on a base manifest, as the type layer describes them.
 type row struct {
-	rule             string
-	result           result
-	on               base
-	given, bad, good string
-	says             string
+	rule string
+	want severities
+	on   base
+	// given is applied first, both with bad and with good.
+	given string
+	// bad breaks this rule and no other. It may be empty if given already does.
+	bad string
+	// good is as near to bad as possible, and passes.
+	good string
+	// says is a part of the finding.
+	says string
 }
 
-var rows = slices.Concat(clusterRows, configRows, keyRows, podRows, stateRows, jarRows, leakRows, targetRows, changeRows, effectRows, settingRows, launchRows, upgradeModeRows, inputRows)
+var rows = slices.Concat(
+	clusterRows,
+	replicaRows,
+	configRows,
+	keyRows,
+	podRows,
+	stateRows,
+	jarRows,
+	credentialRows,
+	targetRows,
+	changeRows,
+	effectRows,
+	settingRows,
+	launchRows,
+	upgradeModeRows,
+	inputRows,
+)
 
 // inModes runs a test in both modes.
 func inModes(t *testing.T, test func(t *testing.T, gateOnly bool)) {
@@ -68,7 +89,7 @@ func eachRow(t *testing.T, test func(t *testing.T, r row, gateOnly bool)) {
 func TestBaseManifestsHaveNoFinding(t *testing.T) {
 	inModes(t, func(t *testing.T, gateOnly bool) {
 		for _, on := range []base{session, app, job, snapshot} {
-			assert.Empty(t, newScene(t, on, gateOnly).judge(), on.name)
+			assert.Empty(t, newFixture(t, on, gateOnly).validate(), on.name)
 		}
 	})
 }
@@ -81,15 +102,16 @@ func TestEveryRuleHasARow(t *testing.T) {
 		assert.Regexp(t, `^[a-z]+(-[a-z]+)+$`, rule.Name)
 		assert.Regexp(t, `\.$`, rule.Summary)
 		assert.True(t, slices.ContainsFunc(rows, func(r row) bool {
-			return r.rule == rule.Name && (r.result.full == rule.Severity || r.result.gateOnly == rule.Severity)
+			return r.rule == rule.Name && (r.want.full == rule.Severity || r.want.gateOnly == rule.Severity)
 		}), "no row gets the severity %s from %s", rule.Severity, rule.Name)
 	}
 }
 
-func TestFaultsAreFound(t *testing.T) {
+func TestABadManifestGetsItsFinding(t *testing.T) {
 	eachRow(t, func(t *testing.T, r row, gateOnly bool) {
-		findings := newScene(t, r.on, gateOnly, r.given, r.bad).judge()
-		own, severity := of(r.rule, findings), r.result.in(gateOnly)
+		findings := newFixture(t, r.on, gateOnly, r.given, r.bad).validate()
+		own := ofRule(r.rule, findings)
+		severity := r.want.in(gateOnly)
 		if severity == rules.Error {
 			assert.Equal(t, []string{r.rule}, refusing(findings), findings)
 		} else {
@@ -110,30 +132,30 @@ func TestFaultsAreFound(t *testing.T) {
 	})
 }
 
-func TestNearMissesPass(t *testing.T) {
+func TestAGoodManifestPasses(t *testing.T) {
 	eachRow(t, func(t *testing.T, r row, gateOnly bool) {
-		findings := newScene(t, r.on, gateOnly, r.given, r.good).judge()
+		findings := newFixture(t, r.on, gateOnly, r.given, r.good).validate()
 		assert.Empty(t, rules.Errors(findings))
-		assert.Empty(t, of(r.rule, findings))
+		assert.Empty(t, ofRule(r.rule, findings))
 	})
 }
 
 // eachRefusal runs a test on each row whose create is refused.
-func eachRefusal(t *testing.T, test func(t *testing.T, r row, s *scene)) {
+func eachRefusal(t *testing.T, test func(t *testing.T, r row, s *fixture)) {
 	eachRow(t, func(t *testing.T, r row, gateOnly bool) {
-		if s := newScene(t, r.on, gateOnly, r.given, r.bad); !s.update && r.result.in(gateOnly) == rules.Error {
+		if s := newFixture(t, r.on, gateOnly, r.given, r.bad); !s.update && r.want.in(gateOnly) == rules.Error {
 			test(t, r, s)
 		}
 	})
 }
 
-// judgedOnCreate tells the rules whose facts an update does not gather unless it changes them.
-func judgedOnCreate(r row) bool {
+// checkedOnlyOnCreate reports whether a row needs a fact that an update fetches only if it changes the field.
+func checkedOnlyOnCreate(r row) bool {
 	return strings.HasPrefix(r.rule, "owner-") || strings.Contains(r.bad, "probe:") || strings.Contains(r.bad, "jar:")
 }
 
-func TestAnOldFaultOnlyWarns(t *testing.T) {
-	eachRefusal(t, func(t *testing.T, r row, s *scene) {
+func TestAnOldErrorOnlyWarns(t *testing.T) {
+	eachRefusal(t, func(t *testing.T, r row, s *fixture) {
 		old := s.object(r.on, s.edits...)
 		changes := []edit{{Metadata: tree{"labels": tree{"team": "etl"}}}}
 		if r.rule != "pod-template-past-limit" { // Such a cluster could not be deployed again.
@@ -143,28 +165,28 @@ func TestAnOldFaultOnlyWarns(t *testing.T) {
 			changes = append(changes, edit{Job: tree{"state": "suspended"}})
 		}
 		for _, change := range changes {
-			findings := s.judgeRequest(admission.Request{Old: old, New: s.object(r.on, append(s.edits, change)...)})
+			findings := s.validateRequest(admission.Request{Old: old, New: s.object(r.on, append(s.edits, change)...)})
 			assert.Empty(t, rules.Errors(findings))
-			assert.True(t, judgedOnCreate(r) || len(of(r.rule, findings)) > 0, "the fault comes back")
+			assert.True(t, checkedOnlyOnCreate(r) || len(ofRule(r.rule, findings)) > 0, "the error comes back as a warning")
 		}
 	})
 }
 
-func TestAnUpdateCannotIntroduceAFault(t *testing.T) {
-	eachRefusal(t, func(t *testing.T, r row, s *scene) {
-		good := newScene(t, r.on, s.gateOnly, r.given, r.good)
+func TestAnUpdateCannotIntroduceAnError(t *testing.T) {
+	eachRefusal(t, func(t *testing.T, r row, s *fixture) {
+		good := newFixture(t, r.on, s.gateOnly, r.given, r.good)
 		old := good.object(r.on, good.edits...)
-		// The fault of some rows lies around the resource, where the old object has it too.
-		if !judgedOnCreate(r) && len(refusing(s.judgeRequest(admission.Request{New: old}))) == 0 {
-			assert.Contains(t, refusing(s.judgeRequest(admission.Request{Old: old, New: s.object(r.on, s.edits...)})), r.rule)
+		// For some rows the mistake is in another object, so the old resource has the error too.
+		if !checkedOnlyOnCreate(r) && len(refusing(s.validateRequest(admission.Request{New: old}))) == 0 {
+			assert.Contains(t, refusing(s.validateRequest(admission.Request{Old: old, New: s.object(r.on, s.edits...)})), r.rule)
 		}
 	})
 }
 
-func TestACanaryIsJudgedWhenItLosesItsLabel(t *testing.T) {
-	eachRefusal(t, func(t *testing.T, r row, s *scene) {
+func TestACanaryIsValidatedWhenItLosesItsLabel(t *testing.T) {
+	eachRefusal(t, func(t *testing.T, r row, s *fixture) {
 		canary := s.object(r.on, append(s.edits, edit{Metadata: tree{"labels": tree{"flink.apache.org/canary": "true"}}})...)
-		assert.Empty(t, s.judgeRequest(admission.Request{New: canary}))
-		assert.Equal(t, s.judge(), s.judgeRequest(admission.Request{Old: canary, New: s.object(r.on, s.edits...)}))
+		assert.Empty(t, s.validateRequest(admission.Request{New: canary}))
+		assert.Equal(t, s.validate(), s.validateRequest(admission.Request{Old: canary, New: s.object(r.on, s.edits...)}))
 	})
 }

@@ -19,6 +19,6 @@ func operatorKeys(support flink.Support) (keys []string) {
 
 func TestEverySupportedSettingHasAValueCheck(t *testing.T) {
 	for _, key := range operatorKeys(flink.Supported) {
-		assert.NotNil(t, valueShapes[key], "a malformed %s would silently count as the default", key)
+		assert.NotNil(t, valueChecks[key], "a malformed %s would silently count as the default", key)
 	}
 }

@@ -13,38 +13,44 @@ type stateDir struct {
 	location flink.Location
 	// roles are those that write to it.
 	roles []*flink.Role
-	// needed means that a promise about state rests on it.
+	// needed means that high availability or the upgrade mode depends on it. A mistake is then an error, and otherwise
+	// a warning.
 	needed bool
 }
 
-// stateDirs returns the directories that a subject answers for. A session job answers for those that it sets, and
-// for those of its cluster that its upgrade mode rests on.
+// stateDirs returns the directories to check for a subject. For a session job, these are the ones that it sets itself,
+// and those of its cluster that its upgrade mode depends on.
 func stateDirs(subject Subject) (dirs []stateDir) {
 	cluster := subject.Cluster
 	if cluster == nil {
 		return nil
 	}
-	config, mode := cluster.Config, v1beta1.UpgradeStateless
+	config := subject.Config()
+	mode := v1beta1.UpgradeStateless
 	if subject.Job != nil {
-		config, mode = subject.Job.Config, subject.Job.Spec.UpgradeMode
+		mode = subject.Job.Spec.UpgradeMode
 	}
 	_, sessionJob := subject.Object.(*v1beta1.FlinkSessionJob)
-	add := func(key string, roles []*flink.Role, needed, restsOn bool) {
+	add := func(key string, roles []*flink.Role, needed, usedByUpgrade bool) {
 		dir := stateDir{
-			key: key, field: config.Field(key), address: config.Text(key),
-			location: config.Directory(config.Text(key)), roles: roles, needed: needed,
+			key:      key,
+			field:    config.Field(key),
+			address:  config.Text(key),
+			location: config.Directory(config.Text(key)),
+			roles:    roles,
+			needed:   needed,
 		}
 		inherited := sessionJob && config[key].Origin != flink.FromSessionJob
 		if inherited {
-			dir.field = "spec.job.upgradeMode"
+			dir.field = upgradeModeField
 		}
-		if dir.address != "" && (!inherited || restsOn) {
+		if dir.address != "" && (!inherited || usedByUpgrade) {
 			dirs = append(dirs, dir)
 		}
 	}
 	ha := config.HighAvailability()
 	if ha {
-		// TaskManagers read blobs from there if they can, and otherwise ask the JobManager.
+		// Only the JobManager needs this directory. A TaskManager that cannot read a blob there asks the JobManager.
 		add(flink.KeyHAStorageDir, []*flink.Role{&cluster.JobManager}, true, mode == v1beta1.UpgradeLastState)
 	}
 	add(flink.KeyCheckpointDir, cluster.Roles(), ha || mode.Stateful(), mode.Stateful())
@@ -53,11 +59,11 @@ func stateDirs(subject Subject) (dirs []stateDir) {
 	return dirs
 }
 
-// The names hold for every Flink version, so that an upgrade does not make an old fault look new.
+// stateDirNames are the same for every Flink version, so that an upgrade does not make an old finding look new.
 var stateDirNames = map[string]string{
 	flink.KeyHAStorageDir:  flink.KeyHAStorageDir,
 	flink.KeyCheckpointDir: "the checkpoint directory",
 	flink.KeySavepointDir:  "the savepoint directory",
 }
 
-func (d stateDir) String() string { return stateDirNames[d.key] + ", " + address(d.address) + "," }
+func (d stateDir) String() string { return stateDirNames[d.key] + ", " + redacted(d.address) + "," }

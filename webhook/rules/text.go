@@ -1,76 +1,48 @@
 package rules
 
 import (
-	"fmt"
 	"strconv"
-	"strings"
-	"unicode"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/sluice-operator/sluice/internal/artifact"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 const (
 	maxQuoted     = 200
 	maxTextLength = 1000
-	// MaxCandidates bounds the names among which a near match is sought.
+	// MaxCandidates limits the names among which a similar one is looked for.
 	MaxCandidates = 500
 )
 
+// shorten limits a text that a user wrote, so that one long value cannot fill a message.
+func shorten(s string) string { return text.Truncate(s, maxQuoted) }
+
 // quote shows a user's name or value.
-func quote(text string) string { return strconv.Quote(shorten(text, maxQuoted)) }
+func quote(s string) string { return strconv.Quote(shorten(s)) }
 
-// address shows a URL without its credentials and query.
-func address(uri string) string { return shorten(artifact.Redact(uri), maxQuoted) }
+// redacted shows a URL without its credentials and query.
+func redacted(uri string) string { return shorten(artifact.Redact(uri)) }
 
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "..."
-}
+// oneLine keeps a text short and printable, because the API server drops a warning that holds a control character.
+func oneLine(s string) string { return text.Printable(text.Truncate(s, maxTextLength)) }
 
-// oneLine keeps a text printable: the API server drops a warning that holds a control character.
-func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, shorten(text, maxTextLength))
-}
+// isTypo reports whether the written name is probably a typo for the other. A longer name may have more mistakes.
+func isTypo(written, meant string) bool { return text.Within(1+len(meant)/6, written, meant) }
 
-// near reports whether one name is probably a slip for the other.
-func near(written, meant string) bool {
-	slips := 1 + len(meant)/6
-	return max(len(written)-len(meant), len(meant)-len(written)) <= slips && distance(written, meant) <= slips
-}
-
-func distance(a, b string) int {
-	return levenshtein.ComputeDistance(strings.ToLower(shorten(a, maxQuoted)), strings.ToLower(shorten(b, maxQuoted)))
-}
-
-// didYouMean suggests the nearest of the names, as a sentence with a blank after it, or returns "".
+// didYouMean suggests the nearest of the names, as a sentence with a space after it, or returns "".
 func didYouMean(written string, names []string) string {
-	best := ""
-	for _, name := range names[:min(len(names), MaxCandidates)] {
-		if near(written, name) && (best == "" || distance(written, name) < distance(written, best)) {
-			best = name
-		}
+	if nearest := text.Nearest(written, names[:min(len(names), MaxCandidates)], isTypo); nearest != "" {
+		return "Did you mean " + quote(nearest) + "? "
 	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf("Did you mean %s? ", quote(best))
+	return ""
 }
 
 // rolesTitle names one role or both, to follow "the".
 func rolesTitle(roles []*flink.Role) string {
-	titles := make([]string, len(roles))
-	for i, role := range roles {
-		titles[i] = role.Name.Title()
+	var titles []string
+	for _, role := range roles {
+		titles = append(titles, role.Name.Title())
 	}
-	return strings.Join(titles, " and ")
+	return text.List(titles, "and")
 }

@@ -14,8 +14,8 @@ var upgradeModeUnset = define("upgrade-mode-unset", Error,
 
 const (
 	upgradeModeField  = "spec.job.upgradeMode"
-	orChooseStateless = "To drop the state, write upgradeMode: stateless in the manifest. If it already says so, add the annotation " +
-		v1beta1.AnnotationStateless + `: "true".`
+	orChooseStateless = "To drop the state, write upgradeMode: stateless in the manifest. " +
+		"If it already says so, add the annotation " + v1beta1.AnnotationStateless + `: "true".`
 )
 
 // DefaultUpgradeMode returns the mode for a new job that names none. For a job with durable checkpoints that is a
@@ -29,9 +29,10 @@ func DefaultUpgradeMode(in Input) v1beta1.UpgradeMode {
 		modes = []v1beta1.UpgradeMode{v1beta1.UpgradeLastState, v1beta1.UpgradeSavepoint}
 	}
 	in.Old = nil
-	faultsAnyway := run(in, nil).faults
+	// An error that the job has in any mode must not count against one of them.
+	inAnyMode := runChecks(in, nil).seen
 	for _, mode := range modes {
-		if len(Errors(run(withUpgradeMode(in, mode), faultsAnyway).findings)) == 0 {
+		if len(Errors(runChecks(withUpgradeMode(in, mode), inAnyMode).findings)) == 0 {
 			return mode
 		}
 	}
@@ -41,68 +42,61 @@ func DefaultUpgradeMode(in Input) v1beta1.UpgradeMode {
 func withUpgradeMode(in Input, mode v1beta1.UpgradeMode) Input {
 	object := in.New.Object.DeepCopyObject().(v1beta1.Object)
 	JobSpecOf(object).UpgradeMode = mode
-	in.New = NewSubject(object, in.Facts.Target.SessionCluster(), in.Defaults)
-	return in
+	return in.WithNew(object)
 }
 
-// JobSpecOf returns the job as it is written, without defaults, or nil.
-func JobSpecOf(object v1beta1.Object) *v1beta1.JobSpec {
-	switch object := object.(type) {
-	case *v1beta1.FlinkDeployment:
-		return object.Spec.Job
-	case *v1beta1.FlinkSessionJob:
-		return object.Spec.Job
-	default:
-		return nil
-	}
-}
-
-// hasDurableCheckpoints goes by the directory and not by the interval, since a job's code often turns checkpoints on.
+// hasDurableCheckpoints reports whether the job has a checkpoint directory that outlives its pods. It ignores the
+// interval, because a job's code often turns checkpoints on.
 func hasDurableCheckpoints(cluster *flink.Cluster, job *flink.Job) bool {
 	if cluster == nil || job == nil || !job.Config.Has(flink.KeyCheckpointDir) ||
 		strings.EqualFold(job.Config.Text(flink.KeyRuntimeMode), "BATCH") {
 		return false
 	}
-	address := job.Config.Text(flink.KeyCheckpointDir)
-	trial := &review{cluster: cluster, ledger: newLedger(nil, nil)}
-	checkStateDir(trial, stateDir{
-		key: flink.KeyCheckpointDir, address: address, location: job.Config.Directory(address), roles: cluster.Roles(), needed: true,
+	dir := job.Config.Text(flink.KeyCheckpointDir)
+	scratch := &validation{cluster: cluster, findingSet: newFindingSet(nil, nil)}
+	checkStateDir(scratch, stateDir{
+		key:      flink.KeyCheckpointDir,
+		address:  dir,
+		location: job.Config.Directory(dir),
+		roles:    cluster.Roles(),
+		needed:   true,
 	})
-	return len(Errors(trial.findings)) == 0
+	return len(Errors(scratch.findings)) == 0
 }
 
 // checkUpgradeModeChosen refuses an edit that would drop state only because stateless is the default. A warning
 // would not do: Argo CD and Flux show none.
-func checkUpgradeModeChosen(r *review) {
-	if r.Old == nil || r.Old.Object.GetDeletionTimestamp() != nil {
+func checkUpgradeModeChosen(v *validation) {
+	if v.Old == nil || v.Old.Object.GetDeletionTimestamp() != nil {
 		return
 	}
-	if r.job == nil {
-		checkJobsChoseUpgradeMode(r)
+	if v.job == nil {
+		checkJobsChoseUpgradeMode(v)
 		return
 	}
-	if !v1beta1.StatelessByDefault(r.New.Object, JobSpecOf(r.New.Object)) {
+	if !v1beta1.StatelessByDefault(v.New.Object, JobSpecOf(v.New.Object)) {
 		return
 	}
-	was, edited := r.resources()
+	was, edited := v.workloads()
 	// Making a stateful job stateless has a rule of its own.
 	if was.Desired.Job == nil || was.Stateful() || !leavesCheckpoints(was) ||
 		workload.Compare(edited.LastReconciled, edited.Desired) == workload.Redeploy {
 		return
 	}
-	const cause = "the job has checkpoints and no upgradeMode was chosen for it, so this edit would start it from empty state."
+	const cause = "the job has checkpoints and no upgradeMode was chosen for it, " +
+		"so this edit would start it from empty state."
 	switch {
 	case was.Desired.Job.Spec.State != v1beta1.JobSuspended:
 		if editRestartsRun(was, edited) {
-			r.report(upgradeModeUnset, upgradeModeField, cause,
+			v.report(upgradeModeUnset, upgradeModeField, cause,
 				"To keep the state, set upgradeMode to last-state or savepoint in this edit. "+orChooseStateless)
 		}
-	case r.job.Spec.State != v1beta1.JobSuspended:
-		r.report(upgradeModeUnset, upgradeModeField, cause, howToResume(was)+orChooseStateless)
+	case v.job.Spec.State != v1beta1.JobSuspended:
+		v.report(upgradeModeUnset, upgradeModeField, cause, howToResume(was)+orChooseStateless)
 	}
 }
 
-// editRestartsRun is false for an edit that only takes back one that is still pending.
+// editRestartsRun reports whether an edit restarts what is deployed. One that only takes back a pending edit does not.
 func editRestartsRun(was, edited *workload.Workload) bool {
 	return workload.Compare(was.Desired, edited.Desired) != workload.Unchanged &&
 		workload.Compare(edited.Deployed(), edited.Desired) == workload.Restart
@@ -113,13 +107,15 @@ func howToResume(job *workload.Workload) string {
 	if !job.ManagedByOtherOperator() && job.Status.Sluice.Restore.Path != "" {
 		return setMode + " in this edit. "
 	}
-	return fmt.Sprintf("%s, set initialSavepointPath to the newest checkpoint under %s, and change savepointRedeployNonce. ",
-		setMode, address(job.Deployed().Config.Text(flink.KeyCheckpointDir)))
+	return fmt.Sprintf(
+		"%s, set initialSavepointPath to the newest checkpoint under %s, and change savepointRedeployNonce. ",
+		setMode, redacted(job.Deployed().Config.Text(flink.KeyCheckpointDir)))
 }
 
 // leavesCheckpoints reports whether the job has run with durable checkpoints. Flink deletes those of one that finishes.
 func leavesCheckpoints(job *workload.Workload) bool {
-	deployed, state := job.Deployed(), job.Status.JobStatus.State
+	deployed := job.Deployed()
+	state := job.Status.JobStatus.State
 	if deployed == nil || job.DecodeError != "" || !hasDurableCheckpoints(deployed.Cluster, deployed.Job) {
 		return false
 	}
@@ -133,22 +129,27 @@ func leavesCheckpoints(job *workload.Workload) bool {
 	return run != nil && run.WasRunning || job.Status.Sluice.Restore.Source != v1beta1.RestoreInitial
 }
 
-// checkJobsChoseUpgradeMode is for an edit after which a session cluster does not bring its jobs back.
-func checkJobsChoseUpgradeMode(r *review) {
-	if len(r.Facts.Jobs) == 0 {
+// checkJobsChoseUpgradeMode makes the same check for the jobs of a session cluster, if the edit restarts the cluster
+// without them.
+func checkJobsChoseUpgradeMode(v *validation) {
+	if len(v.Facts.Jobs) == 0 {
 		return
 	}
-	was, edited := r.resources()
-	if was.LastReconciled == nil || !editRestartsRun(was, edited) || workload.KeepsJobs(edited.Deployed(), edited.Desired) {
+	was, edited := v.workloads()
+	if was.LastReconciled == nil || !editRestartsRun(was, edited) ||
+		workload.KeepsJobs(edited.Deployed(), edited.Desired) {
 		return
 	}
-	for _, job := range r.Facts.Jobs {
-		if job.DeletionTimestamp != nil || !v1beta1.StatelessByDefault(job, job.Spec.Job) || job.Spec.Job.State == v1beta1.JobSuspended {
+	for _, job := range v.Facts.Jobs {
+		if job.DeletionTimestamp != nil || !v1beta1.StatelessByDefault(job, job.Spec.Job) ||
+			job.Spec.Job.State == v1beta1.JobSuspended {
 			continue
 		}
-		if leavesCheckpoints(workload.FromSessionJob(job, was.Deployed().Cluster, r.Defaults)) {
-			r.report(upgradeModeUnset, "spec",
-				fmt.Sprintf("FlinkSessionJob %s has checkpoints and no upgradeMode was chosen for it, so this edit would start it from empty state.", quote(job.Name)),
+		if leavesCheckpoints(workload.FromSessionJob(job, was.Deployed().Cluster, v.Defaults)) {
+			v.report(upgradeModeUnset, "spec",
+				fmt.Sprintf("FlinkSessionJob %s has checkpoints and no upgradeMode was chosen for it, "+
+					"so this edit would start it from empty state.",
+					quote(job.Name)),
 				"Edit that job first. To keep the state, set its upgradeMode to savepoint. "+orChooseStateless)
 		}
 	}

@@ -17,16 +17,16 @@ var (
 		"A key that takes text has a boolean, which is what kubectl makes of an unquoted `off`, `on`, `no` or `yes`.")
 )
 
-func checkNulls(r *review) {
-	for _, setting := range r.own.Nulls {
-		r.report(configValueMissing, setting.Field(),
+func checkNulls(v *validation) {
+	for _, setting := range v.own.Nulls {
+		v.report(configValueMissing, setting.Field(),
 			quote(setting.Written)+` lacks a value, so Flink would get the text "null".`,
 			`Give it a value, or remove it. Write "" for an empty value.`)
 	}
-	// Client-side apply takes a null for the removal of its key, which may be what was meant.
-	for _, setting := range appliedNulls(r.New.Object) {
-		if !r.owns(setting.Written) && !r.faultyFields[setting.Field()] {
-			r.report(configValueMissing.ErrorIf(false), setting.Field(),
+	// Client-side apply leaves out a key whose value is null. That may be what the author meant, so it only warns.
+	for _, setting := range appliedNulls(v.New.Object) {
+		if !v.setsKey(setting.Written) && !v.fieldsWithErrors[setting.Field()] {
+			v.report(configValueMissing.asWarning(), setting.Field(),
 				quote(setting.Written)+" lacks a value, so kubectl apply has left it out.",
 				"Give it a value, or remove it.")
 		}
@@ -45,16 +45,13 @@ func appliedNulls(object v1beta1.Object) []flink.Setting {
 	return flink.Flatten(applied.Spec.FlinkConfiguration, flink.FromSessionJob).Nulls
 }
 
-// checkBooleans runs after the rules that know more about particular keys, and leaves their faults to them.
-func checkBooleans(r *review) {
-	var version flink.Version
-	if r.cluster != nil {
-		version = r.cluster.Version
-	}
-	release := options.ForVersion(version)
-	for _, setting := range r.own.Booleans {
-		if release.TakesText(setting.Written) && !r.faultyFields[setting.Field()] {
-			r.report(configValueBoolean, setting.Field(),
+// checkBooleans runs after the checks that know more about particular keys, and passes over the fields that they have
+// reported.
+func checkBooleans(v *validation) {
+	release := options.ForVersion(v.New.Version())
+	for _, setting := range v.own.Booleans {
+		if release.TakesText(setting.Written) && !v.fieldsWithErrors[setting.Field()] {
+			v.report(configValueBoolean, setting.Field(),
 				setting.Written+" takes text and has a boolean, which is what kubectl makes of an unquoted off, on, no or yes.",
 				`Put the value in quotes, as in "off".`)
 		}

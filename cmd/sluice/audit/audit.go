@@ -118,7 +118,8 @@ func takeoverFindings(
 		cluster := validator.ResolveReferences(ctx, admission.Request{New: object}).New.Cluster
 		resource = workload.FromSessionJob(object, cluster, validator.Installation.Defaults)
 	}
-	if resource == nil || validator.Installation.GateOnly || !resource.ManagedByOtherOperator() || v1beta1.IsCanary(object) {
+	if resource == nil || validator.Installation.GateOnly || !resource.ManagedByOtherOperator() ||
+		v1beta1.IsCanary(object) {
 		return nil, false
 	}
 	for _, obstacle := range resource.TakeoverObstacles() {

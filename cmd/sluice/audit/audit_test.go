@@ -30,23 +30,33 @@ const (
 	flinkKind = "apiVersion: flink.apache.org/v1beta1, kind: "
 	rbacKind  = "apiVersion: rbac.authorization.k8s.io/v1, kind: "
 	recorded  = `'{"spec":{},"resource_metadata":{"apiVersion":"flink.apache.org/v1beta1"}}'`
-	policy    = `apiVersion: sluice.dev/v1alpha1, kind: FlinkPolicy, metadata: {name: team}, spec: {action: %s, severities: {config-key-misspelt: error}}`
+	policy    = `apiVersion: sluice.dev/v1alpha1, kind: FlinkPolicy, metadata: {name: team}, spec: {action: %s, ` +
+		`severities: {config-key-misspelt: error}}`
 )
 
 var objects = []string{
 	`apiVersion: v1, kind: Namespace, metadata: {name: etl}`,
 	`apiVersion: v1, kind: ServiceAccount, metadata: {name: flink, namespace: etl}`,
-	flinkKind + `FlinkDeployment, metadata: {name: shared, namespace: etl}, spec: {image: "flink:2.1", flinkConfiguration: {paralelism.default: "2"}},
+	flinkKind + `FlinkDeployment, metadata: {name: shared, namespace: etl},
+		spec: {image: "flink:2.1", flinkConfiguration: {paralelism.default: "2"}},
 		status: {reconciliationStatus: {state: DEPLOYED, lastReconciledSpec: ` + recorded + `}}`,
-	flinkKind + `FlinkDeployment, metadata: {name: scaled, namespace: etl}, spec: {image: "flink:2.1", flinkConfiguration: {job.autoscaler.enabled: "true"}},
+	flinkKind + `FlinkDeployment, metadata: {name: scaled, namespace: etl},
+		spec: {image: "flink:2.1", flinkConfiguration: {job.autoscaler.enabled: "true"}},
 		status: {reconciliationStatus: {state: UPGRADING, lastReconciledSpec: ` + recorded + `}}`,
-	flinkKind + `FlinkSessionJob, metadata: {name: orders, namespace: etl, labels: {team: a}}, spec: {deploymentName: shared, job: {entryClass: A}}`,
-	flinkKind + `FlinkSessionJob, metadata: {name: lost, namespace: default}, spec: {deploymentName: shared, job: {entryClass: A}}`,
-	rbacKind + `ClusterRole, metadata: {name: flink-viewer}, rules: [{apiGroups: [flink.apache.org], resources: ["*"], verbs: [list]}]`,
-	rbacKind + `RoleBinding, metadata: {name: viewer, namespace: etl}, roleRef: {kind: ClusterRole, name: flink-viewer}, subjects: [{kind: User, name: viewer}]`,
+	flinkKind +
+		`FlinkSessionJob, metadata: {name: orders, namespace: etl, labels: {team: a}}, spec: {deploymentName: shared, ` +
+		`job: {entryClass: A}}`,
+	flinkKind +
+		`FlinkSessionJob, metadata: {name: lost, namespace: default}, spec: {deploymentName: shared, job: {entryClass: A}}`,
+	rbacKind +
+		`ClusterRole, metadata: {name: flink-viewer}, rules: [{apiGroups: [flink.apache.org], resources: ["*"], ` +
+		`verbs: [list]}]`,
+	rbacKind +
+		`RoleBinding, metadata: {name: viewer, namespace: etl}, roleRef: {kind: ClusterRole, name: flink-viewer}, ` +
+		`subjects: [{kind: User, name: viewer}]`,
 }
 
-// cluster is an API server behind a proxy that records each request but for GET.
+// cluster is an API server behind a proxy that records every request except a GET.
 type cluster struct {
 	*testenv.Env
 	t          *testing.T
@@ -71,9 +81,11 @@ func newCluster(t *testing.T, install testenv.Install) *cluster {
 		proxy.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
-	require.NoError(t, os.WriteFile(c.kubeconfig, fmt.Appendf(nil, `{current-context: etl, users: [{name: u, user: {token: unused}}],
+	require.NoError(t, os.WriteFile(c.kubeconfig, fmt.Appendf(nil, `{current-context: etl,
+  users: [{name: u, user: {token: unused}}],
   clusters: [{name: c, cluster: {server: %q, insecure-skip-tls-verify: true}}],
-  contexts: [{name: etl, context: {cluster: c, user: u, namespace: etl}}, {name: other, context: {cluster: c, user: u}}]}`, server.URL), 0o600))
+  contexts: [{name: etl, context: {cluster: c, user: u, namespace: etl}},
+    {name: other, context: {cluster: c, user: u}}]}`, server.URL), 0o600))
 	return c
 }
 
@@ -93,7 +105,8 @@ func (c *cluster) create(texts ...string) {
 // audit returns each finding as "name severity rule".
 func (c *cluster) audit(stdin string, args ...string) (findings []string, notes string, code int) {
 	var stdout, stderr strings.Builder
-	code = cli.Run(c.t.Context(), append([]string{"audit", "-o", "json", "--kubeconfig", c.kubeconfig}, args...), strings.NewReader(stdin), &stdout, &stderr)
+	code = cli.Run(c.t.Context(), append([]string{"audit", "-o", "json", "--kubeconfig", c.kubeconfig}, args...),
+		strings.NewReader(stdin), &stdout, &stderr)
 	var output struct{ Findings []report.Finding }
 	if stdout.Len() > 0 {
 		require.NoError(c.t, json.Unmarshal([]byte(stdout.String()), &output))
@@ -105,7 +118,10 @@ func (c *cluster) audit(stdin string, args ...string) (findings []string, notes 
 }
 
 var inETL = []string{
-	"scaled warning not-supported", "scaled warning takeover-blocked", "scaled warning takeover-blocked", "shared warning config-key-misspelt",
+	"scaled warning not-supported",
+	"scaled warning takeover-blocked",
+	"scaled warning takeover-blocked",
+	"shared warning config-key-misspelt",
 }
 
 func TestAuditOfAResourcePastALimit(t *testing.T) {
@@ -123,7 +139,9 @@ func TestAudit(t *testing.T) {
 
 	findings, notes, code := c.audit("")
 	assert.Equal(t, inETL, findings)
-	assert.Equal(t, "Not checked: the rights of service accounts (needs --access-reviews).\nRun by another operator: 2. Ready for a takeover: 1.\n", notes)
+	assert.Equal(t,
+		"Not checked: the rights of service accounts (needs --access-reviews).\nRun by another operator: 2. "+
+			"Ready for a takeover: 1.\n", notes)
 	assert.Zero(t, code)
 	_, _, code = c.audit("", "--strict")
 	assert.Equal(t, 1, code)
@@ -141,7 +159,10 @@ func TestAudit(t *testing.T) {
 	findings, _, _ = c.audit("", "--gate-only")
 	assert.NotContains(t, findings, "scaled warning takeover-blocked")
 
-	require.Eventually(t, func() bool { findings, notes, code = c.audit("", "--as", "viewer"); return code != 2 }, testenv.Patience, testenv.Poll)
+	require.Eventually(t, func() bool {
+		findings, notes, code = c.audit("", "--as", "viewer")
+		return code != 2
+	}, testenv.Patience, testenv.Poll)
 	assert.Equal(t, inETL, findings)
 	assert.Contains(t, notes, "Not checked: ServiceAccounts (forbidden), the cluster's FlinkPolicies (forbidden).\n")
 	_, notes, code = c.audit("", "--as", "viewer", "-A")

@@ -41,7 +41,9 @@ func newReadOnlyClient(config *rest.Config, allowAccessReviews bool) (*readOnlyC
 	return &readOnlyClient{Client: api, allowAccessReviews: allowAccessReviews, unchecked: map[string]string{}}, err
 }
 
-func (c *readOnlyClient) Get(ctx context.Context, key client.ObjectKey, into client.Object, opts ...client.GetOption) error {
+func (c *readOnlyClient) Get(
+	ctx context.Context, key client.ObjectKey, into client.Object, opts ...client.GetOption,
+) error {
 	kind, _ := c.GroupVersionKindFor(into) // If this fails, Get fails too.
 	err := c.Client.Get(ctx, key, into, opts...)
 	if client.IgnoreNotFound(err) != nil {

@@ -34,7 +34,8 @@ func Command() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "audit",
 		Short: "Judge the Flink resources of a live cluster, read-only",
-		Long: `Judge the Flink resources of a cluster as if they were created now, and list what stands in the way of a takeover
+		Long: `Judge the Flink resources of a cluster as if they were created now, ` +
+			`and list what stands in the way of a takeover
 from the Apache operator. It only gets and lists, and needs nothing installed.
 
 Exit code: 0 for no error, 1 for errors (with --strict, for warnings too), 2 if the resources cannot be read.`,

@@ -30,7 +30,8 @@ func Command() *cobra.Command {
 		Long: `Judge the Flink resources in files, folders or "-" (standard input) as the webhook would.
 Objects in the input serve as each other's facts. No network is used without --probe.
 
-Exit code: 0 for no error, 1 for errors (with --strict, for warnings too), 2 for input that cannot be read or wrong usage.`,
+Exit code: 0 for no error, 1 for errors (with --strict, for warnings too), ` +
+			`2 for input that cannot be read or wrong usage.`,
 		Example: `  sluice check deploy/
   helm template ./chart | sluice check --complete --strict -
   sluice check --previous main/deploy -o github deploy/`,

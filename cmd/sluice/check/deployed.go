@@ -65,7 +65,8 @@ func deployedStatus[Spec v1beta1.FlinkDeploymentSpec | v1beta1.FlinkSessionJobSp
 	spec Spec, job *v1beta1.JobSpec,
 ) (status v1beta1.CommonStatus) {
 	metadata := v1beta1.RecordMetadata{APIVersion: v1beta1.GroupVersion.String()}
-	record, _ := json.Marshal(v1beta1.RecordedSpec[Spec]{Spec: spec, Metadata: metadata}) // The spec was decoded from JSON.
+	// The spec was decoded from JSON, so it encodes without an error.
+	record, _ := json.Marshal(v1beta1.RecordedSpec[Spec]{Spec: spec, Metadata: metadata})
 	status.ReconciliationStatus = v1beta1.ReconciliationStatus{
 		State:              v1beta1.ReconciliationDeployed,
 		LastReconciledSpec: string(record),

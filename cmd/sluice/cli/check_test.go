@@ -1,11 +1,8 @@
 package cli_test
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -13,92 +10,32 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sluice-operator/sluice/cmd/sluice/cli"
-	"github.com/sluice-operator/sluice/cmd/sluice/report"
 	"github.com/sluice-operator/sluice/internal/artifact/artifacttest"
 )
 
-const cluster = `apiVersion: flink.apache.org/v1beta1
-kind: FlinkDeployment
-metadata:
-  name: shared
-spec:
-  image: flink:2.1
-`
-
-const job = `---
-apiVersion: flink.apache.org/v1beta1
-kind: FlinkSessionJob
-metadata:
-  name: orders
-spec:
-  deploymentName: shared
-  job:
-    entryClass: com.example.Orders
-`
-
-const noJobManager = cluster + "  jobManager:\n    replicas: 0\n"
-
-type outcome struct {
-	code           int
-	stdout, stderr string
-}
-
-func check(t *testing.T, stdin string, args ...string) outcome {
-	var stdout, stderr strings.Builder
-	code := cli.Run(t.Context(), append([]string{"check"}, args...), strings.NewReader(stdin), &stdout, &stderr)
-	return outcome{code, stdout.String(), stderr.String()}
-}
-
-func findingsOf(t *testing.T, stdin string, args ...string) ([]report.Finding, int) {
-	t.Helper()
-	got := check(t, stdin, append(args, "-o", "json")...)
-	var output struct{ Findings []report.Finding }
-	require.NoError(t, json.Unmarshal([]byte(got.stdout), &output), got.stderr)
-	return output.Findings, got.code
-}
-
-// verdicts returns each finding as "severity rule", and checks the exit code against them.
-func verdicts(t *testing.T, stdin string, args ...string) (verdicts []string) {
-	t.Helper()
-	findings, code := findingsOf(t, stdin, args...)
-	want := 0
-	for _, finding := range findings {
-		verdicts = append(verdicts, finding.Severity+" "+finding.Rule)
-		if finding.Severity == "error" {
-			want = 1
-		}
-	}
-	assert.Equal(t, want, code)
-	return verdicts
-}
-
-// inFolder makes a folder with the files the working directory.
-func inFolder(t *testing.T, files map[string]string) {
-	t.Chdir(t.TempDir())
-	for name, text := range files {
-		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o700))
-		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
-	}
-}
-
 func TestCheckText(t *testing.T) {
 	assert.Equal(t, outcome{0, "2 Flink resources checked: 0 errors, 0 warnings\n", ""}, check(t, cluster+job, "-"))
-	assert.Equal(t, outcome{1, `<stdin>:8: error: FlinkDeployment "shared": spec.jobManager.replicas: a cluster cannot have 0 JobManagers. [replicas-invalid]
+	const want = `<stdin>:8: error: FlinkDeployment "shared": spec.jobManager.replicas: ` +
+		`a cluster cannot have 0 JobManagers. [replicas-invalid]
     8 |     replicas: 0
       |     ^^^^^^^^
     fix: Use 1 or more.
 
 1 Flink resource checked: 1 error, 0 warnings
-`, ""}, check(t, noJobManager, "-"))
+`
+	assert.Equal(t, outcome{1, want, ""}, check(t, noJobManager, "-"))
 }
 
 func TestCheckJSON(t *testing.T) {
-	inFolder(t, map[string]string{"deploy/flink.yaml": "apiVersion: v1\nkind: Service\nmetadata: {name: a}\n---\n" + noJobManager, "deploy/notes.txt": "{"})
+	inFolder(t, map[string]string{
+		"deploy/flink.yaml": "apiVersion: v1\nkind: Service\nmetadata: {name: a}\n---\n" + noJobManager,
+		"deploy/notes.txt":  "{",
+	})
 	got := check(t, "", "-o", "json", "-n", "etl", "deploy")
 	assert.Equal(t, 1, got.code)
-	assert.JSONEq(t, `{"findings": [{"rule": "replicas-invalid", "severity": "error", "kind": "FlinkDeployment", "namespace": "etl",
-		"name": "shared", "field": "spec.jobManager.replicas", "message": "a cluster cannot have 0 JobManagers.", "fix": "Use 1 or more.",
+	assert.JSONEq(t, `{"findings": [{"rule": "replicas-invalid", "severity": "error", "kind": "FlinkDeployment",
+		"namespace": "etl", "name": "shared", "field": "spec.jobManager.replicas",
+		"message": "a cluster cannot have 0 JobManagers.", "fix": "Use 1 or more.",
 		"file": "deploy/flink.yaml", "line": 12}]}`, got.stdout)
 	assert.JSONEq(t, `{"findings": []}`, check(t, cluster, "-o", "json", "-").stdout)
 }
@@ -119,12 +56,19 @@ func TestCheckLines(t *testing.T) {
 
 func TestCheckTakesFactsFromTheInput(t *testing.T) {
 	application := cluster + "  job: {}\n"
-	inFolder(t, map[string]string{"session.yaml": cluster, "application.yaml": application, "job.yaml": job, "good.yaml": cluster + job, "bad.yaml": application + job})
-	assert.Equal(t, []string{"warning deployment-missing"}, verdicts(t, "", "job.yaml"))
-	assert.Empty(t, verdicts(t, "", "job.yaml", "session.yaml"))
-	assert.Equal(t, []string{"error deployment-not-session"}, verdicts(t, application, "job.yaml", "-"))
-	assert.Empty(t, verdicts(t, "", "job.yaml", "session.yaml", "application.yaml"), "nothing says which one is meant")
-	assert.Equal(t, []string{"warning deployment-missing"}, verdicts(t, strings.Replace(cluster, "metadata:", "metadata:\n  namespace: etl", 1), "job.yaml", "-"))
+	inFolder(t, map[string]string{
+		"session.yaml":     cluster,
+		"application.yaml": application,
+		"job.yaml":         job,
+		"good.yaml":        cluster + job,
+		"bad.yaml":         application + job,
+	})
+	assert.Equal(t, []string{"warning deployment-missing"}, reported(t, "", "job.yaml"))
+	assert.Empty(t, reported(t, "", "job.yaml", "session.yaml"))
+	assert.Equal(t, []string{"error deployment-not-session"}, reported(t, application, "job.yaml", "-"))
+	assert.Empty(t, reported(t, "", "job.yaml", "session.yaml", "application.yaml"), "nothing says which one is meant")
+	assert.Equal(t, []string{"warning deployment-missing"},
+		reported(t, strings.Replace(cluster, "metadata:", "metadata:\n  namespace: etl", 1), "job.yaml", "-"))
 
 	findings, _ := findingsOf(t, "", "good.yaml", "bad.yaml")
 	require.Len(t, findings, 1)
@@ -137,36 +81,44 @@ func TestCheckWarnsOfABlueGreenDeployment(t *testing.T) {
 	findings, code := findingsOf(t, "", "two.yaml")
 	require.Len(t, findings, 2)
 	assert.Zero(t, code)
-	assert.Equal(t, []any{"two.yaml", 2, 6, "orders"}, []any{findings[0].File, findings[0].Line, findings[1].Line, findings[1].Name})
+	assert.Equal(t, []any{"two.yaml", 2, 6, "orders"}, []any{
+		findings[0].File, findings[0].Line, findings[1].Line, findings[1].Name,
+	})
 
 	const warning = "warning not-supported"
-	others := verdicts(t, "", "bad.yaml")
+	others := reported(t, "", "bad.yaml")
 	require.NotEmpty(t, others)
-	assert.Equal(t, append(append([]string{warning}, others...), warning, warning), verdicts(t, blueGreen, "-", "bad.yaml", "two.yaml"))
-	assert.Empty(t, verdicts(t, "", "--gate-only", "two.yaml"))
-	assert.Empty(t, verdicts(t, strings.Replace(blueGreen, "flink.apache.org", "streams.example.com", 1), "-"))
+	assert.Equal(t, append(append([]string{warning}, others...), warning, warning),
+		reported(t, blueGreen, "-", "bad.yaml", "two.yaml"))
+	assert.Empty(t, reported(t, "", "--gate-only", "two.yaml"))
+	assert.Empty(t, reported(t, strings.Replace(blueGreen, "flink.apache.org", "streams.example.com", 1), "-"))
 }
 
 func TestCheckPassesOverOtherKindsAndCanaries(t *testing.T) {
-	assert.Empty(t, verdicts(t, strings.Replace(noJobManager, "flink.apache.org", "streams.example.com", 1), "-"))
-	assert.Empty(t, verdicts(t, strings.Replace(noJobManager, "metadata:", "metadata:\n  labels: {flink.apache.org/canary: 'true'}", 1), "-"))
+	assert.Empty(t, reported(t, strings.Replace(noJobManager, "flink.apache.org", "streams.example.com", 1), "-"))
+	assert.Empty(t,
+		reported(t, strings.Replace(noJobManager, "metadata:", "metadata:\n  labels: {flink.apache.org/canary: 'true'}", 1),
+			"-"))
 }
 
 func TestCheckDefaults(t *testing.T) {
 	inFolder(t, map[string]string{
-		"nested.yaml": "high-availability:\n  type: kubernetes\n", "conf/flink-conf.yaml": "high-availability.type: kubernetes # a: b\n",
-		"windows.yaml": "\ufeffhigh-availability.type: kubernetes\r\n", "empty/.keep": "",
+		"nested.yaml":          "high-availability:\n  type: kubernetes\n",
+		"conf/flink-conf.yaml": "high-availability.type: kubernetes # a: b\n",
+		"windows.yaml":         "\ufeffhigh-availability.type: kubernetes\r\n", "empty/.keep": "",
 	})
 	for _, path := range []string{"nested.yaml", "conf/flink-conf.yaml", "conf", "windows.yaml"} {
-		assert.Equal(t, []string{"error ha-incomplete"}, verdicts(t, cluster, "--defaults", path, "-"), path)
+		assert.Equal(t, []string{"error ha-incomplete"}, reported(t, cluster, "--defaults", path, "-"), path)
 	}
-	assert.Empty(t, verdicts(t, cluster, "--defaults", "empty", "-"))
+	assert.Empty(t, reported(t, cluster, "--defaults", "empty", "-"))
 }
 
 func TestCheckGateOnly(t *testing.T) {
-	assert.Equal(t, []string{"error version-missing", "error apache-needs-field", "error apache-needs-field"}, verdicts(t, cluster, "--gate-only", "-"))
-	const needed = "  flinkVersion: v2_1\n  jobManager: {resource: {memory: 1g}}\n  taskManager: {resource: {memory: 1g}}\n"
-	assert.Empty(t, verdicts(t, cluster+needed+job, "--gate-only", "-"), "the stored defaults are applied first")
+	assert.Equal(t, []string{"error version-missing", "error apache-needs-field", "error apache-needs-field"},
+		reported(t, cluster, "--gate-only", "-"))
+	const needed = "  flinkVersion: v2_1\n  jobManager: {resource: {memory: 1g}}\n  taskManager: {resource: " +
+		"{memory: 1g}}\n"
+	assert.Empty(t, reported(t, cluster+needed+job, "--gate-only", "-"), "the stored defaults are applied first")
 }
 
 func TestCheckProbe(t *testing.T) {
@@ -174,7 +126,9 @@ func TestCheckProbe(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		body, found := map[string][]byte{
-			"/orders.jar": artifacttest.Jar("com.example.Orders"), "/typo.jar": artifacttest.Jar("com.example.Order"), "/login": []byte("<html>"),
+			"/orders.jar": artifacttest.Jar("com.example.Orders"),
+			"/typo.jar":   artifacttest.Jar("com.example.Order"),
+			"/login":      []byte("<html>"),
 		}[r.URL.Path]
 		if !found {
 			w.WriteHeader(http.StatusNotFound)
@@ -185,16 +139,18 @@ func TestCheckProbe(t *testing.T) {
 	inFolder(t, map[string]string{"none.yaml": "allow: []", "listed.yaml": "allow: ['" + server.URL + "/']"})
 	at := func(path string) string { return cluster + job + "    jarURI: " + server.URL + path + "\n" }
 
-	assert.Empty(t, verdicts(t, at("/gone.jar"), "-"))
-	assert.Empty(t, verdicts(t, at("/gone.jar"), "--artifacts", "listed.yaml", "-"))
-	assert.Equal(t, []string{"error jar-not-allowed"}, verdicts(t, at("/orders.jar"), "--artifacts", "none.yaml", "-"))
-	assert.Equal(t, []string{"error jar-not-allowed"}, verdicts(t, at("/orders.jar"), "--artifacts", "none.yaml", "--probe", "-"))
+	assert.Empty(t, reported(t, at("/gone.jar"), "-"))
+	assert.Empty(t, reported(t, at("/gone.jar"), "--artifacts", "listed.yaml", "-"))
+	assert.Equal(t, []string{"error jar-not-allowed"}, reported(t, at("/orders.jar"), "--artifacts", "none.yaml", "-"))
+	assert.Equal(t, []string{"error jar-not-allowed"},
+		reported(t, at("/orders.jar"), "--artifacts", "none.yaml", "--probe", "-"))
 	assert.Zero(t, requests.Load())
 
-	assert.Empty(t, verdicts(t, at("/orders.jar"), "--probe", "-"))
-	assert.Equal(t, []string{"error entry-class-missing"}, verdicts(t, at("/typo.jar"), "--probe", "-"))
-	assert.Equal(t, []string{"error jar-not-a-jar"}, verdicts(t, at("/login"), "--probe", "-"))
-	assert.Equal(t, []string{"error jar-unreachable"}, verdicts(t, at("/gone.jar"), "--probe", "--artifacts", "listed.yaml", "-"))
+	assert.Empty(t, reported(t, at("/orders.jar"), "--probe", "-"))
+	assert.Equal(t, []string{"error entry-class-missing"}, reported(t, at("/typo.jar"), "--probe", "-"))
+	assert.Equal(t, []string{"error jar-not-a-jar"}, reported(t, at("/login"), "--probe", "-"))
+	assert.Equal(t, []string{"error jar-unreachable"},
+		reported(t, at("/gone.jar"), "--probe", "--artifacts", "listed.yaml", "-"))
 
 	got := check(t, strings.Replace(at("/gone.jar?sig=hunter2"), "http://", "http://me:hunter2@", 1), "--probe", "-")
 	assert.Contains(t, got.stdout, server.URL+"/gone.jar answered 404.")
@@ -202,14 +158,21 @@ func TestCheckProbe(t *testing.T) {
 }
 
 func TestCheckCannotDoItsWork(t *testing.T) {
-	inFolder(t, map[string]string{"list.yaml": "[a]", "typo.yaml": "alow: []", "values.yaml": "artifacts: {}", "wild.yaml": "allow: ['https://*.example.com']"})
+	inFolder(t, map[string]string{
+		"list.yaml":   "[a]",
+		"typo.yaml":   "alow: []",
+		"values.yaml": "artifacts: {}",
+		"wild.yaml":   "allow: ['https://*.example.com']",
+	})
 	for says, c := range map[string]struct{ stdin, args string }{
 		"name a file":             {},
 		"unknown flag":            {args: "--prob -"},
 		`unknown format "xml"`:    {args: "-o xml -"},
 		"gone.yaml: no such file": {args: "gone.yaml"},
 		"<stdin>:":                {cluster + "\tmode: native", "-"},
-		"<stdin>:1: the apiVersion of a FlinkDeployment is flink.apache.org/v1beta1": {strings.Replace(cluster, "v1beta1", "v1", 1), "-"},
+		"<stdin>:1: the apiVersion of a FlinkDeployment is flink.apache.org/v1beta1": {
+			strings.Replace(cluster, "v1beta1", "v1", 1), "-",
+		},
 		"has no such kind":             {strings.Replace(cluster, "FlinkDeployment", "Flinkdeployment", 1), "-"},
 		"a number where a string":      {strings.Replace(cluster, "shared", "7", 1), "-"},
 		"the input holds no object":    {"# nothing\n", "--complete -"},
@@ -229,7 +192,7 @@ func TestCheckCannotDoItsWork(t *testing.T) {
 	}
 }
 
-func TestCheckJudgesWhatItCanRead(t *testing.T) {
+func TestCheckValidatesWhatItCanRead(t *testing.T) {
 	inFolder(t, map[string]string{"a.yaml": "a: [", "b.yaml": noJobManager})
 	got := check(t, "", ".")
 	assert.Equal(t, 2, got.code)
@@ -241,7 +204,7 @@ func TestCheckDepthLimit(t *testing.T) {
 	nested := func(levels int) string {
 		return cluster + "  flinkConfiguration: " + strings.Repeat("{a: ", levels) + "1" + strings.Repeat("}", levels)
 	}
-	assert.Empty(t, verdicts(t, nested(64), "-"))
+	assert.Empty(t, reported(t, nested(64), "-"))
 	for _, levels := range []int{65, 5000} {
 		got := check(t, nested(levels), "-")
 		assert.Equal(t, 1, got.code)

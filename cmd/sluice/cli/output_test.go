@@ -10,15 +10,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
-	"github.com/sluice-operator/sluice/cmd/sluice/cli"
 	"github.com/sluice-operator/sluice/cmd/sluice/report"
 )
-
-func sluice(t *testing.T, args ...string) outcome {
-	var stdout, stderr strings.Builder
-	code := cli.Run(t.Context(), args, strings.NewReader(""), &stdout, &stderr)
-	return outcome{code, stdout.String(), stderr.String()}
-}
 
 func TestManifestsAsPeopleSaveThem(t *testing.T) {
 	clean := cluster + job + "    upgradMode: savepoint\n"
@@ -28,8 +21,10 @@ func TestManifestsAsPeopleSaveThem(t *testing.T) {
 	require.NoError(t, err)
 	for name, text := range map[string]string{
 		"CRLF": edited(clean, "\n", "\r\n"), "CR": edited(clean, "\n", "\r"), "BOM": "\ufeff" + clean, "UTF-16": utf16,
-		"blanks": edited(clean, "\n", "  \n"), "comments": edited(clean, "\n", " # note\n"), "no last line end": strings.TrimSpace(clean),
-		"empty documents": clean + "---\n# Source: chart/templates/off.yaml\n---\n...\n",
+		"blanks":           edited(clean, "\n", "  \n"),
+		"comments":         edited(clean, "\n", " # note\n"),
+		"no last line end": strings.TrimSpace(clean),
+		"empty documents":  clean + "---\n# Source: chart/templates/off.yaml\n---\n...\n",
 	} {
 		assert.Equal(t, want, check(t, text, "-"), name)
 	}
@@ -42,7 +37,7 @@ func TestManifestsAsPeopleSaveThem(t *testing.T) {
 	}
 	list, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"warning field-unknown"}, verdicts(t, string(list), "--complete", "-"))
+	assert.Equal(t, []string{"warning field-unknown"}, reported(t, string(list), "--complete", "-"))
 }
 
 func TestNoFormatShowsASecret(t *testing.T) {
@@ -64,7 +59,9 @@ func TestNoFormatShowsASecret(t *testing.T) {
 func TestUnreadableInputShowsInReports(t *testing.T) {
 	inFolder(t, map[string]string{"chart.yaml": cluster + "  mode: {{ .Values.mode }}\n"})
 	for format, says := range map[string]string{
-		"github": "::error title=unreadable input,file=chart.yaml,line=7::", "junit": `errors="1"`, "sarif": `"executionSuccessful": false`,
+		"github": "::error title=unreadable input,file=chart.yaml,line=7::",
+		"junit":  `errors="1"`,
+		"sarif":  `"executionSuccessful": false`,
 	} {
 		got := check(t, "", "-o", format, ".")
 		assert.Equal(t, 2, got.code)
@@ -78,7 +75,8 @@ func TestExplain(t *testing.T) {
 	assert.Zero(t, got.code)
 	assert.Contains(t, got.stdout, "config-key-misspelt (warning)\n\nA key is a near miss")
 	assert.Regexp(t, `(?m)^replicas-invalid +error +A role`, sluice(t, "explain").stdout)
-	assert.Equal(t, outcome{2, "", "sluice: no rule \"replica-invalid\"; did you mean replicas-invalid?\n"}, sluice(t, "explain", "replica-invalid"))
+	assert.Equal(t, outcome{2, "", "sluice: no rule \"replica-invalid\"; did you mean replicas-invalid?\n"},
+		sluice(t, "explain", "replica-invalid"))
 	assert.Contains(t, sluice(t, "explain", "resource-removed").stdout, "\n\nThe webhook never reports it.\n")
 	assert.Contains(t, sluice(t, "explain", "zzz").stderr, "lists them")
 }

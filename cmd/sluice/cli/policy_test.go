@@ -8,8 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/sluice-operator/sluice/cmd/sluice/cli"
 )
 
 const (
@@ -23,40 +21,43 @@ func policyFile(t *testing.T, text string) string {
 	return path
 }
 
-func sluiceTest(t *testing.T, stdin string, args ...string) outcome {
-	var stdout, stderr strings.Builder
-	code := cli.Run(t.Context(), append([]string{"test"}, args...), strings.NewReader(stdin), &stdout, &stderr)
-	return outcome{code, stdout.String(), stderr.String()}
-}
-
 func TestCheckByAPolicy(t *testing.T) {
-	assert.Equal(t, []string{"error team/never"}, verdicts(t, cluster, "-", "--policy", policyFile(t, policyHead+neverRule)))
+	assert.Equal(t, []string{"error team/never"},
+		reported(t, cluster, "-", "--policy", policyFile(t, policyHead+neverRule)))
 
 	byLabel := policyFile(t, policyHead+neverRule+"  namespaceSelector: {matchLabels: {env: prod}}\n")
 	namespace := "---\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: default\n"
-	assert.Equal(t, []string{"warning team/namespace-unknown"}, verdicts(t, cluster, "-", "--policy", byLabel))
-	assert.Empty(t, verdicts(t, cluster+namespace, "-", "--policy", byLabel))
-	assert.Equal(t, []string{"error team/never"}, verdicts(t, cluster+namespace+"  labels: {env: prod}\n", "-", "--policy", byLabel))
+	assert.Equal(t, []string{"warning team/namespace-unknown"}, reported(t, cluster, "-", "--policy", byLabel))
+	assert.Empty(t, reported(t, cluster+namespace, "-", "--policy", byLabel))
+	assert.Equal(t, []string{"error team/never"},
+		reported(t, cluster+namespace+"  labels: {env: prod}\n", "-", "--policy", byLabel))
 
-	assert.Equal(t, []string{"error replicas-invalid"}, verdicts(t, noJobManager+policyHead+"  severities: {replicas-invalid: ignore}\n", "-"),
+	assert.Equal(t, []string{"error replicas-invalid"},
+		reported(t, noJobManager+policyHead+"  severities: {replicas-invalid: ignore}\n", "-"),
 		"a policy among the manifests exempts nothing")
 }
 
 func TestCheckRefusesABadPolicy(t *testing.T) {
 	for text, want := range map[string]string{
-		policyHead + "  severities:\n    ha-advized: error\n":               `:7: FlinkPolicy "team": spec.severities[ha-advized]`,
-		policyHead + "  severities: {ha-advised: off}\n":                    "needs a string",
-		policyHead + "  rule: []\n":                                         ":6: FlinkPolicy \"team\": spec.rule: Forbidden: there is no such field",
+		policyHead + "  severities:\n    ha-advized: error\n": `:7: FlinkPolicy "team": ` +
+			`spec.severities[ha-advized]`,
+		policyHead + "  severities: {ha-advised: off}\n": "needs a string",
+		policyHead + "  rule: []\n": ":6: FlinkPolicy \"team\": spec.rule: " +
+			"Forbidden: there is no such field",
 		strings.Replace(policyHead, "v1alpha1", "v1", 1) + neverRule:        "sluice.dev/v1alpha1",
 		policyHead + strings.Replace(neverRule, "'false'", "'false &&'", 1): "does not compile",
 	} {
-		for _, got := range []outcome{check(t, cluster, "-", "--policy", policyFile(t, text)), check(t, cluster, "-", policyFile(t, text))} {
+		for _, got := range []outcome{
+			check(t, cluster, "-", "--policy", policyFile(t, text)), check(t, cluster, "-", policyFile(t, text)),
+		} {
 			assert.Equal(t, 2, got.code, text)
 			assert.Contains(t, got.stderr, want)
 		}
 	}
 	assert.Contains(t, check(t, cluster, "-", "--policy", policyFile(t, cluster)).stderr, "no FlinkPolicy")
-	assert.Contains(t, check(t, cluster, "-", "--policy", policyFile(t, policyHead+neverRule+policyHead+neverRule)).stderr, "two FlinkPolicies")
+	assert.Contains(t,
+		check(t, cluster, "-", "--policy", policyFile(t, policyHead+neverRule+policyHead+neverRule)).stderr,
+		"two FlinkPolicies")
 }
 
 func TestTheExamplePoliciesPassTheirTests(t *testing.T) {
@@ -76,12 +77,16 @@ func TestAMismatchFailsATest(t *testing.T) {
 		text string
 	}{
 		`{sluice.dev/expect: error team/never}`: {0, "1 passed, 0 failed"},
-		`{}`:                                    {1, "FAIL <stdin>:1: FlinkDeployment \"shared\"\n  unexpected error team/never"},
+		`{}`: {
+			1, "FAIL <stdin>:1: FlinkDeployment \"shared\"\n  unexpected error team/never",
+		},
 		`{sluice.dev/expect: warning team/never}`:                                 {1, "missing warning team/never"},
 		`{sluice.dev/expect: "error team/never, error ha-required"}`:              {1, "missing error ha-required"},
 		`{sluice.dev/expect: error team/never, sluice.dev/expect-config: "a: b"}`: {1, `a is "", and "b" was expected`},
-		`{sluice.dev/expect: team/never}`:                                         {2, `<stdin>:5: sluice.dev/expect: "team/never" is not "error RULE"`},
-		`{sluice.dev/expect-config: a}`:                                           {2, "not a YAML mapping"},
+		`{sluice.dev/expect: team/never}`: {
+			2, `<stdin>:5: sluice.dev/expect: "team/never" is not "error RULE"`,
+		},
+		`{sluice.dev/expect-config: a}`: {2, "not a YAML mapping"},
 	} {
 		got := sluiceTest(t, strings.Replace(cluster, "spec:", "  annotations: "+annotations+"\nspec:", 1), onTrial, "-")
 		assert.Equal(t, want.code, got.code, annotations)

@@ -26,11 +26,12 @@ func samples(t *testing.T, folder string) []string {
 
 var expectation = regexp.MustCompile(`(?m)^# (expect|mentions): (.+)$`)
 
-func TestCasesGetTheirVerdicts(t *testing.T) {
+func TestCasesGetTheirExpectedResults(t *testing.T) {
 	for _, file := range samples(t, "cases") {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			findings, code := findingsOf(t, "", file)
-			result, said := map[int]string{0: "accept", 1: "refuse"}[code], ""
+			result := map[int]string{0: "accept", 1: "refuse"}[code]
+			said := ""
 			for _, finding := range findings {
 				if code == 0 {
 					result = "warn"
@@ -69,10 +70,10 @@ func acceptedThirdParty(t *testing.T) (files []string) {
 	notes, err := os.ReadFile(filepath.Join(folder, "NOTES.tsv"))
 	require.NoError(t, err)
 	header, rows, _ := strings.Cut(string(notes), "\n")
-	result := slices.Index(strings.Split(header, "\t"), "verdict_by_reading")
-	require.Positive(t, result)
+	column := slices.Index(strings.Split(header, "\t"), "verdict_by_reading")
+	require.Positive(t, column)
 	for row := range strings.Lines(rows) {
-		if columns := strings.Split(row, "\t"); columns[result] == "accept" {
+		if columns := strings.Split(row, "\t"); columns[column] == "accept" {
 			files = append(files, filepath.Join(folder, columns[0]))
 		}
 	}

@@ -81,7 +81,9 @@ func addCoreObject(files *admission.FileSet, document manifest.Document, namespa
 
 // DefaultClusters replaces each FlinkDeployment among the facts with what admission would store. Its session jobs then
 // inherit the settings that policies add to it.
-func DefaultClusters(ctx context.Context, validator admission.Validator, resources []Resource, files *admission.FileSet) {
+func DefaultClusters(
+	ctx context.Context, validator admission.Validator, resources []Resource, files *admission.FileSet,
+) {
 	if len(validator.Policies.Current()) == 0 {
 		return
 	}

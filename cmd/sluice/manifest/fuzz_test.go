@@ -70,7 +70,8 @@ func FuzzLine(f *testing.F) {
 		}
 		before := head + "other: " + value + "\n"
 		docs, _ := read(before + "spec:\n  flinkConfiguration:\n    name: " + secret + "\n")
-		if len(docs) != 1 || !strings.Contains(string(docs[0].JSON), `"spec":{"flinkConfiguration"`) || docs[0].itemPath != "" {
+		if len(docs) != 1 || !strings.Contains(string(docs[0].JSON), `"spec":{"flinkConfiguration"`) ||
+			docs[0].itemPath != "" {
 			return
 		}
 		require.Equal(t, strings.Count(before, "\n")+1, docs[0].Line("spec"))

@@ -81,7 +81,9 @@ func TestLineInJSONList(t *testing.T) {
 				2]}}
 	}
 ]}`)
-	for field, want := range map[string]int{"absent": 5, "kind": 6, "spec.absent": 7, "spec[a.b.c]": 8, "spec[a.b.c][1]": 9} {
+	for field, want := range map[string]int{
+		"absent": 5, "kind": 6, "spec.absent": 7, "spec[a.b.c]": 8, "spec[a.b.c][1]": 9,
+	} {
 		assert.Equal(t, want, doc.Line(field), field)
 	}
 }

@@ -17,7 +17,8 @@ import (
 const (
 	head      = "apiVersion: v1\nkind: ConfigMap\n"
 	clean     = head + "metadata:\n  name: café\n  namespace: jobs\ndata:\n  size: 2\n  text: |\n    a\n"
-	cleanJSON = `{"apiVersion":"v1","data":{"size":2,"text":"a\n"},"kind":"ConfigMap","metadata":{"name":"café","namespace":"jobs"}}`
+	cleanJSON = `{"apiVersion":"v1","data":{"size":2,"text":"a\n"},"kind":"ConfigMap",` +
+		`"metadata":{"name":"café","namespace":"jobs"}}`
 )
 
 func read(text string) ([]Document, error) { return Read([]string{"-"}, strings.NewReader(text)) }
@@ -48,14 +49,17 @@ func spellings(t testing.TB) map[string]string {
 		"no final newline": strings.TrimSuffix(clean, "\n"),
 		"empty documents":  "# a\n--- # b\n\n---\nnull\n---\n" + clean + "---",
 		"end markers":      "a: 1\n...\n" + clean + "...\n",
-		"other documents":  "text\n---\n- a\n---\nkind: Deployment\n---\napiVersion: v2\nname: chart\n---\nlimit: .inf\n---\n" + clean,
-		"anchors":          head + "metadata: {<<: {name: café}, namespace: jobs}\ndata: {size: &n 2, text: \"a\\n\", size: *n}",
-		"JSON":             cleanJSON,
-		"tab-indented":     string(tabbed),
-		"JSON stream":      `{"a":1}{"b":2}` + "\n" + cleanJSON + " # end\n",
-		"JSON duplicates":  `{"data":{"gone":1},` + strings.Replace(cleanJSON[1:], ":2", ":2.0", 1),
-		"List":             "apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(clean, "\n", "\n  "),
-		"typed list":       "apiVersion: v1\nkind: ConfigMapList\nitems:\n- " + strings.ReplaceAll(clean[len(head):], "\n", "\n  "),
+		"other documents": "text\n---\n- a\n---\nkind: Deployment\n---\napiVersion: v2\nname: chart\n---\nlimit: " +
+			".inf\n---\n" + clean,
+		"anchors": head +
+			"metadata: {<<: {name: café}, namespace: jobs}\ndata: {size: &n 2, text: \"a\\n\", size: *n}",
+		"JSON":            cleanJSON,
+		"tab-indented":    string(tabbed),
+		"JSON stream":     `{"a":1}{"b":2}` + "\n" + cleanJSON + " # end\n",
+		"JSON duplicates": `{"data":{"gone":1},` + strings.Replace(cleanJSON[1:], ":2", ":2.0", 1),
+		"List":            "apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(clean, "\n", "\n  "),
+		"typed list": "apiVersion: v1\nkind: ConfigMapList\nitems:\n- " +
+			strings.ReplaceAll(clean[len(head):], "\n", "\n  "),
 	}
 }
 
@@ -70,7 +74,8 @@ func TestEverySpellingGivesTheSameObject(t *testing.T) {
 }
 
 func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
-	doc := readOne(t, head+`data: {a: yes, b: Off, c: "no", d: 0755, e: 1.10, f: 1e3, g: 2024-01-02, h: 1, h: 2, 7: x, on: ~}`)
+	doc := readOne(t,
+		head+`data: {a: yes, b: Off, c: "no", d: 0755, e: 1.10, f: 1e3, g: 2024-01-02, h: 1, h: 2, 7: x, on: ~}`)
 	assert.JSONEq(t, `{"apiVersion":"v1","kind":"ConfigMap","data":
 		{"a":true,"b":false,"c":"no","d":493,"e":1.1,"f":1000,"g":"2024-01-02","h":2,"7":"x","true":null}}`, string(doc.JSON))
 }
@@ -100,9 +105,11 @@ func malformedInputs() map[string]struct{ text, want string } {
 		"JSON":            {"{\n\"a\": \"s3cret\"\n\"b\": 2}", ":3: not valid YAML"},
 		"JSON stream":     {"{}\n{\n\"a\": s3cret}", ":3: not valid JSON"},
 		"JSON number":     {`{"s3cret": 1e999}`, ":1: holds a number"},
-		"nested list":     {"apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: List, items: []}", ":4: a list cannot"},
-		"alias bomb":      {bomb, "aliases expand the document past the limit of 16 MiB"},
-		"alias cycle":     {head + "a: &s3cret [*s3cret]\n", ":3: aliases expand"},
+		"nested list": {
+			"apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: List, items: []}", ":4: a list cannot",
+		},
+		"alias bomb":  {bomb, "aliases expand the document past the limit of 16 MiB"},
+		"alias cycle": {head + "a: &s3cret [*s3cret]\n", ":3: aliases expand"},
 	}
 }
 

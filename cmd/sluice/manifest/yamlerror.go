@@ -22,7 +22,8 @@ var (
 	templateStart  = regexp.MustCompile(`^[^"'#]*\{\{`)
 )
 
-const unrenderedTemplate = `not valid YAML: "{{" starts an unrendered template; render it first (helm template), or quote the value`
+const unrenderedTemplate = `not valid YAML: "{{" starts an unrendered template; render it first (helm template), ` +
+	`or quote the value`
 
 // describeYAMLError turns the parser's error into a line, and a cause that does not quote the file. The cause is empty
 // for valid YAML that is not a Kubernetes object.
@@ -46,7 +47,8 @@ func describeYAMLError(err error, text []byte, tree *yamlv3.Node) (line int, cau
 		return line, "not valid YAML: " + match[2]
 	}
 	// "{{ x }}" parses, as a mapping whose key is a mapping.
-	if template := firstTemplateLine(text, 1, newlines(text)); template > 0 && strings.Contains(message, "invalid map key") {
+	if template := firstTemplateLine(text, 1, newlines(text)); template > 0 &&
+		strings.Contains(message, "invalid map key") {
 		return template, unrenderedTemplate
 	}
 	if match := unknownAnchor.FindStringSubmatch(message); match != nil {

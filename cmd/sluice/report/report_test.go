@@ -76,7 +76,8 @@ warning: K "etl/a": {0} [a](1) [r]
 
 func TestJSON(t *testing.T) {
 	out := written(t, JSON, reportOf(finding))
-	assert.JSONEq(t, `{"findings":[{"rule":"jar","severity":"error","kind":"FlinkSessionJob","namespace":"","name":"orders",
+	assert.JSONEq(t,
+		`{"findings":[{"rule":"jar","severity":"error","kind":"FlinkSessionJob","namespace":"","name":"orders",
 		"field":"spec.job.jarURI","message":"<a&b> is missing","fix":"upload it","file":"job.yaml","line":7}]}`, out)
 	assert.Contains(t, out, "<a&b>")
 	assert.JSONEq(t, `{"findings":[]}`, written(t, JSON, reportOf()))

@@ -181,8 +181,8 @@ func newArtifactClient(mgr manager.Manager, settings Settings) (*artifact.Client
 	return artifact.NewClient(options)
 }
 
-// closeConnectionsAfter closes each connection after its response, once the context has ended. The API server then moves to
-// another replica while this one can still answer.
+// closeConnectionsAfter closes each connection after its response, once the context has ended. The API server then
+// moves to another replica while this one can still answer.
 func closeConnectionsAfter(ctx context.Context, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if ctx.Err() != nil {

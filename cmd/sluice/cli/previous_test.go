@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,17 +11,17 @@ const (
 	stateConfig = `  flinkConfiguration:
     execution.checkpointing: {dir: "hdfs://nn/cp", savepoint-dir: "hdfs://nn/sp", interval: 1 min}
 `
-	ownImage = "apiVersion: flink.apache.org/v1beta1\nkind: FlinkDeployment\nmetadata:\n  name: shared\nspec:\n  flinkVersion: v2_1\n  image: mine:1\n"
+	ownImage = "apiVersion: flink.apache.org/v1beta1\nkind: FlinkDeployment\nmetadata:\n  name: " +
+		"shared\nspec:\n  flinkVersion: v2_1\n  image: mine:1\n"
 	stateful = ownImage + stateConfig + "  job: {jarURI: 'local:///a.jar', upgradeMode: savepoint}\n"
 )
-
-func edited(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
 
 func TestPreviousSaysWhatRestarts(t *testing.T) {
 	lastState := edited(stateful, "upgradeMode: savepoint", "upgradeMode: last-state",
 		"  job:", "    high-availability: {type: kubernetes, storageDir: 'hdfs://nn/ha'}\n  job:")
 	suspended := edited(stateful, "job: {", "job: {state: suspended, ")
-	session := ownImage + stateConfig + "    high-availability: {type: kubernetes, storageDir: 'hdfs://nn/ha'}\n" + job + "    upgradeMode: savepoint\n"
+	session := ownImage + stateConfig + "    high-availability: {type: kubernetes, storageDir: 'hdfs://nn/ha'}\n" + job +
+		"    upgradeMode: savepoint\n"
 	for says, c := range map[string]struct{ old, new string }{
 		"restarts the job from a new savepoint":     {stateful, edited(stateful, "mine:1", "mine:2")},
 		"restarts the job from its last checkpoint": {lastState, edited(lastState, "mine:1", "mine:2")},
@@ -30,13 +29,16 @@ func TestPreviousSaysWhatRestarts(t *testing.T) {
 		"edit starts the job from":                  {suspended, stateful},
 		`Its jobs are "orders" (savepoint)`:         {session, edited(session, "mine:1", "mine:2")},
 		`"orders": metadata.name: it is no longer`:  {cluster + job, cluster},
-		"1 Flink resource checked: 0 errors, 0 w":   {stateful, edited(stateful, "dir: \"hdfs://nn/cp\", ", "", "  job:", "    state.checkpoints.dir: hdfs://nn/cp\n  job:")},
-		"2 Flink resources checked: 0 errors, 0 w":  {cluster, cluster + job},
+		"1 Flink resource checked: 0 errors, 0 w": {
+			stateful,
+			edited(stateful, "dir: \"hdfs://nn/cp\", ", "", "  job:", "    state.checkpoints.dir: hdfs://nn/cp\n  job:"),
+		},
+		"2 Flink resources checked: 0 errors, 0 w": {cluster, cluster + job},
 	} {
 		inFolder(t, map[string]string{"old.yaml": c.old})
 		got := check(t, c.new, "--strict", "--previous", "old.yaml", "-")
 		assert.Contains(t, got.stdout, says)
-		assert.Zero(t, got.code, "a forecast is no fault: %v", got)
+		assert.Zero(t, got.code, "a forecast does not fail a strict run: %v", got)
 	}
 }
 
@@ -54,16 +56,22 @@ func TestPreviousAppliesTheUpdateRules(t *testing.T) {
 		{confirm(stateful), confirm(stateless), "error state-loss-unconfirmed"},
 	} {
 		inFolder(t, map[string]string{"old.yaml": c.old})
-		assert.Contains(t, verdicts(t, c.new, "--previous", "old.yaml", "-"), c.want)
+		assert.Contains(t, reported(t, c.new, "--previous", "old.yaml", "-"), c.want)
 	}
 	inFolder(t, map[string]string{"old.yaml": stateful})
-	assert.Empty(t, verdicts(t, confirm(stateless), "--previous", "old.yaml", "-"))
+	assert.Empty(t, reported(t, confirm(stateless), "--previous", "old.yaml", "-"))
 }
 
 func TestPreviousPairsOverlays(t *testing.T) {
 	standalone := cluster + "  mode: standalone\n"
-	inFolder(t, map[string]string{"old/a/f.yaml": cluster, "old/b/f.yaml": standalone, "new/a/f.yaml": cluster, "new/b/f.yaml": standalone, "bad.yaml": "a: ["})
-	assert.Empty(t, verdicts(t, "", "--previous", "old", "new"))
+	inFolder(t, map[string]string{
+		"old/a/f.yaml": cluster,
+		"old/b/f.yaml": standalone,
+		"new/a/f.yaml": cluster,
+		"new/b/f.yaml": standalone,
+		"bad.yaml":     "a: [",
+	})
+	assert.Empty(t, reported(t, "", "--previous", "old", "new"))
 
 	got := check(t, "", "--previous", "old", "bad.yaml", "-o", "json")
 	assert.Equal(t, 2, got.code)
@@ -73,7 +81,7 @@ func TestPreviousPairsOverlays(t *testing.T) {
 }
 
 func TestCompleteAndStrict(t *testing.T) {
-	assert.Equal(t, []string{"error deployment-missing"}, verdicts(t, job, "--complete", "-"))
+	assert.Equal(t, []string{"error deployment-missing"}, reported(t, job, "--complete", "-"))
 	assert.Zero(t, check(t, job, "-").code)
 	assert.Equal(t, 1, check(t, job, "--strict", "-").code)
 	assert.Zero(t, check(t, cluster+job, "--strict", "--complete", "-").code)

@@ -11,7 +11,6 @@ import (
 
 	mergepatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/require"
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -31,10 +30,22 @@ const clusterSpec = `image: registry.example.com/flink:1, flinkVersion: v2_1, se
   jobManager: {resource: {memory: 1024m}}, taskManager: {resource: {memory: 2048m}}`
 
 var (
-	session  = base{v1beta1.KindDeployment, "shared", clusterSpec}
-	app      = base{v1beta1.KindDeployment, "app", clusterSpec + `, job: {jarURI: "local:///opt/flink/usrlib/orders.jar", parallelism: 1}`}
-	job      = base{v1beta1.KindSessionJob, "orders", `deploymentName: shared, job: {jarURI: "https://jars.example.com/orders.jar", parallelism: 1}`}
-	snapshot = base{v1beta1.KindSnapshot, "nightly", `jobReference: {kind: FlinkDeployment, name: app}, savepoint: {path: "s3://state/manual"}`}
+	session = base{v1beta1.KindDeployment, "shared", clusterSpec}
+	app     = base{
+		v1beta1.KindDeployment,
+		"app",
+		clusterSpec + `, job: {jarURI: "local:///opt/flink/usrlib/orders.jar", parallelism: 1}`,
+	}
+	job = base{
+		v1beta1.KindSessionJob,
+		"orders",
+		`deploymentName: shared, job: {jarURI: "https://jars.example.com/orders.jar", parallelism: 1}`,
+	}
+	snapshot = base{
+		v1beta1.KindSnapshot,
+		"nightly",
+		`jobReference: {kind: FlinkDeployment, name: app}, savepoint: {path: "s3://state/manual"}`,
+	}
 )
 
 type tree = map[string]any
@@ -48,7 +59,7 @@ type edit struct {
 	Recorded *edit
 }
 
-// layer is one text of a test, in YAML's flow style: an edit of the resource, and what lies around it.
+// layer is one text of a test, in YAML's flow style: an edit of the resource, and the facts about other objects.
 type layer struct {
 	edit
 	// Old makes it an update, from the resource of the earlier layers with this edit.
@@ -58,56 +69,71 @@ type layer struct {
 	Jobs         []edit
 	Defaults     tree
 	// Absent names the claims, ConfigMaps, accounts and buckets that do not exist.
-	Absent                                    []string
-	Modes                                     []corev1.PersistentVolumeAccessMode
-	Probe, Owner                              string
-	Jar                                       *artifact.Jar
-	DryRun, Partial, NoRights, Blind, Unknown bool
+	Absent []string
+	// Modes are the access modes of every claim.
+	Modes []corev1.PersistentVolumeAccessMode
+	// Probe is the outcome of probing the jar, if that is not "found". Jar is what a jar that was found holds.
+	Probe string
+	Jar   *artifact.Jar
+	// Owner is the outcome of looking for the owner, as Launcher spells it.
+	Owner string
+	// NoRights takes all permissions from the service accounts.
+	NoRights bool
+	// TargetUnknown makes the lookup of a job's cluster fail.
+	TargetUnknown bool
+	// UnknownField gives the request a field that its kind does not have.
+	UnknownField    bool
+	DryRun, Partial bool
 }
 
-// scene is a request and the world that answers for its facts.
-type scene struct {
+// fixture builds a request from layers, and is the Source and the Prober for its facts.
+type fixture struct {
 	admission.Source
-	t                           *testing.T
-	world                       layer
-	on                          base
-	edits, old, cluster, anyApp []edit
-	gateOnly, update            bool
+	t        *testing.T
+	on       base
+	gateOnly bool
+	update   bool
+	// facts has all layers merged.
+	facts layer
+	// These are the edits of the new object, the old object, and the FlinkDeployments "shared" and "app".
+	edits, old, cluster, app []edit
 	// respell rewrites each flinkConfiguration.
 	respell func(tree) tree
 }
 
-func newScene(t *testing.T, on base, gateOnly bool, layers ...string) *scene {
+func newFixture(t *testing.T, on base, gateOnly bool, layers ...string) *fixture {
 	t.Helper()
-	s := &scene{t: t, on: on, gateOnly: gateOnly}
+	s := &fixture{t: t, on: on, gateOnly: gateOnly}
 	for _, text := range layers {
 		var own layer
 		data, err := yaml.YAMLToJSONStrict([]byte("{" + text + "}"))
 		require.NoError(t, err, text)
 		require.NoError(t, yaml.UnmarshalStrict(data, &own), text)
-		require.NoError(t, json.Unmarshal(data, &s.world))
+		require.NoError(t, json.Unmarshal(data, &s.facts))
 		if own.Old != nil {
-			s.update, s.old = true, append(slices.Clone(s.edits), *own.Old)
+			s.update = true
+			s.old = append(slices.Clone(s.edits), *own.Old)
 		}
 		if own.Cluster != nil {
 			s.cluster = append(s.cluster, *own.Cluster)
 		}
 		if own.App != nil {
-			s.anyApp = append(s.anyApp, *own.App)
+			s.app = append(s.app, *own.App)
 		}
 		s.edits = append(s.edits, own.edit)
 	}
 	return s
 }
 
-func (s *scene) json(value any) []byte {
+func (s *fixture) json(value any) []byte {
 	data, err := json.Marshal(value)
 	require.NoError(s.t, err)
 	return data
 }
 
-func (s *scene) manifest(on base, edits ...edit) (manifest tree) {
-	data, err := yaml.YAMLToJSON([]byte(`{metadata: {namespace: etl, uid: uid-` + on.name + `, name: ` + on.name + `}, spec: {` + on.spec + `}}`))
+func (s *fixture) manifest(on base, edits ...edit) (manifest tree) {
+	data, err := yaml.YAMLToJSON([]byte(`{metadata: {namespace: etl, uid: uid-` + on.name + `, name: ` + on.name +
+		`}, spec: {` + on.spec + `}}`))
 	require.NoError(s.t, err)
 	patch := func(value tree, path ...string) {
 		if value == nil {
@@ -143,93 +169,108 @@ func (s *scene) manifest(on base, edits ...edit) (manifest tree) {
 	return manifest
 }
 
-func (s *scene) object(on base, edits ...edit) v1beta1.Object {
+func (s *fixture) object(on base, edits ...edit) v1beta1.Object {
 	object := v1beta1.New(on.kind)
 	require.NoError(s.t, json.Unmarshal(s.json(s.manifest(on, edits...)), object))
 	return object
 }
 
-func (s *scene) judge() []rules.Finding {
+func (s *fixture) validate() []rules.Finding {
 	request := admission.Request{New: s.object(s.on, s.edits...)}
 	if s.update {
 		request.Old = s.object(s.on, s.old...)
 	}
-	return s.judgeRequest(request)
+	return s.validateRequest(request)
 }
 
-func (s *scene) judgeRequest(request admission.Request) []rules.Finding {
+func (s *fixture) validateRequest(request admission.Request) []rules.Finding {
 	files := &admission.FileSet{}
 	files.AddResource("", session.kind, s.object(session, s.cluster...))
-	files.AddResource("", app.kind, s.object(app, s.anyApp...))
+	files.AddResource("", app.kind, s.object(app, s.app...))
 	files.AddResource("", job.kind, s.object(job))
 	s.Source = files.SourceFor("")
-	defaults, err := flink.ParseDefaults(map[string]string{flink.ConfigFile: string(s.json(s.world.Defaults))})
+	defaults, err := flink.ParseDefaults(map[string]string{flink.ConfigFile: string(s.json(s.facts.Defaults))})
 	require.NoError(s.t, err)
-	if request.DryRun = s.world.DryRun; s.world.Unknown {
+	request.DryRun = s.facts.DryRun
+	if s.facts.UnknownField {
 		request.UnknownFields = []string{"spec.job.upgradMode"}
 	}
-	installation := rules.Installation{Namespace: "sluice", JobClusterRole: "sluice-job", GateOnly: s.gateOnly, Defaults: defaults, OwnerKinds: []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}}}
-	return admission.Validator{Installation: installation, Source: s, Prober: s, Partial: s.world.Partial}.Validate(s.t.Context(), request).Findings
+	installation := rules.Installation{
+		Namespace:      "sluice",
+		JobClusterRole: "sluice-job",
+		GateOnly:       s.gateOnly,
+		Defaults:       defaults,
+		OwnerKinds:     []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}},
+	}
+	validator := admission.Validator{Installation: installation, Source: s, Prober: s, Partial: s.facts.Partial}
+	return validator.Validate(s.t.Context(), request).Findings
 }
 
-func (s *scene) exists(name string) rules.Tristate {
-	if slices.Contains(s.world.Absent, name) {
+func (s *fixture) exists(name string) rules.Tristate {
+	if slices.Contains(s.facts.Absent, name) {
 		return rules.No
 	}
 	return rules.Yes
 }
 
-func (s *scene) Resource(ctx context.Context, kind string, key types.NamespacedName) (v1beta1.Object, rules.Tristate) {
-	if s.world.Blind {
+func (s *fixture) Resource(
+	ctx context.Context, kind string, key types.NamespacedName,
+) (v1beta1.Object, rules.Tristate) {
+	if s.facts.TargetUnknown {
 		return nil, rules.Unknown
 	}
 	return s.Source.Resource(ctx, kind, key)
 }
 
-func (s *scene) JobsOn(context.Context, types.NamespacedName) (jobs []*v1beta1.FlinkSessionJob) {
-	for _, e := range s.world.Jobs {
+func (s *fixture) JobsOn(context.Context, types.NamespacedName) (jobs []*v1beta1.FlinkSessionJob) {
+	for _, e := range s.facts.Jobs {
 		jobs = append(jobs, s.object(job, e).(*v1beta1.FlinkSessionJob))
 	}
 	return jobs
 }
 
-func (s *scene) Claim(_ context.Context, key types.NamespacedName) rules.Claim {
-	return rules.Claim{Exists: s.exists(key.Name), AccessModes: s.world.Modes}
+func (s *fixture) Claim(_ context.Context, key types.NamespacedName) rules.Claim {
+	return rules.Claim{Exists: s.exists(key.Name), AccessModes: s.facts.Modes}
 }
 
-func (s *scene) ConfigMap(_ context.Context, key types.NamespacedName) rules.Tristate {
+func (s *fixture) ConfigMap(_ context.Context, key types.NamespacedName) rules.Tristate {
 	return s.exists(key.Name)
 }
 
-func (s *scene) Account(_ context.Context, key types.NamespacedName, needs []flink.Permission) rules.Account {
-	if !s.world.NoRights {
+func (s *fixture) Account(_ context.Context, key types.NamespacedName, needs []flink.Permission) rules.Account {
+	if !s.facts.NoRights {
 		needs = nil
 	}
 	return rules.Account{Exists: s.exists(key.Name), MissingRights: needs}
 }
 
-func (s *scene) NamedOwner(ctx context.Context, _ schema.GroupKind, key types.NamespacedName, user authenticationv1.UserInfo) rules.Owner {
+func (s *fixture) NamedOwner(
+	ctx context.Context, _ schema.GroupKind, key types.NamespacedName, user admission.User,
+) rules.Owner {
 	return s.Launcher(ctx, key.Namespace, user)
 }
 
-func (s *scene) Launcher(context.Context, string, authenticationv1.UserInfo) rules.Owner {
+func (s *fixture) Launcher(context.Context, string, admission.User) rules.Owner {
 	return rules.Owner{State: map[string]rules.OwnerState{
-		"": rules.OwnerFound, "absent": rules.OwnerAbsent, "unreadable": rules.OwnerUnreadable,
-		"noLauncher": rules.OwnerNoLauncher, "failed": rules.OwnerLookupFailed,
-	}[s.world.Owner]}
+		"":           rules.OwnerFound,
+		"absent":     rules.OwnerAbsent,
+		"unreadable": rules.OwnerUnreadable,
+		"noLauncher": rules.OwnerNoLauncher,
+		"failed":     rules.OwnerLookupFailed,
+	}[s.facts.Owner]}
 }
 
-func (s *scene) Probe(context.Context, artifact.Request) artifact.Result {
+func (s *fixture) Probe(context.Context, artifact.Request) artifact.Result {
 	for outcome := artifact.Found; outcome <= artifact.Inconclusive; outcome++ {
-		if outcome.String() == s.world.Probe {
-			return artifact.Result{Outcome: outcome, Cause: "is " + s.world.Probe, AllowPrefix: "https://jars.example.com/"}
+		if outcome.String() == s.facts.Probe {
+			return artifact.Result{Outcome: outcome, Cause: "is " + s.facts.Probe, AllowPrefix: "https://jars.example.com/"}
 		}
 	}
-	require.Empty(s.t, s.world.Probe, "no such outcome")
-	return artifact.Result{Outcome: artifact.Found, Jar: s.world.Jar}
+	require.Empty(s.t, s.facts.Probe, "no such outcome")
+	return artifact.Result{Outcome: artifact.Found, Jar: s.facts.Jar}
 }
 
-func (s *scene) ProbeBucket(_ context.Context, _, uri string) artifact.Result {
+func (s *fixture) ProbeBucket(_ context.Context, _, uri string) artifact.Result {
 	if s.exists(flink.ParseLocation(uri).Authority) == rules.No {
 		return artifact.Result{Outcome: artifact.NotFound}
 	}
@@ -245,6 +286,6 @@ func refusing(findings []rules.Finding) []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-func of(rule string, findings []rules.Finding) []rules.Finding {
+func ofRule(rule string, findings []rules.Finding) []rules.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(finding rules.Finding) bool { return finding.Rule != rule })
 }

@@ -12,10 +12,11 @@ import (
 
 func asItem(document string) string { return "- " + strings.ReplaceAll(document, "\n", "\n  ") + "\n" }
 
-func TestAWrappedResourceGetsTheVerdictOfTheCleanFile(t *testing.T) {
+func TestAWrappedResourceGetsTheFindingsOfTheCleanFile(t *testing.T) {
 	asJSON, err := yaml.YAMLToJSON([]byte(noJobManager))
 	require.NoError(t, err)
-	item, object := asItem(noJobManager), string(asJSON)
+	item := asItem(noJobManager)
+	object := string(asJSON)
 	for text, line := range map[string]int{
 		item:                                          8,
 		"- a\n" + asItem(item):                        9,
@@ -34,25 +35,27 @@ func TestAWrappedResourceGetsTheVerdictOfTheCleanFile(t *testing.T) {
 }
 
 func TestWhatWasMeantAsAFlinkResourceIsNotPassedOver(t *testing.T) {
-	replaced := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cluster) }
-	const group, wrongVersion = "flink.apache.org", "the apiVersion of a FlinkDeployment is"
+	replaced := func(pairs ...string) string { return edited(cluster, pairs...) }
+	const group = "flink.apache.org"
+	const wrongVersion = "the apiVersion of a FlinkDeployment is"
 	list := "apiVersion: v1\nkind: List\n"
+	capitalised := replaced("apiVersion", "ApiVersion", "kind", "Kind", "metadata", "Metadata", "spec", "Spec")
 	for text, says := range map[string]string{
-		replaced(group, "apps"):                                                                      wrongVersion,
-		replaced(group, "networking.k8s.io"):                                                         wrongVersion,
-		replaced(group, "sluice.dev"):                                                                wrongVersion,
-		replaced(group, "flnk.apahce.org"):                                                           wrongVersion,
-		replaced(group, "example.com") + "  flinkVersion: v2_1\n":                                    wrongVersion,
-		replaced(group, "apps", "FlinkDeployment", "flinkdeployment"):                                "has no such kind",
-		replaced("v1beta1", "v1", "FlinkDeployment", "FlinkCluster"):                                 "has no such kind",
-		replaced("kind", "Kind"):                                                                     `:2: this key must be spelt "kind"`,
-		replaced("apiVersion", "api_version"):                                                        `:1: this key must be spelt "apiVersion"`,
-		replaced("apiVersion", "ApiVersion", "kind", "Kind", "metadata", "Metadata", "spec", "Spec"): `must be spelt "apiVersion"`,
-		"kind: FlinkDeployment\nspec: {}\n":                                                          "needs both apiVersion and kind",
-		list + "Items:\n" + asItem(cluster):                                                          `:3: this key must be spelt "items"`,
-		list + "items:\n  " + strings.ReplaceAll(cluster, "\n", "\n  "):                              `"items" must be a list`,
-		list + "items:\n" + asItem(cluster) + "items: []\n":                                          `"items" is written twice`,
-		"- - - - " + asItem("{kind: FlinkDeployment}"):                                               "limit of 4 levels",
+		replaced(group, "apps"):                                         wrongVersion,
+		replaced(group, "networking.k8s.io"):                            wrongVersion,
+		replaced(group, "sluice.dev"):                                   wrongVersion,
+		replaced(group, "flnk.apahce.org"):                              wrongVersion,
+		replaced(group, "example.com") + "  flinkVersion: v2_1\n":       wrongVersion,
+		replaced(group, "apps", "FlinkDeployment", "flinkdeployment"):   "has no such kind",
+		replaced("v1beta1", "v1", "FlinkDeployment", "FlinkCluster"):    "has no such kind",
+		replaced("kind", "Kind"):                                        `:2: this key must be spelt "kind"`,
+		replaced("apiVersion", "api_version"):                           `:1: this key must be spelt "apiVersion"`,
+		capitalised:                                                     `must be spelt "apiVersion"`,
+		"kind: FlinkDeployment\nspec: {}\n":                             "needs both apiVersion and kind",
+		list + "Items:\n" + asItem(cluster):                             `:3: this key must be spelt "items"`,
+		list + "items:\n  " + strings.ReplaceAll(cluster, "\n", "\n  "): `"items" must be a list`,
+		list + "items:\n" + asItem(cluster) + "items: []\n":             `"items" is written twice`,
+		"- - - - " + asItem("{kind: FlinkDeployment}"):                  "limit of 4 levels",
 	} {
 		got := check(t, text, "-")
 		assert.Equal(t, 2, got.code, text)
@@ -79,17 +82,19 @@ func TestCheckFollowsLinksToFolders(t *testing.T) {
 	require.NoError(t, os.Symlink("../base", "deploy/base"))
 	require.NoError(t, os.Symlink("../base", "deploy/again"))
 	require.NoError(t, os.Symlink("../deploy", "base/loop"))
-	assert.Equal(t, []string{"error replicas-invalid"}, verdicts(t, "", "deploy"))
+	assert.Equal(t, []string{"error replicas-invalid"}, reported(t, "", "deploy"))
 }
 
 func TestAKeyThatIsWrittenTwice(t *testing.T) {
-	const first, second = "  flinkConfiguration:\n    orders.topic: a\n", "  flinkConfiguration:\n    orders.group: b\n"
+	const first = "  flinkConfiguration:\n    orders.topic: a\n"
+	const second = "  flinkConfiguration:\n    orders.group: b\n"
 	findings, code := findingsOf(t, cluster+first+second, "-")
 	require.Len(t, findings, 1)
 	assert.Equal(t, []any{1, "key-repeated", 9}, []any{code, findings[0].Rule, findings[0].Line})
 	assert.Contains(t, findings[0].Message, "line 7")
 
-	const lost, overridden = "error key-repeated", "warning key-repeated"
+	const lost = "error key-repeated"
+	const overridden = "warning key-repeated"
 	for text, want := range map[string][]string{
 		cluster + first + first:                                         nil,
 		cluster + first + "    orders.topic: b\n":                       {overridden},
@@ -102,11 +107,11 @@ func TestAKeyThatIsWrittenTwice(t *testing.T) {
 		`{"apiVersion": "flink.apache.org/v1beta1", "kind": "FlinkDeployment", "metadata": {"name": "a"},
 			"spec": {"image": "flink:2.1", "job": {"parallelism": 2}, "job": {"parallelism": 3}}}`: {lost},
 	} {
-		assert.Equal(t, want, verdicts(t, text, "-"), text)
+		assert.Equal(t, want, reported(t, text, "-"), text)
 	}
 
 	inFolder(t, map[string]string{"old.yaml": cluster + first + second})
-	assert.Equal(t, []string{overridden}, verdicts(t, cluster+first+second, "--previous", "old.yaml", "-"))
+	assert.Equal(t, []string{overridden}, reported(t, cluster+first+second, "--previous", "old.yaml", "-"))
 
 	const policy = "apiVersion: sluice.dev/v1alpha1\nkind: FlinkPolicy\nmetadata: {name: a}\nspec:\n" +
 		"  severities: {ha-advised: error}\n  severities: {field-unknown: error}\n"
@@ -129,12 +134,12 @@ func TestSettingsThatKubectlRespells(t *testing.T) {
 		"pipeline.object-reuse: off":                            nil,
 		"taskmanager.memory.managed.fraction: 0.10":             nil,
 	} {
-		assert.Equal(t, want, verdicts(t, cluster+"  flinkConfiguration:\n    "+setting+"\n", "-"), setting)
+		assert.Equal(t, want, reported(t, cluster+"  flinkConfiguration:\n    "+setting+"\n", "-"), setting)
 	}
 }
 
 func TestAClaimsQuantitiesAreNotParsed(t *testing.T) {
 	const claim = "---\napiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: state}\n" +
 		"spec: {resources: {requests: {storage: '1e-999999999'}}}\n"
-	assert.Empty(t, verdicts(t, cluster+claim, "-"))
+	assert.Empty(t, reported(t, cluster+claim, "-"))
 }

@@ -57,8 +57,9 @@ func (b *lockedBuffer) String() string {
 	return b.text.String()
 }
 
-// A world is a running Sluice, a jar server on its allow-list, and one user in a namespace that is ready for Flink.
-type world struct {
+// A tenant is one user in a namespace that is ready for Flink, with a running Sluice and a jar server on its
+// allow-list. It embeds the test, so it can be passed to assert and require.
+type tenant struct {
 	*testing.T
 	env        *testenv.Env
 	api        client.Client
@@ -67,34 +68,36 @@ type world struct {
 	stopSluice func()
 }
 
-func newWorld(t *testing.T) world { return startWorld(t, shared, false) }
+func newTenant(t *testing.T) tenant { return startTenant(t, shared, false) }
 
-func startWorld(t *testing.T, env *testenv.Env, gateOnly bool) world {
-	w := world{T: t, env: env, jars: newJarServer(t)}
+func startTenant(t *testing.T, env *testenv.Env, gateOnly bool) tenant {
+	w := tenant{T: t, env: env, jars: newJarServer(t)}
 	settings := serve.Settings{WithoutReconciler: true}
 	settings.Installation.GateOnly = gateOnly
-	settings.Installation.OwnerKinds = []schema.GroupKind{{Kind: "Pod"}, {Group: "batch", Kind: "Job"}, {Kind: "ConfigMap"}}
+	settings.Installation.OwnerKinds = []schema.GroupKind{
+		{Kind: "Pod"}, {Group: "batch", Kind: "Job"}, {Kind: "ConfigMap"},
+	}
 	settings.Artifacts.Settings.Allow = []artifact.AllowEntry{{Prefix: w.jars.URL}}
 	w.stopSluice = servetest.Start(t, env, settings)
 	return w.with(rest.CopyConfig(env.Config)).inNewNamespace()
 }
 
 // run runs a subtest in a namespace of its own.
-func (w world) run(name string, test func(world)) {
+func (w tenant) run(name string, test func(tenant)) {
 	w.Run(name, func(t *testing.T) {
 		w.T = t
 		test(w.inNewNamespace())
 	})
 }
 
-func (w world) inNewNamespace() world {
+func (w tenant) inNewNamespace() tenant {
 	w.namespace = w.env.Namespace(w)
 	w.create(manifest("v1", "ServiceAccount", "flink")).admitted()
 	w.grant(w.account("flink"), "*", "pods", "configmaps", "deployments.apps", "deployments/finalizers.apps")
 	return w
 }
 
-func (w world) with(config *rest.Config) world {
+func (w tenant) with(config *rest.Config) tenant {
 	config.WarningHandlerWithContext = warningCollector{}
 	var err error
 	w.api, err = client.New(config, client.Options{Scheme: w.env.Client.Scheme(), Mapper: w.env.Client.RESTMapper()})
@@ -102,70 +105,72 @@ func (w world) with(config *rest.Config) world {
 	return w
 }
 
-// warningCollector adds warnings to the verdict in the request's context.
+// warningCollector adds warnings to the response in the request's context.
 type warningCollector struct{}
 
 func (warningCollector) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
-	if v, collecting := ctx.Value(warningCollector{}).(*result); collecting {
-		v.warnings = append(v.warnings, text)
+	if got, collecting := ctx.Value(warningCollector{}).(*response); collecting {
+		got.warnings = append(got.warnings, text)
 	}
 }
 
-// A verdict is the API server's answer to one write.
-type result struct {
+// A response is the API server's answer to one request.
+type response struct {
 	t        *testing.T
 	object   *unstructured.Unstructured
 	err      error
 	warnings []string
 }
 
-func (w world) write(object *unstructured.Unstructured, send func(context.Context, *unstructured.Unstructured) error) result {
-	v := result{t: w.T, object: object.DeepCopy()}
-	v.object.SetNamespace(w.namespace)
-	v.err = send(context.WithValue(w.Context(), warningCollector{}, &v), v.object)
-	return v
+func (w tenant) write(
+	object *unstructured.Unstructured, send func(context.Context, *unstructured.Unstructured) error,
+) response {
+	got := response{t: w.T, object: object.DeepCopy()}
+	got.object.SetNamespace(w.namespace)
+	got.err = send(context.WithValue(w.Context(), warningCollector{}, &got), got.object)
+	return got
 }
 
-func (w world) create(object *unstructured.Unstructured, options ...client.CreateOption) result {
+func (w tenant) create(object *unstructured.Unstructured, options ...client.CreateOption) response {
 	return w.write(object, func(ctx context.Context, object *unstructured.Unstructured) error {
 		return w.api.Create(ctx, object, options...)
 	})
 }
 
 // edit sends YAML as a merge patch.
-func (w world) edit(object *unstructured.Unstructured, patch string) result {
+func (w tenant) edit(object *unstructured.Unstructured, patch string) response {
 	return w.write(object, func(ctx context.Context, object *unstructured.Unstructured) error {
 		return w.api.Patch(ctx, object, client.RawPatch(types.MergePatchType, toJSON(patch)))
 	})
 }
 
-func (w world) delete(object *unstructured.Unstructured, options ...client.DeleteOption) {
+func (w tenant) delete(object *unstructured.Unstructured, options ...client.DeleteOption) {
 	w.Helper()
 	require.NoError(w, w.api.Delete(w.Context(), object.DeepCopy(), options...))
 }
 
-func (w world) get(object *unstructured.Unstructured) *unstructured.Unstructured {
+func (w tenant) get(object *unstructured.Unstructured) *unstructured.Unstructured {
 	w.Helper()
 	return w.read(object).admitted()
 }
 
-func (w world) read(object *unstructured.Unstructured) result {
+func (w tenant) read(object *unstructured.Unstructured) response {
 	return w.write(object, func(ctx context.Context, object *unstructured.Unstructured) error {
 		return w.api.Get(ctx, client.ObjectKeyFromObject(object), object)
 	})
 }
 
-func (w world) exists(object *unstructured.Unstructured) bool {
+func (w tenant) exists(object *unstructured.Unstructured) bool {
 	return !apierrors.IsNotFound(w.read(object).err)
 }
 
-func (w world) eventually(what string, holds func() bool) {
+func (w tenant) eventually(what string, holds func() bool) {
 	w.Helper()
 	require.Eventually(w, holds, testenv.Patience, testenv.Poll, what)
 }
 
 // kubectl passes the objects, if any, as one file.
-func (w world) kubectl(command string, objects ...*unstructured.Unstructured) (string, error) {
+func (w tenant) kubectl(command string, objects ...*unstructured.Unstructured) (string, error) {
 	args := append(strings.Fields(command), "--namespace", w.namespace)
 	var file strings.Builder
 	for _, object := range objects {
@@ -177,7 +182,7 @@ func (w world) kubectl(command string, objects ...*unstructured.Unstructured) (s
 	return w.env.Kubectl(w.Context(), file.String(), args...)
 }
 
-func (w world) mustKubectl(command string, objects ...*unstructured.Unstructured) string {
+func (w tenant) mustKubectl(command string, objects ...*unstructured.Unstructured) string {
 	w.Helper()
 	output, err := w.kubectl(command, objects...)
 	require.NoError(w, err, output)
@@ -185,22 +190,22 @@ func (w world) mustKubectl(command string, objects ...*unstructured.Unstructured
 }
 
 // admitted requires exactly these warnings, and returns the object as it was stored.
-func (v result) admitted(warnings ...string) *unstructured.Unstructured {
-	v.t.Helper()
-	require.NoError(v.t, v.err)
-	assert.ElementsMatch(v.t, warnings, rulesIn(strings.Join(v.warnings, "\n")), "%q", v.warnings)
-	return v.object
+func (r response) admitted(warnings ...string) *unstructured.Unstructured {
+	r.t.Helper()
+	require.NoError(r.t, r.err)
+	assert.ElementsMatch(r.t, warnings, rulesIn(strings.Join(r.warnings, "\n")), "%q", r.warnings)
+	return r.object
 }
 
 // refused requires exactly these errors, and returns the message.
-func (v result) refused(rules ...string) string {
-	v.t.Helper()
-	require.True(v.t, apierrors.IsInvalid(v.err), "got %v, with the warnings %q", v.err, v.warnings)
-	assert.ElementsMatch(v.t, rules, rulesIn(v.err.Error()), v.err.Error())
-	return v.err.Error()
+func (r response) refused(rules ...string) string {
+	r.t.Helper()
+	require.True(r.t, apierrors.IsInvalid(r.err), "got %v, with the warnings %q", r.err, r.warnings)
+	assert.ElementsMatch(r.t, rules, rulesIn(r.err.Error()), r.err.Error())
+	return r.err.Error()
 }
 
-func (v result) text() string { return fmt.Sprint(v.err, v.warnings) }
+func (r response) text() string { return fmt.Sprint(r.err, r.warnings) }
 
 var ruleAtLineEnd = regexp.MustCompile(`(?m) \[([a-z/-]+)\]$`)
 

@@ -11,7 +11,9 @@ import (
 )
 
 func TestAuditedFindingsReachOnlyTheAuditLog(t *testing.T) {
-	finding := rules.Finding{Rule: "team/narrow", Severity: rules.Error, Field: "spec", Message: "too wide.", Fix: "Narrow it."}
+	finding := rules.Finding{
+		Rule: "team/narrow", Severity: rules.Error, Field: "spec", Message: "too wide.", Fix: "Narrow it.",
+	}
 	response := respond(t.Context(), v1beta1.KindDeployment, "orders", policy.Result{Audited: []rules.Finding{finding}})
 	assert.True(t, response.Allowed)
 	assert.Empty(t, response.Warnings)
