@@ -105,7 +105,9 @@ func (c cluster) runCertificates(t *testing.T) {
 	stopped := make(chan error)
 	go func() { stopped <- source.Start(t.Context()) }()
 	t.Cleanup(func() { assert.NoError(t, <-stopped) })
-	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.NoError(t, source.Ready(nil)) }, waitTimeout, pollInterval)
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		assert.NoError(t, source.Ready(nil))
+	}, waitTimeout, pollInterval)
 }
 
 // requireTestRightsComeAndGo runs `helm test`, and marks its pod as succeeded, since no kubelet runs.

@@ -178,7 +178,8 @@ func TestIssuers(t *testing.T) {
 	eachHelm(t, func(h helm) {
 		own := objects[certmanagerv1.Certificate](h, h.template(everything), "Certificate")
 		require.Len(h, own, 2)
-		assert.Equal(h, certmanagerv1.RotationPolicyNever, own[0].Spec.PrivateKey.RotationPolicy, "a renewed root keeps its key")
+		rootKey := own[0].Spec.PrivateKey
+		assert.Equal(h, certmanagerv1.RotationPolicyNever, rootKey.RotationPolicy, "a renewed root keeps its key")
 		assert.Equal(h, []string{"gate-sluice.ops.svc"}, own[1].Spec.DNSNames)
 
 		manifest := h.template(everything, "--set=certs.certManager.issuerRef.name=corporate")

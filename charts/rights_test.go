@@ -97,7 +97,10 @@ func TestTheQuotedCommandPreparesANamespace(t *testing.T) {
 		require.NoError(h, c.get("etl", "flink", &corev1.ServiceAccount{}))
 
 		c.must("uninstall", "sluice", "--namespace=ops")
-		c.requireRights("system:serviceaccount:etl:flink", map[string]bool{"create pods etl/": true, "create pods ops/": false})
+		c.requireRights("system:serviceaccount:etl:flink", map[string]bool{
+			"create pods etl/": true,
+			"create pods ops/": false,
+		})
 	})
 }
 
@@ -148,7 +151,8 @@ func TestSluiceKeepsItsRightsUntilANamespaceHasNoFlinkResources(t *testing.T) {
 		waitForRoleDeletion("etl", false)
 
 		waitForRoleDeletion("other", true)
-		_, complaint, err := c.run("upgrade", "sluice", chart, "--namespace=ops", withoutWebhooks, "--set=watchNamespaces={etl}")
+		_, complaint, err := c.run("upgrade", "sluice", chart,
+			"--namespace=ops", withoutWebhooks, "--set=watchNamespaces={etl}")
 		require.Error(h, err)
 		assert.Contains(h, complaint, "The namespace other is still being deleted")
 

@@ -94,7 +94,8 @@ func compareWithClient(
 	s.FlinkClient(version, settings, comparedTemplate, command...)
 	s.Get("oracle", &theirDeployment)
 	explainDeployments(t, &theirDeployment, &ourDeployment)
-	assertSameYAML(t, comparedPart(&theirDeployment, theirDeployment.Spec), comparedPart(&ourDeployment, ourDeployment.Spec))
+	assertSameYAML(t,
+		comparedPart(&theirDeployment, theirDeployment.Spec), comparedPart(&ourDeployment, ourDeployment.Spec))
 
 	var services corev1.ServiceList
 	s.List(&services, "")

@@ -35,7 +35,8 @@ var (
 func TestAwkwardTextReachesFlink(t *testing.T) {
 	probe := t.TempDir()
 	lib := filepath.Join(harness.Flink1.Home(t), "lib", "*")
-	compile := exec.CommandContext(t.Context(), "javac", "-proc:none", "-cp", lib, "-d", probe, "testdata/RenderProbe.java")
+	compile := exec.CommandContext(t.Context(), "javac",
+		"-proc:none", "-cp", lib, "-d", probe, "testdata/RenderProbe.java")
 	require.NoError(t, harness.Run(compile).Err)
 
 	for _, test := range []struct {

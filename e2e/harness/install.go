@@ -109,7 +109,8 @@ func (s *Scenario) WaitForReplicas() {
 		status := deployment.Status
 		var pods corev1.PodList
 		rolledOut := status.ObservedGeneration == deployment.Generation && status.UpdatedReplicas == want
-		return rolledOut && status.ReadyReplicas == want && s.TryList(&pods, SluicePods) == nil && len(pods.Items) == int(want)
+		ready := rolledOut && status.ReadyReplicas == want
+		return ready && s.TryList(&pods, SluicePods) == nil && len(pods.Items) == int(want)
 	})
 }
 

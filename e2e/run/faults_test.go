@@ -86,7 +86,9 @@ func TestSlowNativeApplicationGetsOverFiveFaults(t *testing.T) {
   job: {jarURI: %q, entryClass: %s}`, harness.JobsJar, absentClass))
 
 		triedToSchedule := app.jobManagerIs(func(pod corev1.PodStatus) bool { return len(pod.Conditions) > 0 })
-		app.waitFault(fault{reason: "Unschedulable", cause: "Insufficient cpu", place: "Deployment", observable: triedToSchedule})
+		app.waitFault(fault{
+			reason: "Unschedulable", cause: "Insufficient cpu", place: "Deployment", observable: triedToSchedule,
+		})
 
 		app.edit("{jobManager: {resource: {cpu: 0.1}}}")
 		cannotPull := app.jobManagerIs(func(pod corev1.PodStatus) bool {

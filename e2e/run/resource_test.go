@@ -119,7 +119,8 @@ func (r resource) activeCopies(t assert.TestingT) (jobs []flinkJob) {
 	return jobs
 }
 
-// waitRunning waits until the job is Ready, and has Flink confirm that its one copy runs all tasks and takes checkpoints.
+// waitRunning waits until the job is Ready. It then checks that Flink has one copy of the job, which runs all its
+// tasks and takes checkpoints.
 func (r resource) waitRunning() (job flinkJob) {
 	r.T.Helper()
 	r.waitReason("JobRunning")

@@ -192,7 +192,7 @@ func metadataFile(s *harness.Scenario, path string) string {
 	return filepath.Join(s.HostPath(), inside, "_metadata")
 }
 
-// resumesOnlyWhenTold checks that a resource applied again without its status starts nothing until it is told to resume.
+// resumesOnlyWhenTold checks that a resource that was created again starts nothing until it is told to resume.
 func (r resource) resumesOnlyWhenTold() {
 	r.T.Helper()
 	path := r.finalSnapshot()

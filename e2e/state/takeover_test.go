@@ -85,7 +85,8 @@ func launchWithClient(s *harness.Scenario, flink harness.Flink, owner *v1beta1.F
 		"env.java.opts.all": "--add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED " +
 			"--add-exports=java.base/sun.net.util=ALL-UNNAMED",
 	}, pod,
-		"flink", flink.RunApplication(), "-t", "kubernetes-application", harness.JobsJar, "--output", "/state/out/"+owner.Name)
+		"flink", flink.RunApplication(), "-t", "kubernetes-application",
+		harness.JobsJar, "--output", "/state/out/"+owner.Name)
 }
 
 // apacheStatus is the status that the Apache operator leaves, with the defaults and nulls that it records.

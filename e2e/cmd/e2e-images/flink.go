@@ -59,7 +59,7 @@ func addOverlay(w *tar.Writer, home string) error {
 	defer os.RemoveAll(overlay)
 	conf := filepath.Join(overlay, "conf")
 	jobsJar := filepath.Join(overlay, "jobs", "testjobs.jar")
-	// conda-forge's distributions lack Flink's example jobs. The counting job stands in for the one that the tutorial runs.
+	// conda-forge's distributions lack Flink's example jobs. The counting job stands in for the one in the tutorial.
 	exampleJar := filepath.Join(overlay, "examples", "streaming", "StateMachineExample.jar")
 	return errors.Join(
 		os.CopyFS(conf, os.DirFS(filepath.Join(home, "conf"))),
