@@ -1,7 +1,6 @@
-# One set of build flags for tests, tools and releases, so that they share Go's build cache. The tag leaves gRPC's
-# service discovery out of Google's storage client.
+# One set of build flags for tests, tools and releases, so that they share Go's build cache.
 export CGO_ENABLED := 0
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath -tags=disable_grpc_modules
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 BIN := $(CURDIR)/bin
 export PATH := $(BIN):$(PATH)
