@@ -17,7 +17,7 @@ const (
 
 // Stalled at once, for causes that lie in the job.
 const (
-	// ReasonJobFailed means that the job failed for good, or that an application's `main()` threw. For PyFlink, the
+	// ReasonJobFailed means that the job failed for good, or an application's `main()` threw. For PyFlink, the
 	// message has the Python exception and where it was raised.
 	// Remedy: Fix the cause and edit the spec, or change `restartNonce`. A stateful job goes on from its last
 	// checkpoint, or stalls if Flink does not show that. With `job.restart.failed`, Sluice retries by itself.
@@ -26,7 +26,7 @@ const (
 	// class is missing, that its `main()` threw, or that Flink refused to start it.
 	// Remedy: Fix the spec or the jar. Sluice keeps trying, at most 5 minutes apart.
 	ReasonProgramFailed Reason = "ProgramFailed"
-	// ReasonCheckpointsFailing means that a stateful job runs, and that three checkpoints in a row have failed. The
+	// ReasonCheckpointsFailing means that a stateful job runs, and three checkpoints in a row have failed. The
 	// message has Flink's reason, and the root cause if the JobManager's log has it. Sluice asks once a checkpoint
 	// interval, at most every 30 s and at least every 3 min.
 	// Remedy: Fix the cause. The reason clears with the next completed checkpoint. Only the health check restarts the job.
@@ -34,7 +34,7 @@ const (
 	// ReasonRestorePointUnknown means that the job is gone, and may have checkpointed past every point that Sluice knows.
 	// Remedy: Set `initialSavepointPath` to the newest savepoint or checkpoint, and change `savepointRedeployNonce`.
 	ReasonRestorePointUnknown Reason = "RestorePointUnknown"
-	// ReasonStateSurvives means that the resource is new, and that an earlier one of the same name has left state.
+	// ReasonStateSurvives means that the resource is new, and an earlier one of the same name has left state.
 	// Remedy: Annotate the resource `sluice.dev/recover`, as the message says.
 	ReasonStateSurvives Reason = "StateSurvives"
 )
@@ -56,7 +56,7 @@ const (
 	// reason too.
 	// Remedy: Correct the spec.
 	ReasonSpecRefused Reason = "SpecRefused"
-	// ReasonRolledBack means that the spec did not become ready, and that the last stable one runs in its place.
+	// ReasonRolledBack means that the spec did not become ready, and the last stable one runs in its place.
 	// Remedy: Correct the spec, or edit it back.
 	ReasonRolledBack Reason = "RolledBack"
 	// ReasonInternalError means that a step panicked, which is a bug in Sluice. Sluice leaves the job as it is. It tries
@@ -120,7 +120,7 @@ const (
 	// ReasonSubmitting means that Sluice is uploading a session job's jar, or asking Flink to run it.
 	// Remedy: If it lasts, read the JobManager's log.
 	ReasonSubmitting Reason = "Submitting"
-	// ReasonJobStarting means that the JobManager answers, and that the job does not run yet.
+	// ReasonJobStarting means that the JobManager answers, and the job does not run yet.
 	// Remedy: If it lasts, read the JobManager's log.
 	ReasonJobStarting Reason = "JobStarting"
 	// ReasonJobRestarting means that the job has restarted, and has yet to show that it works. The third restart of a
@@ -136,7 +136,7 @@ const (
 	// ReasonStopping means that Sluice is stopping the job or the cluster.
 	// Remedy: If it lasts, read the JobManager's log.
 	ReasonStopping Reason = "Stopping"
-	// ReasonSavepointFailed means that the savepoint of a stop failed, and that the job keeps running.
+	// ReasonSavepointFailed means that the savepoint of a stop failed, and the job keeps running.
 	// Remedy: Fix the savepoint directory, take the edit back, or use `last-state`. For a deletion, turn
 	// `job.savepoint-on-deletion` off, or annotate the resource `sluice.dev/force-delete=true`.
 	ReasonSavepointFailed Reason = "SavepointFailed"
@@ -149,7 +149,7 @@ const (
 
 // Reconciling, for causes that lie in the resource.
 const (
-	// ReasonPaused means that there is work to do, and that the resource is annotated `sluice.dev/paused`. It never
+	// ReasonPaused means that there is work to do, and the resource is annotated `sluice.dev/paused`. It never
 	// stalls. Snapshots have this reason too.
 	// Remedy: Remove the annotation.
 	ReasonPaused Reason = "Paused"
@@ -167,7 +167,7 @@ const (
 	// ReasonWaitingForJob means that the snapshot waits for its job or its JobManager. It is Stalled while the job is.
 	// Remedy: Look at the job's status.
 	ReasonWaitingForJob Reason = "WaitingForJob"
-	// ReasonDisposing means that the snapshot is being deleted, and that Flink is to delete its files.
+	// ReasonDisposing means that the snapshot is being deleted, and Flink is to delete its files.
 	ReasonDisposing Reason = "Disposing"
 )
 
@@ -185,7 +185,7 @@ const (
 	// snapshot that a deleted job leaves when its last restore point is not known.
 	// Remedy: Create a new snapshot once the job runs.
 	ReasonSnapshotAbandoned Reason = "SnapshotAbandoned"
-	// ReasonRestorePointInUse means that the snapshot is being deleted, and that a job may still need its files.
+	// ReasonRestorePointInUse means that the snapshot is being deleted, and a job may still need its files.
 	// Remedy: Wait until the job has restarted from a newer point, or annotate the snapshot
 	// `sluice.dev/force-delete=true`, which keeps the files.
 	ReasonRestorePointInUse Reason = "RestorePointInUse"
@@ -197,24 +197,24 @@ const (
 
 // Events only.
 const (
-	// ReasonNotTakenOver means that another operator wrote the resource's status, and that Sluice leaves it alone.
+	// ReasonNotTakenOver means that another operator wrote the resource's status, and Sluice leaves it alone.
 	// Remedy: Do as the message says.
 	ReasonNotTakenOver Reason = "NotTakenOver"
 	// ReasonTakenOver means that Sluice has taken the resource over from another operator, with no restart.
 	ReasonTakenOver Reason = "TakenOver"
 	// ReasonRestartUnhealthyJob means that the health check restarts the job.
 	ReasonRestartUnhealthyJob Reason = "RestartUnhealthyJob"
-	// ReasonJobNotDeleted means that a stateful job under the Apache operator has no savepoint, so that Sluice does not
+	// ReasonJobNotDeleted means that a stateful job under the Apache operator has no savepoint, so Sluice does not
 	// delete it with its cluster.
 	// Remedy: To do without a savepoint, delete the job yourself.
 	ReasonJobNotDeleted Reason = "JobNotDeleted"
-	// ReasonStateDropped means that a stateless job is stopped, and that its next start will not restore its checkpoints.
+	// ReasonStateDropped means that a stateless job is stopped, and its next start will not restore its checkpoints.
 	ReasonStateDropped Reason = "StateDropped"
 	// ReasonSnapshotNotCreated means that the API server refused a snapshot that the job asks for.
 	ReasonSnapshotNotCreated Reason = "SnapshotNotCreated"
 	// ReasonSnapshotNotLeft means that the final snapshot of a deleted job could not be created. The event names the
 	// restore point.
 	ReasonSnapshotNotLeft Reason = "SnapshotNotLeft"
-	// ReasonFilesLeft means that a snapshot is gone, and that its files stay.
+	// ReasonFilesLeft means that a snapshot is gone, and its files stay.
 	ReasonFilesLeft Reason = "FilesLeft"
 )
