@@ -60,7 +60,7 @@ SCHEDULES ?= 100000
 
 .PHONY: sim
 sim: ## Crash the reconciler at every request, and run SCHEDULES random schedules from SEED on
-	go test ./reconcile -count 1 -timeout 0 -v -run '^(TestRandomSchedules$(if $(filter 1,$(SCHEDULES)),,|TestEveryTransition.*))$$' \
+	go test ./reconcile/simulation -count 1 -timeout 0 -v -run '^(TestRandomSchedules$(if $(filter 1,$(SCHEDULES)),,|TestEveryTransition.*))$$' \
 		-args -sim.thorough -sim.seed $(SEED) -sim.schedules $(SCHEDULES)
 
 .PHONY: generate

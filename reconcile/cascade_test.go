@@ -17,9 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/testenv"
-	"github.com/sluice-operator/sluice/webhook/admission"
-	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
 func TestTheCascadeDeletesNothingWithoutTheLease(t *testing.T) {
@@ -31,20 +30,19 @@ func TestTheCascadeDeletesNothingWithoutTheLease(t *testing.T) {
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	_, err = admission.NewClusterSource(ctx, mgr) // For its index of jobs.
-	require.NoError(t, err)
+	require.NoError(t, kube.IndexSessionJobs(ctx, mgr.GetFieldIndexer()))
 	var leads atomic.Bool
 	var attempts atomic.Int64
-	require.NoError(t, AddCascade(mgr, rules.Installation{}, func() bool {
+	require.NoError(t, AddCascade(mgr, Options{IsLeader: func() bool {
 		attempts.Add(1)
 		return leads.Load()
-	}))
+	}}))
 
 	namespace := env.Namespace(t)
 	cluster := &v1beta1.FlinkDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "shared", Finalizers: []string{"example.com/hold"}}}
 	require.NoError(t, env.Client.Create(ctx, cluster))
 	job := &v1beta1.FlinkSessionJob{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "orders"}}
-	job.Spec.DeploymentName, job.OwnerReferences = cluster.Name, []metav1.OwnerReference{ownerReference(kindFlinkDeployment, cluster)}
+	job.Spec.DeploymentName, job.OwnerReferences = cluster.Name, []metav1.OwnerReference{*metav1.NewControllerRef(cluster, kube.FlinkDeployment)}
 	require.NoError(t, env.Client.Create(ctx, job))
 	require.NoError(t, env.Client.Delete(ctx, cluster))
 

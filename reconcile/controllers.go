@@ -1,107 +1,103 @@
 package reconcile
 
 import (
-	"context"
-	"errors"
-	"sync"
-	"time"
+	"net/http"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/workqueue"
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/webhook/admission"
+	"github.com/sluice-operator/sluice/internal/kube"
+	"github.com/sluice-operator/sluice/reconcile/action"
+	"github.com/sluice-operator/sluice/reconcile/controller"
+	"github.com/sluice-operator/sluice/reconcile/controller/cleanup"
+	"github.com/sluice-operator/sluice/reconcile/controller/health"
+	"github.com/sluice-operator/sluice/reconcile/controller/schedule"
+	"github.com/sluice-operator/sluice/reconcile/controller/snapshot"
+	"github.com/sluice-operator/sluice/reconcile/controller/workload"
+	"github.com/sluice-operator/sluice/reconcile/observe"
+	"github.com/sluice-operator/sluice/reconcile/status"
+	"github.com/sluice-operator/sluice/reconcile/task"
 )
 
-// workers is enough, since a pass waits for nothing but its one write.
-const workers = 8
+// Dependencies are all that the controllers reach. The simulation replaces each of them.
+type Dependencies struct {
+	task.Process
+	// Client reads from the cache, and Live from the API server.
+	Client    client.Client
+	Live      client.Reader
+	Events    events.EventRecorder
+	PodLog    observe.PodLogFunc
+	Flink     http.RoundTripper
+	OpenJar   action.OpenJarFunc
+	Validator observe.Validator
+	// RandomID returns 32 random hexadecimal digits.
+	RandomID func() string
+	// Limiter bounds the live reads of workloads. It is nil for no bound.
+	Limiter *task.Limiter
 
-// wakePriority puts the result of background work, which spoils, before a backlog of events.
-const wakePriority = 1
-
-// queues lets background work ask a kind's controller for a pass.
-type queues struct{ byKind sync.Map }
-
-func (q *queues) source(kind string) source.Source {
-	return source.Func(func(_ context.Context, requests workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		q.byKind.Store(kind, requests)
-		return nil
-	})
+	Defaults           flink.Defaults
+	TakeoverNamespaces []string
 }
 
-// wake may drop a request before the controller starts, since that begins with a pass over everything.
-func (q *queues) wake(id resourceID) {
-	if requests, started := q.byKind.Load(id.kind); started {
-		requests.(priorityqueue.PriorityQueue[reconcile.Request]).AddWithOpts(
-			priorityqueue.AddOpts{Priority: ptr.To(wakePriority)}, reconcile.Request{NamespacedName: id.NamespacedName})
+// Controllers returns all controllers of full mode, except the cascade, which gate-only mode runs too.
+func Controllers(d Dependencies) []controller.Controller[controller.Request] {
+	clusters := &observe.ClusterCache{
+		Defaults: d.Defaults,
+		Enqueue:  func(id kube.ID) { d.Enqueue(workload.ControllerName(id.Kind), id.NamespacedName) },
 	}
-}
-
-func controllerFor(mgr manager.Manager, queues *queues, kind string) *builder.Builder {
-	return builder.ControllerManagedBy(mgr).For(v1beta1.New(kind)).WatchesRawSource(queues.source(kind)).WithOptions(controller.Options{
-		MaxConcurrentReconciles: workers,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 10*time.Second),
-	})
-}
-
-func reconcilerOf(kind string, pass func(context.Context, resourceID) (time.Duration, error)) reconcile.Func {
-	return func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-		again, err := pass(ctx, resourceID{kind, request.NamespacedName})
-		return reconcile.Result{RequeueAfter: again, Priority: ptr.To(0)}, err
+	poller := &observe.Poller{Process: d.Process, Clusters: clusters, Cache: d.Client, Flink: d.Flink}
+	diagnoser := &observe.Diagnoser{Live: d.Live, PodLog: d.PodLog, Validator: d.Validator, Now: d.Now}
+	live := &observe.LiveReader{Live: d.Live, Clusters: clusters, Poller: poller, Diagnoser: diagnoser, Validator: d.Validator}
+	writer := &status.Writer{Client: d.Client, Events: d.Events, Now: d.Now}
+	executor := &action.Executor{
+		Client:    d.Client,
+		Live:      d.Live,
+		Flink:     d.Flink,
+		OpenJar:   d.OpenJar,
+		Diagnoser: diagnoser,
+		Events:    d.Events,
+		Now:       d.Now,
+		RandomID:  d.RandomID,
 	}
-}
 
-func (e *engine) addControllers(mgr manager.Manager, queues *queues) error {
-	byApp := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
-		if app := object.GetLabels()[flink.LabelApp]; app != "" {
-			return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: object.GetNamespace(), Name: app}}}
+	snapshots := &snapshot.Reconciler{
+		Process:  d.Process,
+		Client:   d.Client,
+		Live:     d.Live,
+		Flink:    d.Flink,
+		Clusters: clusters,
+		Status:   writer,
+		RandomID: d.RandomID,
+	}
+	controllers := []controller.Controller[controller.Request]{snapshots.Controller()}
+	for _, kind := range []string{v1beta1.KindDeployment, v1beta1.KindSessionJob} {
+		schedules := &schedule.Reconciler{Kind: kind, Client: d.Client, Live: d.Live, Clusters: clusters, Status: writer, Now: d.Now}
+		workloads := &workload.Reconciler{
+			Process:            d.Process,
+			Kind:               kind,
+			Client:             d.Client,
+			TakeoverNamespaces: d.TakeoverNamespaces,
+			RandomID:           d.RandomID,
+			Clusters:           clusters,
+			Poller:             poller,
+			Live:               live,
+			Actions:            executor,
+			Status:             writer,
+			Limiter:            d.Limiter,
 		}
-		return nil
-	})
-	// Flink renews its leases in ConfigMaps every few seconds.
-	comesOrGoes := predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
-
-	deployments := controllerFor(mgr, queues, v1beta1.KindDeployment).Watches(&appsv1.Deployment{}, byApp).Watches(&corev1.Pod{}, byApp)
-	for _, kind := range metadataKinds {
-		deployments.WatchesMetadata(metadataOf(kind, metav1.ObjectMeta{}), byApp, builder.WithPredicates(comesOrGoes))
-	}
-	jobs := controllerFor(mgr, queues, v1beta1.KindSessionJob).Watches(&v1beta1.FlinkDeployment{}, handler.EnqueueRequestsFromMapFunc(e.jobsOn))
-	keepers := builder.ControllerManagedBy(mgr).Named("keeper").
-		Watches(&v1beta1.FlinkDeployment{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(predicate.Funcs{
-			UpdateFunc: func(update event.UpdateEvent) bool { return update.ObjectOld.GetUID() != update.ObjectNew.GetUID() },
-		})).
-		WatchesMetadata(metadataOf(kindConfigMap, metav1.ObjectMeta{}), byApp, builder.WithPredicates(comesOrGoes))
-	return errors.Join(
-		deployments.Complete(reconcilerOf(v1beta1.KindDeployment, e.pass)),
-		jobs.Complete(reconcilerOf(v1beta1.KindSessionJob, e.pass)),
-		e.addSnapshotControllers(mgr, queues),
-		keepers.Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-			return reconcile.Result{}, e.dropKeepers(ctx, request.NamespacedName)
-		})),
-	)
-}
-
-func (e *engine) jobsOn(ctx context.Context, cluster client.Object) (requests []reconcile.Request) {
-	var jobs v1beta1.FlinkSessionJobList
-	if e.client.List(ctx, &jobs, admission.OnCluster(client.ObjectKeyFromObject(cluster)), client.UnsafeDisableDeepCopy) == nil {
-		for _, job := range jobs.Items {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&job)})
+		samples := &health.Reconciler{
+			Process:   d.Process,
+			Kind:      kind,
+			Cache:     d.Client,
+			Clusters:  clusters,
+			Poller:    poller,
+			Diagnoser: diagnoser,
+			Status:    writer,
 		}
+		controllers = append(controllers, schedules.Controller(), workloads.Controller(), samples.Controller())
 	}
-	return requests
+	guards := &cleanup.Reconciler{Client: d.Client, Live: d.Live}
+	return append(controllers, guards.Controller())
 }

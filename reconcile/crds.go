@@ -7,47 +7,49 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/kube"
 )
 
-// ownStatusFields are, by CRD, the newest field of the status. The Apache operator's CRD of that name lacks it, and
-// so does that of an older Sluice.
-var ownStatusFields = map[string]string{
-	"flinkdeployments":    "sluice.statefulGeneration",
-	"flinksessionjobs":    "sluice.statefulGeneration",
-	"flinkstatesnapshots": "conditions",
+// newestStatusFields holds the newest field of each kind's status. The Apache operator's CRD lacks that field, and so
+// does the CRD of an older Sluice.
+var newestStatusFields = map[string]string{
+	v1beta1.KindDeployment: "sluice.statefulGeneration",
+	v1beta1.KindSessionJob: "sluice.statefulGeneration",
+	v1beta1.KindSnapshot:   "conditions",
 }
 
-// awaitCRDs returns true once the API server would keep what the reconciler writes. With its intents pruned, the
-// reconciler would repeat steps that must happen once.
-func awaitCRDs(ctx context.Context, reader client.Reader) bool {
-	return wait.PollUntilContextCancel(ctx, 10*time.Second, true, func(ctx context.Context) (bool, error) {
-		for plural, field := range ownStatusFields {
-			if err := checkCRD(ctx, reader, plural+"."+v1beta1.GroupVersion.Group, field); err != nil {
-				log.FromContext(ctx).Error(err, "the reconciler does not start; install Sluice's CRDs, or set reconciler.enabled=false")
+// waitForCRDs returns true once the API server would keep all that the controllers write. If it pruned their recorded
+// intents, they would repeat steps that must happen once. It returns false if the context ends first.
+func waitForCRDs(ctx context.Context, reader client.Reader) bool {
+	err := wait.PollUntilContextCancel(ctx, 10*time.Second, true, func(ctx context.Context) (bool, error) {
+		for kind, field := range newestStatusFields {
+			if err := checkCRD(ctx, reader, kube.CRDName(kind), field); err != nil {
+				log.FromContext(ctx).Error(err,
+					"the reconciler does not start; install Sluice's CRDs, or set reconciler.enabled=false")
 				return false, nil
 			}
 		}
 		return true, nil
-	}) == nil
+	})
+	return err == nil
 }
 
 func checkCRD(ctx context.Context, reader client.Reader, name, field string) error {
 	crd := &unstructured.Unstructured{}
-	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
+	crd.SetGroupVersionKind(kube.CRD)
 	if err := reader.Get(ctx, client.ObjectKey{Name: name}, crd); err != nil {
 		return err
 	}
-	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
 	path := []string{"schema", "openAPIV3Schema", "properties", "status"}
 	for name := range strings.SplitSeq(field, ".") {
 		path = append(path, "properties", name)
 	}
+	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
 	for _, version := range versions {
 		version, _ := version.(map[string]any)
 		_, found, _ := unstructured.NestedFieldNoCopy(version, path...)

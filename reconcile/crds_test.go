@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
@@ -24,12 +24,12 @@ func TestTheReconcilerWaitsForCRDsThatKeepItsStatus(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		logger := funcr.New(func(_, line string) { complaint = line; cancel() }, funcr.Options{})
-		started = awaitCRDs(log.IntoContext(ctx, logger), env.Client)
+		started = waitForCRDs(log.IntoContext(ctx, logger), env.Client)
 		return started, complaint
 	}
-	for plural, field := range ownStatusFields {
+	for kind, field := range newestStatusFields {
 		crd := &apiextensionsv1.CustomResourceDefinition{}
-		crd.Name = plural + "." + v1beta1.GroupVersion.Group
+		crd.Name = kube.CRDName(kind)
 		rename := func(from, to string) {
 			const fields = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/"
 			from, to = strings.ReplaceAll(from, ".", "/properties/"), strings.ReplaceAll(to, ".", "/properties/")

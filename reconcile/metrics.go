@@ -5,34 +5,32 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
 )
 
 var resourcesMetric = prometheus.NewDesc("sluice_resources",
 	"Resources by kind, state, health (ready, reconciling, stalled or unknown) and reason. Only the leader reports it.",
 	[]string{"kind", "state", "health", "reason"}, nil)
 
-// resourceCounter counts the cache when it is scraped, so that no count can drift.
-type resourceCounter struct{ cache client.Reader }
-
-// countResources publishes the metric, and returns the function that withdraws it.
-func countResources(cache client.Reader) func() {
-	counter := &resourceCounter{cache}
-	if metrics.Registry.Register(counter) != nil {
-		return func() {} // Another server in this process has it.
-	}
-	return func() { metrics.Registry.Unregister(counter) }
+var healthLabels = map[conditions.State]string{
+	conditions.Ready:       "ready",
+	conditions.Reconciling: "reconciling",
+	conditions.Stalled:     "stalled",
 }
 
-func (*resourceCounter) Describe(descriptions chan<- *prometheus.Desc) {
+// resourceCounter counts the resources in the cache at each scrape, so that no count can drift.
+type resourceCounter struct {
+	cache client.Reader
+}
+
+func (resourceCounter) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- resourcesMetric
 }
 
-func (c *resourceCounter) Collect(samples chan<- prometheus.Metric) {
+func (c resourceCounter) Collect(samples chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	var (
@@ -46,25 +44,24 @@ func (c *resourceCounter) Collect(samples chan<- prometheus.Metric) {
 		}
 	}
 	counts := map[[4]string]int{}
+	count := func(kind, state string, status *v1beta1.ConditionedStatus) {
+		summary := conditions.Get(status)
+		health := healthLabels[summary.State]
+		if summary.Reason == "" {
+			health = "unknown"
+		}
+		counts[[4]string{kind, state, health, string(summary.Reason)}]++
+	}
 	for _, item := range deployments.Items {
-		counts[labelsOf(v1beta1.KindDeployment, string(item.Status.LifecycleState), item.Status.ConditionedStatus)]++
+		count(v1beta1.KindDeployment, string(item.Status.LifecycleState), &item.Status.ConditionedStatus)
 	}
 	for _, item := range jobs.Items {
-		counts[labelsOf(v1beta1.KindSessionJob, string(item.Status.LifecycleState), item.Status.ConditionedStatus)]++
+		count(v1beta1.KindSessionJob, string(item.Status.LifecycleState), &item.Status.ConditionedStatus)
 	}
 	for _, item := range snapshots.Items {
-		counts[labelsOf(v1beta1.KindSnapshot, string(item.Status.State), item.Status.ConditionedStatus)]++
+		count(v1beta1.KindSnapshot, string(item.Status.State), &item.Status.ConditionedStatus)
 	}
 	for labels, count := range counts {
 		samples <- prometheus.MustNewConstMetric(resourcesMetric, prometheus.GaugeValue, float64(count), labels[:]...)
 	}
-}
-
-func labelsOf(kind, state string, health v1beta1.ConditionedStatus) [4]string {
-	for name, condition := range map[string]string{"ready": v1beta1.ConditionReady, "reconciling": v1beta1.ConditionReconciling, "stalled": v1beta1.ConditionStalled} {
-		if meta.IsStatusConditionTrue(health.Conditions, condition) {
-			return [4]string{kind, state, name, meta.FindStatusCondition(health.Conditions, condition).Reason}
-		}
-	}
-	return [4]string{kind, state, "unknown", ""}
 }

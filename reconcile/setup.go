@@ -8,49 +8,88 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/sluice-operator/sluice/internal/artifact"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
-	"github.com/sluice-operator/sluice/webhook/admission"
+	"github.com/sluice-operator/sluice/internal/panics"
+	"github.com/sluice-operator/sluice/reconcile/action"
+	"github.com/sluice-operator/sluice/reconcile/controller"
+	"github.com/sluice-operator/sluice/reconcile/controller/cascade"
+	"github.com/sluice-operator/sluice/reconcile/observe"
+	"github.com/sluice-operator/sluice/reconcile/task"
 )
 
-// Options configure the reconciler.
+// maxLiveReads bounds the load on the API server, and the memory, when thousands of resources change at once.
+const maxLiveReads = 24
+
+// Options configure the controllers.
 type Options struct {
-	// Validator checks a spec again before it is acted on. Its Source should read live, and it needs no Prober.
-	Validator admission.Validator
-	Artifacts *artifact.Client
-	// TakeoverNamespaces are those in which resources that another operator has run are adopted without a label.
+	// Validator checks a spec again before it is acted on. It should read its facts live, and need not probe jars.
+	Validator observe.Validator
+	OpenJar   action.OpenJarFunc
+	Defaults  flink.Defaults
+	GateOnly  bool
+	// TakeoverNamespaces are those in which another operator's resources are taken over without a label.
 	TakeoverNamespaces []string
-	// Leads reports whether this replica's lease still runs. It is nil without leader election.
-	Leads func() bool
+	// IsLeader reports whether this replica's lease still runs. It is nil without leader election.
+	IsLeader func() bool
 }
 
-// Add runs the controllers of the Flink kinds on the leader, as soon as the installed CRDs can hold their status.
-func Add(mgr manager.Manager, options Options) error {
-	pods, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+// AddCascade adds the one controller that gate-only mode runs too. The manager's cache needs kube.IndexSessionJobs.
+func AddCascade(mgr manager.Manager, options Options) error {
+	api, err := leaderOnlyClient(mgr, options.IsLeader)
 	if err != nil {
 		return err
 	}
-	api, err := fencedClient(mgr, options.Leads)
+	reconciler := &cascade.Reconciler{
+		Client:   api,
+		Live:     mgr.GetAPIReader(),
+		Events:   mgr.GetEventRecorder("sluice"),
+		Defaults: options.Defaults,
+		GateOnly: options.GateOnly,
+	}
+	return reconciler.Controller().AddTo(mgr)
+}
+
+// Add adds the other controllers. They run on the leader, as soon as the installed CRDs can hold their statuses.
+func Add(mgr manager.Manager, options Options) error {
+	clientset, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	api, err := leaderOnlyClient(mgr, options.IsLeader)
 	if err != nil {
 		return err
 	}
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		if !awaitCRDs(ctx, mgr.GetAPIReader()) {
+		if !waitForCRDs(ctx, mgr.GetAPIReader()) {
 			return nil
 		}
-		var queues queues
-		e := &engine{
-			client: api, live: mgr.GetAPIReader(), gatherer: options.Validator, flink: fence{rest.NewTransport(), options.Leads},
-			openJar: options.Artifacts.Open, podLog: logReader(pods), events: mgr.GetEventRecorder("sluice"),
-			takeoverNamespaces: options.TakeoverNamespaces, turns: &turns{free: inspectionsAtOnce},
-			now: time.Now, nonce: randomID, spawn: inBackground(ctx), wake: queues.wake,
+		var queues controller.Queues
+		controllers := Controllers(Dependencies{
+			Process:            task.Process{Context: ctx, Now: time.Now, Go: panics.Go, Enqueue: queues.Enqueue},
+			Client:             api,
+			Live:               mgr.GetAPIReader(),
+			Events:             mgr.GetEventRecorder("sluice"),
+			PodLog:             podLogReader(clientset),
+			Flink:              leaderOnlyTransport{rest.NewTransport(), options.IsLeader},
+			OpenJar:            options.OpenJar,
+			Validator:          options.Validator,
+			RandomID:           randomID,
+			Limiter:            task.NewLimiter(maxLiveReads),
+			Defaults:           options.Defaults,
+			TakeoverNamespaces: options.TakeoverNamespaces,
+		})
+		for _, c := range controllers {
+			if err := c.AddTo(mgr, queues.Source(c.Name)); err != nil {
+				return err
+			}
 		}
-		defer countResources(mgr.GetClient())()
-		if err := e.addControllers(mgr, &queues); err != nil {
-			return err
+		// This fails only in tests, which run several servers in one process. The first of them has the metric.
+		if counter := (resourceCounter{api}); metrics.Registry.Register(counter) == nil {
+			defer metrics.Registry.Unregister(counter)
 		}
 		<-ctx.Done()
 		return nil
@@ -63,13 +102,15 @@ func randomID() string {
 	return hex.EncodeToString(id)
 }
 
-// logReader returns the end of a container's log, or "" if that cannot be read.
-func logReader(pods kubernetes.Interface) func(context.Context, *corev1.Pod, string, bool) string {
+func podLogReader(clientset kubernetes.Interface) observe.PodLogFunc {
 	return func(ctx context.Context, pod *corev1.Pod, container string, previous bool) string {
 		ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 		defer cancel()
-		log, err := pods.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{
-			Container: container, Previous: previous, TailLines: ptr.To[int64](300), LimitBytes: ptr.To[int64](256 << 10),
+		log, err := clientset.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{
+			Container:  container,
+			Previous:   previous,
+			TailLines:  new(int64(300)),
+			LimitBytes: new(int64(256 << 10)),
 		}).DoRaw(ctx)
 		if err != nil {
 			return ""

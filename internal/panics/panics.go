@@ -40,3 +40,8 @@ func describe(value any) string {
 	}
 	return fmt.Sprintf("a value of type %T", value)
 }
+
+// Go runs work on a goroutine of its own, which a panic ends without ending the process.
+func Go(work func()) {
+	go Contain(work)
+}

@@ -30,3 +30,14 @@ func TestCatch(t *testing.T) {
 	assert.Contains(t, log.String(), "a value of type string")
 	assert.NotContains(t, log.String(), "hunter2")
 }
+
+func TestAPanicEndsOnlyItsGoroutine(t *testing.T) {
+	ended := make(chan bool)
+	for range 3 {
+		panics.Go(func() {
+			defer func() { ended <- true }()
+			panic("a bug")
+		})
+		assert.True(t, <-ended)
+	}
+}

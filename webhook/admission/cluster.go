@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -30,8 +30,6 @@ const (
 	// versionLifetime covers the time between the mutating and the validating webhook of one request.
 	versionLifetime = 10 * time.Second
 	claimLifetime   = 5 * time.Second
-
-	deploymentNameIndex = "spec.deploymentName"
 )
 
 // ClusterSource reads facts from a Kubernetes cluster. It reads Flink resources from a cache, and all other objects
@@ -54,10 +52,7 @@ type ClusterSource struct {
 
 // NewClusterSource registers the informers and the index that it needs with the manager's cache.
 func NewClusterSource(ctx context.Context, mgr manager.Manager) (*ClusterSource, error) {
-	deploymentName := func(job client.Object) []string {
-		return []string{job.(*v1beta1.FlinkSessionJob).Spec.DeploymentName}
-	}
-	err := mgr.GetFieldIndexer().IndexField(ctx, &v1beta1.FlinkSessionJob{}, deploymentNameIndex, deploymentName)
+	err := kube.IndexSessionJobs(ctx, mgr.GetFieldIndexer())
 	if err == nil {
 		_, err = mgr.GetCache().GetInformer(ctx, &v1beta1.FlinkDeployment{})
 	}
@@ -83,12 +78,6 @@ func (c *ClusterSource) Uncached() *ClusterSource {
 	uncached := *c
 	uncached.uncached = true
 	return &uncached
-}
-
-// OnCluster selects, in the manager's cache, the session jobs that name a cluster.
-func OnCluster(cluster types.NamespacedName) client.ListOption {
-	byName := fields.OneTermEqualSelector(deploymentNameIndex, cluster.Name)
-	return &client.ListOptions{Namespace: cluster.Namespace, FieldSelector: byName}
 }
 
 type resourceKey struct {
@@ -158,13 +147,10 @@ func (c *ClusterSource) Names(ctx context.Context, kind, namespace string) (name
 }
 
 // JobsOn implements Source.
-func (c *ClusterSource) JobsOn(ctx context.Context, cluster types.NamespacedName) (jobs []*v1beta1.FlinkSessionJob) {
-	var list v1beta1.FlinkSessionJobList
-	if err := c.cached.List(ctx, &list, OnCluster(cluster), client.UnsafeDisableDeepCopy); err != nil {
+func (c *ClusterSource) JobsOn(ctx context.Context, cluster types.NamespacedName) []*v1beta1.FlinkSessionJob {
+	jobs, err := kube.SessionJobsOn(ctx, c.cached, cluster)
+	if err != nil {
 		log.FromContext(ctx).Error(err, "a fact stays unknown")
-	}
-	for i := range list.Items {
-		jobs = append(jobs, &list.Items[i])
 	}
 	slices.SortFunc(jobs, func(a, b *v1beta1.FlinkSessionJob) int { return strings.Compare(a.Name, b.Name) })
 	return jobs

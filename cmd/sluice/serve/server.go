@@ -93,28 +93,29 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 		mgr.GetWebhookServer().Register(path, closeConnectionsAfter(ctx, handler))
 	}
 
+	options := reconcile.Options{
+		Validator: admission.Validator{
+			Installation: settings.Installation,
+			Source:       cluster.Uncached(),
+			Policies:     policies,
+			Views:        admission.NewViewCache(),
+		},
+		OpenJar:            artifacts.Open,
+		Defaults:           settings.Installation.Defaults,
+		GateOnly:           settings.Installation.GateOnly,
+		TakeoverNamespaces: settings.TakeoverNamespaces,
+		IsLeader:           leads,
+	}
 	err = errors.Join(
 		mgr.Add(certificates),
 		mgr.Add(policies),
-		reconcile.AddCascade(mgr, settings.Installation, leads),
+		reconcile.AddCascade(mgr, options),
 		addHealthChecks(mgr, certificates),
 	)
 	if err != nil {
 		return err
 	}
-	if !settings.Installation.GateOnly && !settings.WithoutReconciler {
-		validator := admission.Validator{
-			Installation: settings.Installation,
-			Source:       cluster.Uncached(),
-			Policies:     policies,
-			Views:        admission.NewViewCache(),
-		}
-		options := reconcile.Options{
-			Validator:          validator,
-			Artifacts:          artifacts,
-			TakeoverNamespaces: settings.TakeoverNamespaces,
-			Leads:              leads,
-		}
+	if !options.GateOnly && !settings.WithoutReconciler {
 		if err := reconcile.Add(mgr, options); err != nil {
 			return err
 		}

@@ -1,0 +1,41 @@
+package kube
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Patch applies a change to a copy of the object and sends the difference, so that a spec that does not decode is
+// left whole. It fails with a conflict if the object has changed since it was read.
+func Patch[T client.Object](ctx context.Context, writer client.Writer, object T, change func(T)) error {
+	changed := object.DeepCopyObject().(T)
+	change(changed)
+	return writer.Patch(ctx, changed, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+}
+
+// Delete deletes the object, and never a later one of the same name. It succeeds if the object is already gone.
+func Delete(ctx context.Context, writer client.Writer, object client.Object, options ...client.DeleteOption) error {
+	sameObject := client.Preconditions{UID: new(object.GetUID())}
+	return IgnoreStale(writer.Delete(ctx, object, append(options, sameObject)...))
+}
+
+// DeleteUnchanged deletes the object. It fails with a conflict if the object has changed since it was read.
+func DeleteUnchanged(ctx context.Context, writer client.Writer, object client.Object) error {
+	sameVersion := client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())}
+	return writer.Delete(ctx, object, sameVersion)
+}
+
+// IsStale reports whether a request failed because the object has changed or gone since it was read.
+func IsStale(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)
+}
+
+// IgnoreStale drops the errors of IsStale. The change that caused one also causes another reconcile.
+func IgnoreStale(err error) error {
+	if IsStale(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,38 @@
+package action
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/render"
+)
+
+// submit runs the uploaded jar under the job ID in the status. It then deletes the jar, so that a delayed copy of the
+// request cannot start a second job.
+func (x *execution) submit(ctx context.Context) error {
+	run := x.scope.Run()
+	spec := x.scope.Deployed()
+	jar := rest.JarID(run.Request.JarID)
+	_, err := x.jobManager().RunJar(ctx, jar, rest.RunRequest{
+		JobID:                 rest.JobID(run.JobID),
+		EntryClass:            spec.Job.Spec.EntryClass,
+		Args:                  spec.Job.Spec.Args,
+		Parallelism:           int32(spec.Job.Parallelism),
+		SavepointPath:         x.scope.PathForFlink(run.From.Path),
+		AllowNonRestoredState: ptr.Deref(spec.Job.Spec.AllowNonRestoredState, false),
+		Configuration:         render.JobConfig(spec.Job, spec.Cluster.Version, run.Changelog),
+	})
+	_ = x.jobManager().DeleteJar(ctx, jar) // If this fails, the next live read finds the jar, and deleteJars follows.
+	return err
+}
+
+func (x *execution) deleteJars(ctx context.Context) error {
+	var failures []error
+	for _, jar := range x.decision.Jars {
+		failures = append(failures, x.jobManager().DeleteJar(ctx, jar))
+	}
+	return errors.Join(failures...)
+}

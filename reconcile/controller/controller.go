@@ -1,0 +1,65 @@
+// Package controller describes a controller as data: its name, its watches and its reconciler. The manager and the
+// simulation both run controllers from that description. Each package below this one holds one controller.
+package controller
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/sluice-operator/sluice/internal/flink"
+)
+
+// CacheLag is how soon to reconcile again when the cache is behind the API server.
+const CacheLag = 200 * time.Millisecond
+
+// Controller describes a controller whose work queue holds requests of type R.
+type Controller[R comparable] struct {
+	// Name appears in metrics and logs.
+	Name       string
+	Watches    []Watch[R]
+	Reconciler Reconciler[R]
+	// Parallel gives the controller several workers, and retries its errors sooner.
+	Parallel bool
+}
+
+// Reconciler handles the requests of a controller.
+type Reconciler[R comparable] interface {
+	// Reconcile must not wait for Flink. It returns when to run again if no event comes first. Zero means never.
+	Reconcile(ctx context.Context, request R) (requeueAfter time.Duration, err error)
+}
+
+// Request names a resource to reconcile.
+type Request = reconcile.Request
+
+// Watch says which requests the events of one kind cause.
+type Watch[R comparable] struct {
+	// Object is an empty object of the kind. If it is a PartialObjectMetadata, only metadata is watched.
+	Object   client.Object
+	Requests func(context.Context, client.Object) []R
+	// IgnoreUpdates leaves only the creations and deletions.
+	IgnoreUpdates bool
+}
+
+// Itself maps an object to its own request.
+func Itself(_ context.Context, object client.Object) []Request {
+	return []Request{{NamespacedName: client.ObjectKeyFromObject(object)}}
+}
+
+// ItsCluster maps an object to the FlinkDeployment that its app label names.
+func ItsCluster(_ context.Context, object client.Object) []Request {
+	cluster := types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetLabels()[flink.LabelApp]}
+	if cluster.Name == "" {
+		return nil
+	}
+	return []Request{{NamespacedName: cluster}}
+}
+
+// Sooner returns the shorter of two delays, of which zero means never.
+func Sooner(a, b time.Duration) time.Duration {
+	return cmp.Or(min(a, b), a, b)
+}

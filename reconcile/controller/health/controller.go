@@ -1,0 +1,145 @@
+// Package health is the controller that samples running jobs, slowly. Package reconcile/health decides what a sample
+// means: checkpoints that keep failing, an application's state size, and the opt-in health check.
+package health
+
+import (
+	"context"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/kube"
+	"github.com/sluice-operator/sluice/reconcile/controller"
+	"github.com/sluice-operator/sluice/reconcile/health"
+	"github.com/sluice-operator/sluice/reconcile/observe"
+	"github.com/sluice-operator/sluice/reconcile/status"
+	"github.com/sluice-operator/sluice/reconcile/task"
+)
+
+// firstSampleAfter is how long a new run is left alone. It has nothing to show yet, and its JobManager may be busy
+// starting other jobs.
+const firstSampleAfter = 10 * time.Second
+
+var controllerNames = map[string]string{
+	v1beta1.KindDeployment: "health",
+	v1beta1.KindSessionJob: "flinksessionjob-health",
+}
+
+// Reconciler samples the jobs of the FlinkDeployments or of the FlinkSessionJobs.
+type Reconciler struct {
+	task.Process
+	Kind  string
+	Cache client.Reader
+
+	Clusters  *observe.ClusterCache
+	Poller    *observe.Poller
+	Diagnoser *observe.Diagnoser
+	Status    *status.Writer
+
+	tasks task.Runner[*health.Sample, memory]
+}
+
+// memory holds the samples of one run.
+type memory struct {
+	run observe.RunKey
+	// lastTry is when the last read began.
+	lastTry time.Time
+	last    *health.Sample
+	// unwritten is the read of the last sample, until that has reached the status.
+	unwritten *task.Read[*health.Sample]
+}
+
+// Controller returns the controller that runs the reconciler.
+func (r *Reconciler) Controller() controller.Controller[controller.Request] {
+	r.tasks.Process = r.Process
+	r.tasks.Controller = controllerNames[r.Kind]
+	return controller.Controller[controller.Request]{
+		Name:       r.tasks.Controller,
+		Watches:    []controller.Watch[controller.Request]{{Object: v1beta1.New(r.Kind), Requests: controller.Itself}},
+		Reconciler: r,
+	}
+}
+
+// Reconcile writes the sample that has just been read, and starts the next read when that is due.
+func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
+	scope, err := r.Clusters.LoadScope(ctx, r.Cache, kube.ID{Kind: r.Kind, NamespacedName: request.NamespacedName})
+	if client.IgnoreNotFound(err) != nil {
+		return 0, err
+	}
+	if err != nil || !health.ShouldSample(scope.Workload) {
+		r.tasks.Forget(request.NamespacedName)
+		return 0, nil
+	}
+	t := r.tasks.Task(request.NamespacedName, scope.Meta.UID)
+	if t.Running != nil {
+		return 0, nil
+	}
+	m := &t.Memory
+	// The workload's own controller reports a JobManager that does not answer, so a failed read is only dropped.
+	if read := t.TakeRead(); read != nil && read.Err == nil {
+		m.last = read.Value
+		m.unwritten = read
+	}
+	if m.run != scope.RunKey() {
+		*m = memory{run: scope.RunKey(), lastTry: r.Now().Add(firstSampleAfter - health.MinInterval)}
+	}
+
+	if m.unwritten != nil && !m.unwritten.TooOld(r.Now()) {
+		decision := health.Assess(scope.Workload, m.last)
+		if err := r.Status.PatchWorkload(ctx, scope, decision.Status, decision.Event); err != nil {
+			return controller.CacheLag, kube.IgnoreStale(err)
+		}
+		m.unwritten = nil
+	}
+
+	if wait := m.lastTry.Add(health.Interval(scope.Workload, m.last)).Sub(r.Now()); wait > 0 {
+		return wait, nil
+	}
+	objects, err := observe.GetPods(ctx, r.Cache, scope)
+	if err != nil {
+		return 0, err
+	}
+	if !objects.JobManagerRuns() {
+		return health.MinInterval, nil
+	}
+	m.lastTry = r.Now()
+	last := m.last
+	return t.StartRead(task.Normal, func(ctx context.Context, _ task.Permit) (*health.Sample, error) {
+		return r.sample(ctx, scope, objects, last)
+	}), nil
+}
+
+// sample asks Flink about the job. The last sample may be nil.
+func (r *Reconciler) sample(
+	ctx context.Context, scope *observe.Scope, objects *observe.ClusterObjects, last *health.Sample,
+) (sample *health.Sample, err error) {
+	jobManager := objects.RESTClient(r.Poller.Flink)
+	job := rest.JobID(scope.Run().JobID)
+	sample = &health.Sample{}
+	if last != nil {
+		sample.Config = last.Config // It is fixed for the life of a job.
+	} else {
+		sample.Config, err = jobManager.CheckpointConfig(ctx, job)
+	}
+	if err == nil {
+		sample.Checkpoints, err = jobManager.Checkpoints(ctx, job)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.Poller.SawTasksRun(scope) {
+		sample.CountUnlistedFailures(last, scope.Run().TasksChanged)
+	}
+	if scope.Stateful() && sample.CheckpointsFail() {
+		sample.LoggedCause = r.Diagnoser.CheckpointFailure(ctx, objects, job)
+	}
+	if health.CheckEnabled(scope.Workload) {
+		if restarts, known, _ := jobManager.Restarts(ctx, job); known {
+			sample.Restarts = &restarts
+		}
+	}
+	sample.Time = r.Now()
+	return sample, nil
+}

@@ -1,0 +1,224 @@
+// Package workload is the controller of FlinkDeployments and of FlinkSessionJobs. One Reconciler serves each kind.
+//
+// Begin with Reconcile. It observes (observe.go), has package lifecycle decide, writes the status, and has package
+// action carry out the decision in the background. What differs for a session job is in lifecycle/sessionjob.go.
+package workload
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/kube"
+	"github.com/sluice-operator/sluice/reconcile/action"
+	"github.com/sluice-operator/sluice/reconcile/controller"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/reconcile/observe"
+	"github.com/sluice-operator/sluice/reconcile/status"
+	"github.com/sluice-operator/sluice/reconcile/task"
+)
+
+// PollInterval is how often a cluster is polled while nothing changes.
+const PollInterval = 3 * time.Second
+
+// Reconciler reconciles the FlinkDeployments or the FlinkSessionJobs.
+type Reconciler struct {
+	task.Process
+	// Kind is v1beta1.KindDeployment or v1beta1.KindSessionJob.
+	Kind string
+	// Client reads from the cache.
+	Client client.Client
+	// TakeoverNamespaces are those in which another operator's resources are taken over without a label.
+	TakeoverNamespaces []string
+	RandomID           func() string
+
+	Clusters *observe.ClusterCache
+	Poller   *observe.Poller
+	Live     *observe.LiveReader
+	Actions  *action.Executor
+	Status   *status.Writer
+	Limiter  *task.Limiter
+
+	tasks task.Runner[*observe.Result, memory]
+}
+
+type workloadTask = task.Task[*observe.Result, memory]
+
+// memory is what the controller keeps of a workload between reconciles.
+type memory struct {
+	lastResult *lifecycle.ActionResult
+	unusedJar  *lifecycle.UploadedJar
+	// priority is high while each live read leads to a step.
+	priority task.Priority
+	// lastEvent is the last event that came without a status. It is kept so as not to repeat it.
+	lastEvent conditions.Explanation
+}
+
+// ControllerName names the controller of a kind.
+func ControllerName(kind string) string {
+	return strings.ToLower(kind)
+}
+
+// Controller returns the controller that runs the reconciler.
+func (r *Reconciler) Controller() controller.Controller[controller.Request] {
+	name := ControllerName(r.Kind)
+	r.tasks.Process = r.Process
+	r.tasks.Controller = name
+	r.tasks.Limiter = r.Limiter
+	r.tasks.Retry = task.NewBackoff(100*time.Millisecond, 6400*time.Millisecond)
+
+	watches := []controller.Watch[controller.Request]{{Object: v1beta1.New(r.Kind), Requests: controller.Itself}}
+	if r.Kind == v1beta1.KindSessionJob {
+		watches = append(watches, controller.Watch[controller.Request]{Object: &v1beta1.FlinkDeployment{}, Requests: r.jobsOn})
+	} else {
+		watches = append(watches, clusterWatches()...)
+	}
+	return controller.Controller[controller.Request]{Name: name, Watches: watches, Reconciler: r, Parallel: true}
+}
+
+func clusterWatches() []controller.Watch[controller.Request] {
+	watches := []controller.Watch[controller.Request]{
+		{Object: &appsv1.Deployment{}, Requests: controller.ItsCluster},
+		{Object: &corev1.Pod{}, Requests: controller.ItsCluster},
+	}
+	for _, kind := range observe.MetadataKinds {
+		watches = append(watches, controller.Watch[controller.Request]{
+			Object:   kube.Metadata(kind),
+			Requests: controller.ItsCluster,
+			// Flink renews its leases in ConfigMaps every few seconds.
+			IgnoreUpdates: true,
+		})
+	}
+	return watches
+}
+
+func (r *Reconciler) jobsOn(ctx context.Context, cluster client.Object) (requests []controller.Request) {
+	jobs, _ := kube.SessionJobsOn(ctx, r.Client, client.ObjectKeyFromObject(cluster)) // It fails only at shutdown.
+	for _, job := range jobs {
+		requests = append(requests, controller.Itself(ctx, job)...)
+	}
+	return requests
+}
+
+// Reconcile takes at most one step for a workload.
+func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
+	scope, err := r.Clusters.LoadScope(ctx, r.Client, kube.ID{Kind: r.Kind, NamespacedName: request.NamespacedName})
+	if apierrors.IsNotFound(err) {
+		r.tasks.Forget(request.NamespacedName)
+		if r.Kind == v1beta1.KindDeployment {
+			r.Clusters.Forget(request.NamespacedName)
+		}
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	if proceed, err := r.ensureFinalizer(ctx, scope); !proceed {
+		return 0, err
+	}
+
+	t := r.tasks.Task(request.NamespacedName, scope.Meta.UID)
+	if last := t.Panicked(scope.Meta.Generation); last != nil {
+		if scope.ManagedByOtherOperator() {
+			return last.Wait, nil
+		}
+		return last.Wait, r.Status.PatchPanic(ctx, scope.Object, last.Action)
+	}
+	randomID := r.RandomID()
+	read := t.TakeRead()
+	if read != nil {
+		defer read.Permit.Release()
+	}
+	observed, wait, err := r.observe(ctx, scope, t, read)
+	if observed == nil {
+		return wait, err
+	}
+
+	decision := lifecycle.Decide(lifecycle.Observation{
+		Workload:    observed.Scope.Workload,
+		Now:         r.Now(),
+		RandomID:    randomID,
+		MayTakeOver: slices.Contains(r.TakeoverNamespaces, request.Namespace),
+		Observed:    observed.State,
+		Actions: lifecycle.ActionState{
+			Running:    t.Running != nil,
+			LastResult: t.Memory.lastResult,
+			UnusedJar:  t.Memory.unusedJar,
+		},
+	})
+	if decision.Action == lifecycle.ActionReadLive {
+		return r.startLiveRead(t, scope.ID), nil
+	}
+	return r.carryOut(ctx, t, observed, decision)
+}
+
+// carryOut stores the decision's status, and starts its action only if that has succeeded.
+func (r *Reconciler) carryOut(
+	ctx context.Context, t *workloadTask, observed *observe.Result, decision lifecycle.Decision,
+) (time.Duration, error) {
+	scope := observed.Scope
+	if event := decision.Event; decision.Status == nil && event != nil && *event != t.Memory.lastEvent {
+		t.Memory.lastEvent = *event
+		r.Status.Warn(ctx, scope.Object, *event)
+	}
+	err := r.Status.PatchWorkload(ctx, scope, decision.Status, decision.Event)
+	if kube.IsStale(err) {
+		return controller.CacheLag, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	r.removeRecoverAnnotation(ctx, scope, decision.Status)
+	if observed.State.Live != nil {
+		t.Memory.update(observed, decision)
+	}
+	if decision.Action != lifecycle.ActionNone {
+		r.startAction(t, observed, decision)
+	}
+
+	// A session job relies on its cluster's reconciles for the polls, unless another operator runs that cluster.
+	polls := r.Kind == v1beta1.KindDeployment || scope.Cluster != nil && scope.Cluster.ManagedByOtherOperator()
+	if polls && observed.State.Cluster.HasObjects {
+		return controller.Sooner(decision.RequeueAfter, PollInterval), nil
+	}
+	return decision.RequeueAfter, nil
+}
+
+func (r *Reconciler) startAction(t *workloadTask, observed *observe.Result, decision lifecycle.Decision) {
+	if decision.Action == lifecycle.ActionSubmit {
+		t.Memory.unusedJar = nil // A jar serves one run request, so that a delayed request cannot start a second job.
+	}
+	t.StartAction(decision.Action, observed.Scope.Meta.Generation, func(ctx context.Context) func(*memory) {
+		result, uploaded := r.Actions.Execute(ctx, observed, decision)
+		return func(m *memory) {
+			m.lastResult = result
+			m.unusedJar = cmp.Or(uploaded, m.unusedJar)
+		}
+	})
+}
+
+// update drops what a decision on a live read has taken into account.
+func (m *memory) update(observed *observe.Result, decision lifecycle.Decision) {
+	m.lastResult = nil
+	m.priority = task.Normal
+	recorded := decision.Status != nil && !equality.Semantic.DeepEqual(observed.Scope.Status.Sluice, decision.Status.Sluice)
+	if recorded || decision.Action != lifecycle.ActionNone {
+		m.priority = task.High
+	}
+	if jar, state := m.unusedJar, observed.State; jar != nil {
+		otherJobManager := jar.JobManagerInstanceID != state.Cluster.JobManagerInstanceID
+		if otherJobManager || state.Flink.Answers() && !slices.Contains(state.Live.Jars, jar.ID) {
+			m.unusedJar = nil
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package workload
+
+import (
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/kube"
+	"github.com/sluice-operator/sluice/reconcile/controller"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/reconcile/observe"
+	"github.com/sluice-operator/sluice/reconcile/task"
+)
+
+const (
+	// cancelAfter is how long a slow action may go on although it is no longer wanted.
+	cancelAfter = 10 * time.Second
+	// maxPollAgeInChange is how old a poll may be while a workload is not Ready.
+	maxPollAgeInChange = 700 * time.Millisecond
+)
+
+// observe returns the live read that has just ended, or else what the caches show. If there is nothing to decide on
+// yet, it returns nil and how long to wait.
+func (r *Reconciler) observe(
+	ctx context.Context, scope *observe.Scope, t *workloadTask, read *task.Read[*observe.Result],
+) (observed *observe.Result, wait time.Duration, err error) {
+	switch {
+	case t.Running != nil && t.Running.Action == lifecycle.ActionReadLive:
+		return nil, 0, nil
+	case t.Running != nil && r.isObsolete(scope, t.Running):
+		t.Cancel()
+	case read == nil:
+	case read.Err != nil:
+		return nil, 0, read.Err
+	default:
+		t.ResetBackoff()
+		if read.Value.Scope.Meta.ResourceVersion != scope.Meta.ResourceVersion || read.TooOld(r.Now()) {
+			return nil, controller.CacheLag, nil
+		}
+		return read.Value, 0, nil
+	}
+	return r.observeCached(ctx, scope)
+}
+
+// isObsolete reports whether a slow action is no longer wanted: the spec has changed, or the job that it submits runs
+// although its main() has not returned.
+func (r *Reconciler) isObsolete(scope *observe.Scope, work *task.Work) bool {
+	if r.Now().Sub(work.Started) <= cancelAfter {
+		return false
+	}
+	return work.Generation != scope.Meta.Generation || work.Action == lifecycle.ActionSubmit && r.Poller.SawTasksRun(scope)
+}
+
+func (r *Reconciler) observeCached(ctx context.Context, scope *observe.Scope) (*observe.Result, time.Duration, error) {
+	if scope.ManagedByOtherOperator() {
+		return &observe.Result{Scope: scope}, 0, nil
+	}
+	objects, err := r.Clusters.GetClusterObjects(ctx, r.Client, scope)
+	if err != nil {
+		return nil, 0, err
+	}
+	ready := meta.IsStatusConditionTrue(scope.Status.Conditions, v1beta1.ConditionReady)
+	maxPollAge := maxPollAgeInChange
+	if ready {
+		// It is less than the interval, so that a reconcile that comes a little early still polls.
+		maxPollAge = PollInterval - maxPollAgeInChange
+	}
+	answer := r.Poller.Cached(scope, objects, maxPollAge)
+
+	// After a restart of Sluice, the jobs of a session cluster wait for one shared poll, which then enqueues them.
+	// Otherwise each would start a live read of its own.
+	atRest := ready && scope.Status.ObservedGeneration == scope.Meta.Generation && !scope.Deleting()
+	if atRest && r.Kind == v1beta1.KindSessionJob && objects.JobManagerRuns() && answer.Poll == lifecycle.NotPolled {
+		return nil, PollInterval, nil
+	}
+	state := lifecycle.ObservedState{Cluster: objects.ClusterState, Flink: answer, SessionCluster: scope.SessionCluster}
+	return &observe.Result{Scope: scope, Objects: objects, State: state}, 0, nil
+}
+
+// startLiveRead returns how long to wait instead, if the last live read failed.
+func (r *Reconciler) startLiveRead(t *workloadTask, id kube.ID) time.Duration {
+	return t.StartRead(t.Memory.priority, func(ctx context.Context, permit task.Permit) (*observe.Result, error) {
+		observed, err := r.Live.Read(ctx, id, permit)
+		if apierrors.IsNotFound(err) {
+			return nil, task.ErrChanged
+		}
+		return observed, err
+	})
+}

@@ -1,0 +1,26 @@
+package reconcile
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sluice-operator/sluice/internal/flink/flinktest"
+	"github.com/sluice-operator/sluice/internal/flink/rest"
+)
+
+func TestAReplicaThatHasLostItsLeaseCanOnlyRead(t *testing.T) {
+	leads := true
+	flink := rest.New("http://jobmanager", leaderOnlyTransport{flinktest.NewWorld(time.Now()).Start(flinktest.Options{}), func() bool { return leads }})
+	jar, err := flink.UploadJar(t.Context(), "job.jar", strings.NewReader("content"))
+	require.NoError(t, err)
+
+	leads = false
+	require.ErrorContains(t, flink.DeleteJar(t.Context(), jar), errNotLeader.Error())
+	jars, err := flink.Jars(t.Context())
+	require.NoError(t, err)
+	assert.Len(t, jars, 1)
+}

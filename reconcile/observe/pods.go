@@ -1,0 +1,147 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/kube"
+	"github.com/sluice-operator/sluice/internal/render"
+	"github.com/sluice-operator/sluice/internal/workload"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+)
+
+// firstPodWithin is how soon after its Deployment a JobManager's first pod is created. No job could start, take a
+// checkpoint and lose that pod in so short a time.
+const firstPodWithin = 10 * time.Second
+
+// GetPods reads only the JobManager Deployment and the pods of a workload's cluster.
+func GetPods(ctx context.Context, reader client.Reader, scope *Scope) (*ClusterObjects, error) {
+	objects := &ClusterObjects{}
+	cluster := scope.Cluster
+	if cluster == nil || !fitsLabel(cluster.Meta.Name) {
+		return objects, nil
+	}
+	var deployment appsv1.Deployment
+	err := reader.Get(ctx, scope.clusterName(), &deployment, client.UnsafeDisableDeepCopy)
+	switch {
+	case apierrors.IsNotFound(err):
+	case err != nil:
+		return nil, err
+	case !ownsJobManager(cluster, &deployment):
+		objects.Deployment = lifecycle.DeploymentNameConflict
+		return objects, nil
+	default:
+		objects.JobManager = &deployment
+		objects.Deployment = deploymentState(&deployment)
+		objects.RunID = deployment.Annotations[render.AnnotationDeployID]
+	}
+
+	if err := objects.listPods(ctx, reader, cluster.Meta); err != nil {
+		return nil, err
+	}
+	objects.HasObjects = objects.JobManager != nil || objects.JobManagerPods != nil || objects.TaskManagerPods != nil
+	if deployed := cluster.Deployed(); objects.JobManager != nil && deployed != nil {
+		objects.findJobManager(render.RESTPort(deployed.Cluster))
+		objects.JobManagerError = cmp.Or(deploymentError(objects.JobManager), podsError(objects.JobManagerPods))
+		objects.TaskManagerError = podsError(objects.TaskManagerPods)
+	}
+	return objects, nil
+}
+
+// MainContainerStatus returns the status of the container that runs Flink. It is empty until the pod has one.
+func MainContainerStatus(pod *corev1.Pod) corev1.ContainerStatus {
+	for _, status := range pod.Status.ContainerStatuses {
+		if status.Name == flink.MainContainer {
+			return status
+		}
+	}
+	return corev1.ContainerStatus{}
+}
+
+func deploymentState(jobManager *appsv1.Deployment) lifecycle.DeploymentState {
+	switch {
+	case jobManager.DeletionTimestamp != nil:
+		return lifecycle.DeploymentAbsent
+	case ptr.Deref(jobManager.Spec.Replicas, 1) == 0:
+		return lifecycle.DeploymentScaledDown
+	default:
+		return lifecycle.DeploymentActive
+	}
+}
+
+func ownsJobManager(cluster *workload.Workload, deployment *appsv1.Deployment) bool {
+	// Foreground deletion takes the first owner off the Deployment, so its deletion guard counts too.
+	if kube.OwnedBy(deployment, cluster.Meta.UID) || hasOwner(deployment, kube.ConfigMap.Kind, DeletionGuardName(cluster.Meta)) {
+		return true
+	}
+	// A Deployment that another operator left without any owner counts for as long as that operator's run lasts.
+	run := cluster.Run()
+	startedByOther := cluster.ManagedByOtherOperator() || run != nil && run.ID == ""
+	labelled := deployment.Labels[flink.LabelApp] == cluster.Meta.Name && FlinkLabels.Matches(labels.Set(deployment.Labels))
+	return startedByOther && labelled && len(deployment.OwnerReferences) == 0
+}
+
+// listPods keeps only the pods that one of the cluster's Deployments or its JobManager has created.
+func (o *ClusterObjects) listPods(ctx context.Context, reader client.Reader, cluster *metav1.ObjectMeta) error {
+	var pods corev1.PodList
+	if err := reader.List(ctx, &pods, labelledFor(cluster), client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
+	})
+	for i := range pods.Items {
+		pod := &pods.Items[i]
+		if pod.Labels[flink.LabelComponent] == string(flink.JobManager) {
+			if createdByDeployment(pod, cluster.Name) {
+				o.JobManagerPods = append(o.JobManagerPods, pod)
+			}
+		} else if hasOwner(pod, kube.Deployment.Kind, cluster.Name) || createdByDeployment(pod, flink.TaskManagerName(cluster.Name)) {
+			o.TaskManagerPods = append(o.TaskManagerPods, pod)
+		}
+	}
+	return nil
+}
+
+func createdByDeployment(pod *corev1.Pod, deployment string) bool {
+	return hasOwner(pod, "ReplicaSet", deployment+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+}
+
+// findJobManager picks the pod to dial. Sluice never dials the Service, since a tenant can point that anywhere.
+func (o *ClusterObjects) findJobManager(port int32) {
+	processes := sha256.New()
+	o.NeverRestarted = len(o.JobManagerPods) > 0
+	for _, pod := range o.JobManagerPods {
+		main := MainContainerStatus(pod)
+		replacement := pod.CreationTimestamp.Sub(o.JobManager.CreationTimestamp.Time) > firstPodWithin
+		if replacement || main.RestartCount > 0 || main.State.Terminated != nil || pod.DeletionTimestamp != nil {
+			o.NeverRestarted = false
+		}
+		runs := main.State.Running != nil && pod.DeletionTimestamp == nil && pod.Status.PodIP != ""
+		if !runs || pod.Annotations[render.AnnotationDeployID] != o.RunID {
+			continue
+		}
+		fmt.Fprintln(processes, pod.UID, main.RestartCount)
+		o.ContainerReady = o.ContainerReady || main.Ready
+		o.address = cmp.Or(o.address, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(port))))
+	}
+	if o.address != "" {
+		o.JobManagerInstanceID = fmt.Sprintf("%.8x", processes.Sum(nil))
+	}
+}

@@ -1,0 +1,185 @@
+package observe
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/kube"
+	"github.com/sluice-operator/sluice/internal/panics"
+	"github.com/sluice-operator/sluice/internal/workload"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/reconcile/task"
+)
+
+// PollTimeout is how long a JobManager may take to list its jobs before it counts as not answering.
+const PollTimeout = 6 * time.Second
+
+// Poller asks JobManagers for their jobs. All the workloads of a cluster share one answer, and a workload is enqueued
+// when the answer changes for it.
+type Poller struct {
+	task.Process
+	Clusters *ClusterCache
+	Cache    client.Reader
+	Flink    http.RoundTripper
+
+	// started numbers the polls, so that a slow one does not overwrite a later one.
+	started atomic.Uint64
+}
+
+// poll is the last answer of a cluster.
+type poll struct {
+	answer               lifecycle.FlinkState
+	jobManagerInstanceID string
+	number               uint64
+	ended                time.Time
+	// inBackground means that the next poll is under way.
+	inBackground bool
+}
+
+// answerOf returns the answer only if it came from the JobManager process that runs now.
+func (p *poll) answerOf(objects *ClusterObjects) lifecycle.FlinkState {
+	if p.jobManagerInstanceID != objects.JobManagerInstanceID {
+		return lifecycle.FlinkState{}
+	}
+	return p.answer
+}
+
+// Cached returns the last answer of the current JobManager. If that is too old, it polls again in the background.
+func (p *Poller) Cached(scope *Scope, objects *ClusterObjects, maxAge time.Duration) (answer lifecycle.FlinkState) {
+	if !objects.JobManagerRuns() {
+		return answer
+	}
+	start := false
+	p.Clusters.with(scope.clusterName(), func(entry *clusterEntry) {
+		answer = entry.poll.answerOf(objects)
+		due := p.Now().Sub(entry.poll.ended) >= maxAge
+		if answer.Poll == lifecycle.NotPolled {
+			// A FlinkDeployment makes its first poll in a live read.
+			due = scope.Kind == workload.SessionJob
+		}
+		if due && !entry.poll.inBackground {
+			entry.poll.inBackground = true
+			start = true
+		}
+	})
+	if start {
+		p.Go(func() { p.pollInBackground(scope.clusterName(), objects) })
+	}
+	return answer
+}
+
+// SawTasksRun reports whether all tasks of the workload's job ran at the last poll.
+func (p *Poller) SawTasksRun(scope *Scope) bool {
+	if scope.Cluster == nil || scope.Run() == nil {
+		return false
+	}
+	var job *rest.Job
+	p.Clusters.with(scope.clusterName(), func(entry *clusterEntry) { job = scope.JobIn(entry.poll.answer) })
+	return job != nil && job.AllTasksRun()
+}
+
+// pollInBackground counts a panic as a failed poll, so that no workload goes on showing the answer before it.
+func (p *Poller) pollInBackground(cluster types.NamespacedName, objects *ClusterObjects) {
+	panicked := true
+	defer p.Clusters.with(cluster, func(entry *clusterEntry) {
+		entry.poll.inBackground = false
+		if panicked {
+			entry.poll.answer = lifecycle.FlinkState{Poll: lifecycle.PollFailed, Error: panics.ErrRecovered.Error()}
+			entry.poll.jobManagerInstanceID = objects.JobManagerInstanceID
+			entry.poll.ended = p.Now().Add(task.FirstDelayAfterPanic)
+		}
+	})
+	p.pollNow(p.Context, cluster, objects)
+	panicked = false
+}
+
+// pollNow asks the JobManager, and shares the answer.
+func (p *Poller) pollNow(ctx context.Context, cluster types.NamespacedName, objects *ClusterObjects) lifecycle.FlinkState {
+	number := p.started.Add(1)
+	var before lifecycle.FlinkState
+	p.Clusters.with(cluster, func(entry *clusterEntry) { before = entry.poll.answerOf(objects) })
+	answer := p.query(ctx, objects, before.Config)
+
+	newest := false
+	p.Clusters.with(cluster, func(entry *clusterEntry) {
+		newest = number > entry.poll.number
+		if newest {
+			before = entry.poll.answerOf(objects)
+			entry.poll.answer = answer
+			entry.poll.jobManagerInstanceID = objects.JobManagerInstanceID
+			entry.poll.number = number
+			entry.poll.ended = p.Now()
+		}
+	})
+	if newest {
+		p.enqueueAffected(ctx, cluster, before, answer)
+	}
+	return answer
+}
+
+// query asks for the JobManager's configuration only if that is not known yet, since it never changes.
+func (p *Poller) query(ctx context.Context, objects *ClusterObjects, config rest.Config) lifecycle.FlinkState {
+	ctx, cancel := context.WithTimeout(ctx, PollTimeout)
+	defer cancel()
+	jobManager := objects.RESTClient(p.Flink)
+	answer := lifecycle.FlinkState{Poll: lifecycle.PollSucceeded, Config: config}
+	overview, err := jobManager.Overview(ctx)
+	answer.TaskManagers = int(overview.TaskManagers)
+	if err == nil && config.Version == "" {
+		answer.Config, err = jobManager.Config(ctx)
+	}
+	if err == nil {
+		answer.Jobs, err = jobManager.Jobs(ctx)
+	}
+	if err != nil {
+		answer.Poll = lifecycle.PollFailed
+		answer.Error = objects.address + ": " + rest.Cause(err)
+	}
+	return answer
+}
+
+// enqueueAffected enqueues the cluster and those of its session jobs for which the answer has changed.
+func (p *Poller) enqueueAffected(ctx context.Context, cluster types.NamespacedName, before, after lifecycle.FlinkState) {
+	affectsAll := before.Poll != after.Poll
+	changed := changedJobs(before.Jobs, after.Jobs)
+	if !affectsAll && changed == nil && before.TaskManagers == after.TaskManagers {
+		return
+	}
+	p.Clusters.Enqueue(kube.ID{Kind: v1beta1.KindDeployment, NamespacedName: cluster})
+	jobs, _ := kube.SessionJobsOn(ctx, p.Cache, cluster) // The cache fails only when the process is ending.
+	for _, job := range jobs {
+		prefix := workload.JobIDPrefix(&job.ObjectMeta)
+		isItsJob := func(id string) bool { return id == job.Status.JobStatus.JobID || strings.HasPrefix(id, prefix) }
+		if affectsAll || slices.ContainsFunc(changed, isItsJob) {
+			p.Clusters.Enqueue(kube.ID{Kind: v1beta1.KindSessionJob, NamespacedName: client.ObjectKeyFromObject(job)})
+		}
+	}
+}
+
+// changedJobs returns the IDs of the jobs that came, went or changed.
+func changedJobs(before, after []rest.Job) (ids []string) {
+	known := make(map[rest.JobID]rest.Job, len(before))
+	for _, job := range before {
+		known[job.ID] = job
+	}
+	for _, job := range after {
+		was := known[job.ID]
+		if was.State != job.State || was.Tasks != job.Tasks || !was.TasksChanged.Equal(job.TasksChanged) {
+			ids = append(ids, string(job.ID))
+		}
+		delete(known, job.ID)
+	}
+	for id := range known {
+		ids = append(ids, string(id))
+	}
+	return ids
+}

@@ -1,0 +1,132 @@
+// Package observe reads what Kubernetes and Flink show of a workload. It changes nothing.
+//
+// ClusterCache loads a workload as a Scope, and the objects of its cluster as ClusterObjects, from either the cache
+// or the API server. Poller asks each cluster for its jobs, once for all of them. LiveReader puts together the
+// observation that uses no cache, on which every action rests. Diagnoser finds out why a pod does not start.
+package observe
+
+import (
+	"cmp"
+	"context"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/kube"
+	"github.com/sluice-operator/sluice/internal/workload"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+)
+
+// Scope is a FlinkDeployment or a FlinkSessionJob as one reconcile sees it.
+type Scope struct {
+	*workload.Workload
+	ID     kube.ID
+	Object v1beta1.Object
+	// Cluster is the FlinkDeployment that runs the workload: itself, or a session job's session cluster. It is nil
+	// if a session job has none.
+	Cluster *workload.Workload
+	// SessionCluster is set for a session job only.
+	SessionCluster lifecycle.SessionClusterState
+}
+
+// RunKey tells runs apart. A run that was taken over has no ID, and one that was restored from high-availability data
+// keeps its job ID, so neither ID is enough alone.
+type RunKey struct {
+	id    string
+	jobID string
+}
+
+// LoadScope reads a workload, and for a session job its cluster.
+func (c *ClusterCache) LoadScope(ctx context.Context, reader client.Reader, id kube.ID) (*Scope, error) {
+	scope := &Scope{ID: id, Object: v1beta1.New(id.Kind)}
+	if err := reader.Get(ctx, id.NamespacedName, scope.Object); err != nil {
+		return nil, err
+	}
+	job, isJob := scope.Object.(*v1beta1.FlinkSessionJob)
+	if !isJob {
+		scope.Workload = c.resolve(scope.Object.(*v1beta1.FlinkDeployment))
+		scope.Cluster = scope.Workload
+		return scope, nil
+	}
+
+	cluster, err := c.loadSessionCluster(ctx, reader, job)
+	if err != nil {
+		return nil, err
+	}
+	var deployed *flink.Cluster
+	if cluster != nil && cluster.Kind == workload.SessionCluster {
+		scope.Cluster = cluster
+		scope.SessionCluster = sessionClusterState(cluster)
+		deployed = cmp.Or(cluster.Deployed(), cluster.Desired).Cluster
+	}
+	scope.Workload = workload.FromSessionJob(job, deployed, c.Defaults)
+	return scope, nil
+}
+
+// loadSessionCluster returns nil if the job names no FlinkDeployment that exists.
+func (c *ClusterCache) loadSessionCluster(
+	ctx context.Context, reader client.Reader, job *v1beta1.FlinkSessionJob,
+) (*workload.Workload, error) {
+	name := types.NamespacedName{Namespace: job.Namespace, Name: workload.SessionClusterName(job)}
+	if len(validation.IsDNS1123Subdomain(name.Name)) > 0 {
+		return nil, nil
+	}
+	var cluster v1beta1.FlinkDeployment
+	if err := reader.Get(ctx, name, &cluster, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return c.resolve(&cluster), nil
+}
+
+func sessionClusterState(cluster *workload.Workload) lifecycle.SessionClusterState {
+	state := lifecycle.SessionClusterState{
+		Phase:    lifecycle.SessionClusterUnavailable,
+		Deleting: cluster.Deleting(),
+		Message:  conditions.Get(&cluster.Status.ConditionedStatus).Message,
+	}
+	if cluster.ManagedByOtherOperator() {
+		state.Message = "Another operator runs it."
+		return state
+	}
+	if cluster.Run() == nil {
+		return state
+	}
+	stop := cluster.Status.Sluice.Stop
+	switch {
+	case stop != nil && stop.StopJobsFirst:
+		state.Phase = lifecycle.SessionClusterDraining
+	case state.Deleting:
+	case stop != nil:
+		state.Phase = lifecycle.SessionClusterRestarting
+	case cluster.Run().Step == v1beta1.RunStarted:
+		state.Phase = lifecycle.SessionClusterRunning
+	}
+	return state
+}
+
+// RunKey returns the key of the current run, which must exist.
+func (s *Scope) RunKey() RunKey {
+	return RunKey{id: s.Run().ID, jobID: s.Run().JobID}
+}
+
+// JobIn returns the job of the current run, or nil if there is no run or Flink does not list its job.
+func (s *Scope) JobIn(answer lifecycle.FlinkState) *rest.Job {
+	if s.Run() == nil {
+		return nil
+	}
+	return answer.Job(s.Run().JobID)
+}
+
+// JarPrefix starts the name of each jar that is uploaded for the workload, so that a later process can find them.
+func (s *Scope) JarPrefix() string {
+	return "sluice-" + workload.JobIDPrefix(s.Meta) + "-"
+}
+
+func (s *Scope) clusterName() types.NamespacedName {
+	return types.NamespacedName{Namespace: s.Cluster.Meta.Namespace, Name: s.Cluster.Meta.Name}
+}

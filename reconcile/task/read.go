@@ -1,0 +1,82 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+)
+
+const (
+	readTimeout = 45 * time.Second
+	// maxReadAge is how long a live read may be acted on. A process that was paused for longer must read again.
+	maxReadAge = 10 * time.Second
+)
+
+// ErrChanged is what a live read returns if its resource changed meanwhile. Such a read is dropped, and does not
+// count as a failure.
+var ErrChanged = errors.New("the resource or its JobManager changed while it was read")
+
+// Read is the result of a live read.
+type Read[R any] struct {
+	Value R
+	Err   error
+	// Permit is to be released when the reconcile that uses the read ends, so that reads cannot outrun reconciles.
+	Permit Permit
+
+	ended time.Time
+}
+
+// TooOld reports whether the read must no longer be acted on.
+func (r *Read[R]) TooOld(now time.Time) bool {
+	return now.Sub(r.ended) > maxReadAge
+}
+
+// StartRead runs a live read in the background, as soon as the limiter permits. If the task is backing off after a
+// failure, it starts nothing and returns how long to wait.
+func (t *Task[R, M]) StartRead(priority Priority, read func(context.Context, Permit) (R, error)) (wait time.Duration) {
+	if wait := t.retry.Remaining(t.runner.Now()); wait > 0 {
+		return wait
+	}
+	begin := t.prepare(lifecycle.ActionReadLive, 0)
+	t.runner.Limiter.acquire(priority, func(permit Permit) {
+		begin(func(ctx context.Context) func() {
+			ctx, cancel := context.WithTimeout(ctx, readTimeout)
+			defer cancel()
+			// No reconcile may come to release the permit, for example if the resource is deleted.
+			defer permit.releaseAfter(2 * maxSlowHold)
+			value, err := read(ctx, permit)
+			if errors.Is(err, ErrChanged) {
+				permit.Release()
+				return func() {}
+			}
+			result := &Read[R]{Value: value, Err: err, Permit: permit, ended: t.runner.Now()}
+			return func() {
+				t.read = result
+				if err != nil {
+					t.retry.Fail(result.ended)
+				}
+			}
+		})
+	})
+	return 0
+}
+
+// TakeRead returns the live read that has ended, or nil. It returns each read once.
+func (t *Task[R, M]) TakeRead() *Read[R] {
+	read := t.read
+	t.read = nil
+	return read
+}
+
+// BackOff delays the next live read as a failed one does. The work queue's backoff cannot do that: the reconcile
+// that starts a read succeeds, and so resets it.
+func (t *Task[R, M]) BackOff() {
+	t.retry.Fail(t.runner.Now())
+}
+
+// ResetBackoff ends the backoff between live reads.
+func (t *Task[R, M]) ResetBackoff() {
+	t.retry = t.runner.Retry
+}

@@ -1,0 +1,68 @@
+// Package task runs the slow work of a controller in the background, so that no reconcile waits for Flink.
+//
+// Each resource has one Task, which does one thing at a time: a live read or an action. A reconcile starts the work
+// and returns. When the work ends, the resource is enqueued, and the next reconcile finds the result in the Task.
+// The package also limits how many live reads run at once, backs off after failures, and survives a panic.
+//
+// Nothing here is needed after a restart of the process: the work is then simply done again.
+package task
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Process is what background work needs of the process. The simulation replaces the clock and the goroutines.
+type Process struct {
+	// Context ends when the process stops being the leader.
+	Context context.Context
+	Now     func() time.Time
+	// Go runs work on another goroutine. A panic in the work must not end the process.
+	Go func(work func())
+	// Enqueue asks the named controller to reconcile a resource.
+	Enqueue func(controller string, name types.NamespacedName)
+}
+
+// Runner holds the tasks of one controller. R is the result of a live read, and M is what the controller remembers
+// of a resource between reconciles.
+type Runner[R, M any] struct {
+	Process
+	// Controller names the controller that is asked to reconcile a resource when its work has ended.
+	Controller string
+	// Limiter bounds the live reads. It is nil for no bound.
+	Limiter *Limiter
+	// Retry is the backoff between live reads that fail.
+	Retry Backoff
+
+	lock  sync.Mutex
+	tasks map[types.NamespacedName]*Task[R, M]
+}
+
+// Task returns the task of a resource, with the result of any work that has ended since the last call. Only a
+// reconcile of that resource may use it, so the task needs no lock.
+func (r *Runner[R, M]) Task(name types.NamespacedName, uid types.UID) *Task[R, M] {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if r.tasks == nil {
+		r.tasks = map[types.NamespacedName]*Task[R, M]{}
+	}
+	task := r.tasks[name]
+	if task == nil || task.uid != uid {
+		task.Cancel() // Its resource was deleted, and another has the name.
+		task = &Task[R, M]{runner: r, name: name, uid: uid, retry: r.Retry, panicRetry: panicBackoff}
+		r.tasks[name] = task
+	}
+	task.collect()
+	return task
+}
+
+// Forget cancels and drops the task of a resource that is gone.
+func (r *Runner[R, M]) Forget(name types.NamespacedName) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.tasks[name].Cancel()
+	delete(r.tasks, name)
+}

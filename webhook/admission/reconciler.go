@@ -1,0 +1,43 @@
+package admission
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/webhook/rules"
+)
+
+// This file holds what the reconciler asks of a Validator.
+
+// notRechecked are the rules that the reconciler applies in its own way. It shows a missing or terminating cluster as
+// a wait, since that may pass with no edit. It checks the confirmation of a loss of state against its own record.
+var notRechecked = []string{"deployment-missing", "deployment-terminating", "state-loss-unconfirmed"}
+
+// SpecErrors returns what the webhook would refuse in a stored object, or "". The old object is nil for a new resource.
+func (v Validator) SpecErrors(ctx context.Context, old, object v1beta1.Object) string {
+	var texts []string
+	for _, finding := range rules.Errors(v.Validate(ctx, Request{New: object, Old: old}).Findings) {
+		if !slices.Contains(notRechecked, finding.Rule) {
+			texts = append(texts, finding.String())
+		}
+	}
+	return strings.Join(texts, " ")
+}
+
+// TooLarge reports whether the object's spec is too large for its status to record.
+func (Validator) TooLarge(object v1beta1.Object) bool {
+	return rules.TooLarge(object)
+}
+
+// CheckServiceAccount says whether an account is known to be absent, which permissions it lacks, and how to fix that.
+func (v Validator) CheckServiceAccount(
+	ctx context.Context, name types.NamespacedName, required []flink.Permission,
+) (absent bool, missing []flink.Permission, fix string) {
+	account := v.Source.Account(ctx, name, required)
+	return account.Exists == rules.No, account.MissingRights, v.Installation.AccountFix(name.Namespace, name.Name, account)
+}
