@@ -81,13 +81,15 @@ func Get(status *v1beta1.ConditionedStatus) Summary {
 func Set(status *v1beta1.ConditionedStatus, generation int64, now metav1.Time, summary Summary) {
 	status.ObservedGeneration = generation
 	SetOne(status, now, v1beta1.ConditionReady, summary.State == Ready, summary.Explanation)
-	for state, name := range map[State]string{Reconciling: v1beta1.ConditionReconciling, Stalled: v1beta1.ConditionStalled} {
+	setWhile := func(state State, name string) {
 		if summary.State == state {
 			SetOne(status, now, name, true, summary.Explanation)
 		} else {
 			meta.RemoveStatusCondition(&status.Conditions, name)
 		}
 	}
+	setWhile(Reconciling, v1beta1.ConditionReconciling)
+	setWhile(Stalled, v1beta1.ConditionStalled)
 	status.Error = ""
 	if summary.State == Stalled || isError(summary.Reason) {
 		text, _ := json.Marshal(map[string]string{"type": string(summary.Reason), "message": summary.Message})

@@ -13,7 +13,8 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-const application = `image: "flink:2.1", jobManager: {resource: {memory: 1024m}}, taskManager: {resource: {memory: 2048m}},
+const application = `image: "flink:2.1", jobManager: {resource: {memory: 1024m}},
+	taskManager: {resource: {memory: 2048m}},
 	job: {jarURI: "local:///a.jar", args: [a]}, flinkConfiguration: {state.checkpoints.dir: "s3://b/c"}`
 
 // decode lays merge patches, in YAML's flow style, over each other.
@@ -30,31 +31,40 @@ func decode[Spec any](t *testing.T, patches ...string) (spec Spec) {
 	return spec
 }
 
-func deploymentPlan(t *testing.T, patches ...string) *ResolvedSpec {
-	return FromDeployment(&v1beta1.FlinkDeployment{Spec: decode[v1beta1.FlinkDeploymentSpec](t, patches...)}, flink.Defaults{}).Desired
+func resolveDeployment(t *testing.T, patches ...string) *ResolvedSpec {
+	object := &v1beta1.FlinkDeployment{Spec: decode[v1beta1.FlinkDeploymentSpec](t, patches...)}
+	return FromDeployment(object, flink.Defaults{}).Desired
 }
 
 func TestCompareDeployments(t *testing.T) {
 	const (
-		reactive = "mode: standalone, flinkConfiguration: {scheduler-mode: reactive}"
-		adaptive = `flinkConfiguration: {jobmanager.scheduler: adaptive, pipeline.jobvertex-parallelism-overrides: "a:1,b:1"}`
-		widened  = `flinkConfiguration: {pipeline.jobvertex-parallelism-overrides: "a:2,b:1"}`
+		reactive  = "mode: standalone, flinkConfiguration: {scheduler-mode: reactive}"
+		adaptive  = `flinkConfiguration: {jobmanager.scheduler: adaptive, pipeline.jobvertex-parallelism-overrides: "a:1,b:1"}`
+		widened   = `flinkConfiguration: {pipeline.jobvertex-parallelism-overrides: "a:2,b:1"}`
+		shortened = `flinkConfiguration: {pipeline.jobvertex-parallelism-overrides: "a:2"}`
+
+		nestedKeys = `flinkConfiguration: {state.checkpoints.dir: null, state: {checkpoints: {dir: "s3://b/c"}}}`
+		newerName  = `flinkConfiguration: {state.checkpoints.dir: null, execution.checkpointing.dir: "s3://b/c"}`
+		nonces     = "restartNonce: 1, job: {savepointRedeployNonce: 1}"
+		noNonces   = "restartNonce: null, job: {savepointRedeployNonce: null}"
+		defaults   = "mode: native, serviceAccount: flink, flinkVersion: v2_1, imagePullPolicy: IfNotPresent, " +
+			"jobManager: {replicas: 1}, job: {parallelism: 1}"
 	)
 	for name, row := range map[string]struct {
 		base, edit string
 		want       Change
 	}{
-		"nested keys":             {"", `flinkConfiguration: {state.checkpoints.dir: null, state: {checkpoints: {dir: "s3://b/c"}}}`, Unchanged},
-		"a key's newer name":      {"", `flinkConfiguration: {state.checkpoints.dir: null, execution.checkpointing.dir: "s3://b/c"}`, Unchanged},
+		"nested keys":             {"", nestedKeys, Unchanged},
+		"a key's newer name":      {"", newerName, Unchanged},
 		"a quoted number":         {"flinkConfiguration: {mine: 2}", `flinkConfiguration: {mine: "2"}`, Unchanged},
-		"defaults written out":    {"", "mode: native, serviceAccount: flink, flinkVersion: v2_1, imagePullPolicy: IfNotPresent, jobManager: {replicas: 1}, job: {parallelism: 1}", Unchanged},
+		"defaults written out":    {"", defaults, Unchanged},
 		"empty for absent":        {"job: {args: null}", "job: {args: []}, logConfiguration: {}", Unchanged},
 		"a controller's key":      {"", "flinkConfiguration: {kubernetes.operator.job.restart.failed: true}", Unchanged},
 		"state and mode":          {"", "job: {state: suspended, upgradeMode: savepoint}", Unchanged},
 		"last-state's interval":   {"", "job: {upgradeMode: last-state}", Unchanged},
 		"what only a start reads": {"", `job: {initialSavepointPath: "s3://b/s", allowNonRestoredState: true}`, Unchanged},
 		"trigger nonces":          {"", "job: {savepointTriggerNonce: 1, checkpointTriggerNonce: 1}", Unchanged},
-		"nonces removed":          {"restartNonce: 1, job: {savepointRedeployNonce: 1}", "restartNonce: null, job: {savepointRedeployNonce: null}", Unchanged},
+		"nonces removed":          {nonces, noNonces, Unchanged},
 
 		"an Ingress":                 {"", "ingress: {template: a.example.com}", InPlace},
 		"reactive replicas":          {reactive, "taskManager: {replicas: 3}", InPlace},
@@ -77,21 +87,24 @@ func TestCompareDeployments(t *testing.T) {
 		"standalone replicas":      {"mode: standalone", "taskManager: {replicas: 3}", Restart},
 		"overrides, not adaptive":  {"", widened, Restart},
 		"overrides before 1.18":    {adaptive + ", flinkVersion: v1_17", widened, Restart},
-		"an override removed":      {adaptive, `flinkConfiguration: {pipeline.jobvertex-parallelism-overrides: "a:2"}`, Restart},
+		"an override removed":      {adaptive, shortened, Restart},
 		"an Ingress and arguments": {"", "ingress: {template: a.example.com}, job: {args: [b]}", Restart},
 
 		"savepointRedeployNonce": {"", "restartNonce: 1, job: {savepointRedeployNonce: 1}", Redeploy},
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, row.want, Compare(deploymentPlan(t, application, row.base), deploymentPlan(t, application, row.base, row.edit)))
+			before := resolveDeployment(t, application, row.base)
+			after := resolveDeployment(t, application, row.base, row.edit)
+			assert.Equal(t, row.want, Compare(before, after))
 		})
 	}
 }
 
 func TestCompareSessionJobs(t *testing.T) {
-	plan := func(cluster, job string) *ResolvedSpec {
+	resolve := func(cluster, job string) *ResolvedSpec {
 		spec := decode[v1beta1.FlinkSessionJobSpec](t, "job: {args: [a]}", job)
-		return FromSessionJob(&v1beta1.FlinkSessionJob{Spec: spec}, deploymentPlan(t, application, "job: null", cluster).Cluster, flink.Defaults{}).Desired
+		sessionCluster := resolveDeployment(t, application, "job: null", cluster).Cluster
+		return FromSessionJob(&v1beta1.FlinkSessionJob{Spec: spec}, sessionCluster, flink.Defaults{}).Desired
 	}
 	for name, row := range map[string]struct {
 		cluster, job string
@@ -103,6 +116,8 @@ func TestCompareSessionJobs(t *testing.T) {
 		"parallelism":             {"", "job: {parallelism: 2}", Restart},
 		"savepointRedeployNonce":  {"", "job: {savepointRedeployNonce: 1}", Redeploy},
 	} {
-		t.Run(name, func(t *testing.T) { assert.Equal(t, row.want, Compare(plan("", ""), plan(row.cluster, row.job))) })
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, row.want, Compare(resolve("", ""), resolve(row.cluster, row.job)))
+		})
 	}
 }

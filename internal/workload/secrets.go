@@ -30,7 +30,8 @@ func (w *Workload) PathForStatus(path string) string {
 	if userInfo == "" {
 		return path
 	}
-	addresses := slices.Concat(w.Desired.stateAddresses(), w.LastReconciled.stateAddresses(), w.LastStable().stateAddresses())
+	addresses := slices.Concat(
+		w.Desired.stateAddresses(), w.LastReconciled.stateAddresses(), w.LastStable().stateAddresses())
 	if slices.ContainsFunc(addresses, func(address string) bool { return strings.Contains(address, "//"+userInfo) }) {
 		return bare
 	}

@@ -132,7 +132,13 @@ func (w *Workload) resolve(spec *v1beta1.FlinkDeploymentSpec) *ResolvedSpec {
 		}
 	}
 	cluster := flink.NewCluster(w.Meta.Namespace, w.Meta.Name, spec, w.defaults)
-	return &ResolvedSpec{Spec: spec, Cluster: cluster, Job: cluster.Job, Config: cluster.Config, Operator: cluster.Operator}
+	return &ResolvedSpec{
+		Spec:     spec,
+		Cluster:  cluster,
+		Job:      cluster.Job,
+		Config:   cluster.Config,
+		Operator: cluster.Operator,
+	}
 }
 
 // resolveRecord puts the user's upgradeMode back. In a record, that field says how the job was restored, because the

@@ -89,7 +89,8 @@ func (a application) start() *step {
 }
 
 func (a application) starting() *step {
-	return progressing(v1beta1.ReasonDeploying, "Creating the cluster, to start the job from %s.", describe(a.state.Run.From))
+	return progressing(v1beta1.ReasonDeploying,
+		"Creating the cluster, to start the job from %s.", describe(a.state.Run.From))
 }
 
 func (a application) prepare() *step { return a.starting().do(ActionDeploy) }

@@ -43,7 +43,8 @@ func (p *planner) mayHaveBeenDeployed() bool {
 }
 
 func removeLastRun() *step {
-	return progressing(v1beta1.ReasonRemovingCluster, "Waiting for the pods of the last run to end.").do(ActionRemoveCluster)
+	return progressing(v1beta1.ReasonRemovingCluster, "Waiting for the pods of the last run to end.").
+		do(ActionRemoveCluster)
 }
 
 // beforeNewCluster returns what has to happen, or what to wait for, before a cluster can be created that starts from

@@ -34,7 +34,8 @@ func (p *planner) fillClusterStatus(status *v1beta1.FlinkDeploymentStatus, jobSt
 		running = jobState == v1beta1.StateRunning
 		why = conditions.Explain(v1beta1.Reason(state[:1]+strings.ToLower(state[1:])), "The job is %s.", state)
 	}
-	conditions.SetOne(&status.ConditionedStatus, p.now, v1beta1.ConditionRunning, running && p.Cluster.HasDeployment(), *why)
+	running = running && p.Cluster.HasDeployment()
+	conditions.SetOne(&status.ConditionedStatus, p.now, v1beta1.ConditionRunning, running, *why)
 
 	spec := p.nextReconciled
 	if spec == p.LastReconciled {

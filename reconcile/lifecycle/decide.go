@@ -157,7 +157,8 @@ func (p *planner) nextStep() *step {
 	case p.forceDeleted():
 		return progressing(v1beta1.ReasonDeleting, "The deletion is forced.").do(ActionFinalize)
 	case blockedByDecodeError:
-		return stalled(v1beta1.ReasonSpecRefused, "The resource does not decode, so nothing is done to it: %s.", p.DecodeError)
+		return stalled(v1beta1.ReasonSpecRefused,
+			"The resource does not decode, so nothing is done to it: %s.", p.DecodeError)
 	case p.cached() && (notPolledYet || p.actions.UnusedJar != nil || p.actions.LastResult != nil):
 		return readLive()
 	}

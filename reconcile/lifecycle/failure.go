@@ -70,7 +70,8 @@ func (p *planner) lastFailureReason() v1beta1.Reason {
 // not over just because the next jar is uploaded, or because Flink accepts the next request for a savepoint.
 func (p *planner) lastFailureIsUserError() bool {
 	reason := p.lastFailureReason()
-	return reason == v1beta1.ReasonProgramFailed || reason == v1beta1.ReasonJobFailed || reason == v1beta1.ReasonSavepointFailed
+	return reason == v1beta1.ReasonProgramFailed || reason == v1beta1.ReasonJobFailed ||
+		reason == v1beta1.ReasonSavepointFailed
 }
 
 // lastFailureIsObsolete reports whether the action that failed is no longer the next one, as when it worked and only

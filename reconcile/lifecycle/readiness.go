@@ -22,7 +22,8 @@ func (p *planner) jobReadiness(job *rest.Job) *step {
 		return stalled(v1beta1.ReasonCheckpointsFailing,
 			"The job runs, and its checkpoints keep failing: %s", run.CheckpointFailure)
 	case run.TasksChanged != 0 && p.mayHaveRestarted(job) && p.lastSummary().State != conditions.Ready:
-		return progressing(v1beta1.ReasonJobStarting, "The tasks have started again. Waiting to learn whether they had failed.")
+		return progressing(v1beta1.ReasonJobStarting,
+			"The tasks have started again. Waiting to learn whether they had failed.")
 	case run.Batch:
 		return ready(v1beta1.ReasonJobRunning, "The batch job runs.")
 	default:
@@ -89,7 +90,8 @@ func (p *planner) mostImportant(summary conditions.Summary) conditions.Summary {
 		return summary // The failure's message says that the job keeps running, which is no longer known.
 	case failure != "" && summary.State == conditions.Reconciling:
 		state := conditions.Reconciling
-		if failure == v1beta1.ReasonProgramFailed || failure == v1beta1.ReasonNameTaken || failure == v1beta1.ReasonJobFailed {
+		if failure == v1beta1.ReasonProgramFailed || failure == v1beta1.ReasonNameTaken ||
+			failure == v1beta1.ReasonJobFailed {
 			state = conditions.Stalled
 		}
 		return conditions.New(state, failure, "%s", p.state.LastFailure.Message)
@@ -103,7 +105,8 @@ func (p *planner) mostImportant(summary conditions.Summary) conditions.Summary {
 
 // applyDeadline records since when the workload has not been ready, and stalls it once its deadline has passed.
 func (p *planner) applyDeadline(summary conditions.Summary) conditions.Summary {
-	if summary.State == conditions.Ready || summary.Reason == v1beta1.ReasonPaused || summary.Reason == v1beta1.ReasonRolledBack {
+	hasNoDeadline := summary.Reason == v1beta1.ReasonPaused || summary.Reason == v1beta1.ReasonRolledBack
+	if summary.State == conditions.Ready || hasNoDeadline {
 		p.state.WaitingSince = nil
 		return summary
 	}

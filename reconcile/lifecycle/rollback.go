@@ -42,6 +42,8 @@ func (p *planner) missedDeadline() bool {
 func (p *planner) beginRollback() *step {
 	p.state.Rollback = true
 	p.resetBackoffAndDeadline()
-	p.event = conditions.Explain(v1beta1.ReasonRolledBack, "Rolling back to the last stable spec. %s", p.unchanged().Message)
-	return progressing(v1beta1.ReasonStopping, "The spec did not become ready in time; rolling back to the last stable one.")
+	p.event = conditions.Explain(v1beta1.ReasonRolledBack,
+		"Rolling back to the last stable spec. %s", p.unchanged().Message)
+	return progressing(v1beta1.ReasonStopping,
+		"The spec did not become ready in time; rolling back to the last stable one.")
 }

@@ -131,7 +131,8 @@ func (c sessionCluster) waitForUnrecordedResults() *step {
 	})
 	mayAnswerSoon := c.Cluster.JobManagerRuns() && c.since(c.state.Stop.Time) < jobManagerTimeout
 	if unrecorded != nil && (c.Flink.Answers() || mayAnswerSoon) {
-		return progressing(v1beta1.ReasonWaitingForJobs, "Waiting for these jobs to finish starting or stopping: %s.", unrecorded)
+		return progressing(v1beta1.ReasonWaitingForJobs,
+			"Waiting for these jobs to finish starting or stopping: %s.", unrecorded)
 	}
 	return nil
 }

@@ -110,8 +110,8 @@ func (s sessionJob) cannotBeRunning() bool {
 // jobManagerMayRecoverJob reports whether a JobManager that is down is likely to come back, and the job with it.
 func (s sessionJob) jobManagerMayRecoverJob() bool {
 	cluster, failure := s.Desired.Cluster, s.Cluster.JobManagerError
-	comesBack := s.Cluster.Deployment == DeploymentActive && (failure == nil || failure.Reason == v1beta1.ReasonPodCrashing)
-	return comesBack && cluster != nil && cluster.Config.HighAvailability()
+	canStart := failure == nil || failure.Reason == v1beta1.ReasonPodCrashing
+	return s.Cluster.Deployment == DeploymentActive && canStart && cluster != nil && cluster.Config.HighAvailability()
 }
 
 // restoreAfterLoss returns where the state of a job is that its cluster no longer knows.

@@ -76,7 +76,8 @@ func (s sessionJob) submit() *step {
 	case s.since(*request.JarDeletedAt) > submissionGrace:
 		return s.closeRequest(v1beta1.RunPreparing)
 	default:
-		return progressing(v1beta1.ReasonSubmitting, "Waiting to see whether a run request that got no answer starts the job.")
+		return progressing(v1beta1.ReasonSubmitting,
+			"Waiting to see whether a run request that got no answer starts the job.")
 	}
 }
 

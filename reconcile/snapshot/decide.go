@@ -79,7 +79,8 @@ func (p *planner) nextStep() step {
 	case p.deleting() && annotations[v1beta1.AnnotationForceDelete] == "true":
 		return p.leaveFiles("the deletion was forced")
 	case annotations[v1beta1.AnnotationPaused] == "true" && (p.deleting() || isPending(p.status)):
-		return progressing(v1beta1.ReasonPaused, "Nothing is done while the snapshot is annotated %s.", v1beta1.AnnotationPaused)
+		return progressing(v1beta1.ReasonPaused,
+			"Nothing is done while the snapshot is annotated %s.", v1beta1.AnnotationPaused)
 	case p.deleting():
 		return p.delete()
 	case !isPending(p.status):

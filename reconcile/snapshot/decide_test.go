@@ -25,10 +25,16 @@ func decode[T any](t *testing.T, fields string) *T {
 
 // application is one that Sluice has deployed, and whose job then runs or is suspended.
 func application(t *testing.T, state v1beta1.JobState, config string) *workload.Workload {
-	object := decode[v1beta1.FlinkDeployment](t, fmt.Sprintf(`metadata: {name: orders}, spec: {job: {state: suspended}, flinkConfiguration: {%s}}`, config))
-	object.Status = *lifecycle.Decide(lifecycle.Observation{Workload: workload.FromDeployment(object, flink.Defaults{}), Observed: lifecycle.ObservedState{Live: &lifecycle.LiveState{}}}).Status
-	if object.Spec.Job.State = state; state == v1beta1.JobRunning {
-		object.Status.JobStatus.State, object.Status.Sluice.Run = v1beta1.StateRunning, &v1beta1.Run{JobID: "job", Step: v1beta1.RunStarted, WasRunning: true}
+	object := decode[v1beta1.FlinkDeployment](t,
+		`metadata: {name: orders}, spec: {job: {state: suspended}, flinkConfiguration: {`+config+`}}`)
+	object.Status = *lifecycle.Decide(lifecycle.Observation{
+		Workload: workload.FromDeployment(object, flink.Defaults{}),
+		Observed: lifecycle.ObservedState{Live: &lifecycle.LiveState{}},
+	}).Status
+	object.Spec.Job.State = state
+	if state == v1beta1.JobRunning {
+		object.Status.JobStatus.State = v1beta1.StateRunning
+		object.Status.Sluice.Run = &v1beta1.Run{JobID: "job", Step: v1beta1.RunStarted, WasRunning: true}
 	}
 	return workload.FromDeployment(object, flink.Defaults{})
 }
@@ -38,10 +44,12 @@ func TestDecisions(t *testing.T) {
 		reference = `jobReference: {kind: FlinkDeployment, name: orders}`
 		wanted    = `spec: {savepoint: {}, backoffLimit: 0, ` + reference + `}`
 		triggered = wanted + `, status: {state: IN_PROGRESS, triggerId: one}`
-		deleted   = wanted + `, metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}, status: {state: COMPLETED, triggerId: one, path: "s3://b/s"}`
-		checked   = `spec: {checkpoint: {}, ` + reference + `}, status: {state: IN_PROGRESS`
+		deleted   = wanted + `, metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"},
+			status: {state: COMPLETED, triggerId: one, path: "s3://b/s"}`
+		checked = `spec: {checkpoint: {}, ` + reference + `}, status: {state: IN_PROGRESS`
 	)
-	running, suspended := application(t, v1beta1.JobRunning, "s3.secret-key: hunter2"), application(t, v1beta1.JobSuspended, "")
+	running := application(t, v1beta1.JobRunning, "s3.secret-key: hunter2")
+	suspended := application(t, v1beta1.JobSuspended, "")
 	inHA := application(t, v1beta1.JobSuspended, "")
 	inHA.Status.Sluice.Restore.Source = v1beta1.RestoreHA
 	job := &rest.Job{State: v1beta1.StateRunning, Tasks: rest.Tasks{Total: 1, Running: 1}}
@@ -52,37 +60,57 @@ func TestDecisions(t *testing.T) {
 		name, snapshot string
 		target         *workload.Workload
 		live           *LiveState
-		outcome        *ActionResult
+		lastResult     *ActionResult
 		want           string
 	}{
 		{"a cache starts nothing", wanted, running, nil, nil, "Inspect"},
 		{"a cache abandons nothing", wanted, nil, nil, nil, "Inspect"},
-		{"a cache releases nothing", deleted, nil, nil, nil, "Inspect"},
+		{"a cache finalizes nothing", deleted, nil, nil, nil, "Inspect"},
 		{"the trigger ID comes first", wanted, running, answer(nil), nil, "IN_PROGRESS InProgress"},
 		{"then the request", triggered, running, answer(nil), nil, "Trigger IN_PROGRESS InProgress"},
-		{"a refusal is a failure", triggered, running, answer(nil), &ActionResult{"one", ActionTrigger, "no directory"}, "FAILED SnapshotFailed"},
-		{"but not of a later attempt", triggered, running, answer(nil), &ActionResult{"old", ActionTrigger, "no directory"}, "Trigger IN_PROGRESS InProgress"},
-		{"a failure keeps secrets", triggered, running, answer(&rest.OperationResult{Done: true, Failure: "bad key hunter2"}), nil, "FAILED SnapshotFailed"},
-		{"a result outlives its job", triggered, suspended, answer(&rest.OperationResult{Done: true, Location: "s3://b/s"}), nil, "COMPLETED Completed"},
-		{"silence is no result", triggered, suspended, &LiveState{JobManagerRuns: true, ReadError: "timeout"}, nil, "IN_PROGRESS WaitingForJob"},
+		{"a rejection is a failure",
+			triggered, running, answer(nil), &ActionResult{"one", ActionTrigger, "no directory"}, "FAILED SnapshotFailed"},
+		{"but not of a later attempt",
+			triggered, running, answer(nil), &ActionResult{"old", ActionTrigger, "no directory"},
+			"Trigger IN_PROGRESS InProgress"},
+		{"a failure keeps secrets",
+			triggered, running, answer(&rest.OperationResult{Done: true, Failure: "bad key hunter2"}), nil,
+			"FAILED SnapshotFailed"},
+		{"a result outlives its job",
+			triggered, suspended, answer(&rest.OperationResult{Done: true, Location: "s3://b/s"}), nil, "COMPLETED Completed"},
+		{"silence is no result",
+			triggered, suspended, &LiveState{JobManagerRuns: true, ReadError: "timeout"}, nil, "IN_PROGRESS WaitingForJob"},
 		{"no target", wanted, nil, &LiveState{}, nil, "ABANDONED SnapshotAbandoned"},
-		{"a registration needs no job", `spec: {savepoint: {alreadyExists: true, path: "s3://b/s"}}`, nil, nil, nil, "COMPLETED Completed"},
+		{"a registration needs no job",
+			`spec: {savepoint: {alreadyExists: true, path: "s3://b/s"}}`, nil, nil, nil, "COMPLETED Completed"},
 		{"neither kind", `spec: {` + reference + `}`, running, nil, nil, "TRIGGER_PENDING SpecRefused"},
-		{"a checkpoint waits for its path", checked + `}`, running, answer(&rest.OperationResult{Done: true}), nil, "IN_PROGRESS InProgress"},
-		{"but not for good", checked + `, resultTimestamp: "2026-01-01T11:59:00Z"}`, running, answer(&rest.OperationResult{Done: true}), nil, "COMPLETED Completed"},
+		{"a checkpoint waits for its path",
+			checked + `}`, running, answer(&rest.OperationResult{Done: true}), nil, "IN_PROGRESS InProgress"},
+		{"but not for good",
+			checked + `, resultTimestamp: "2026-01-01T11:59:00Z"}`,
+			running, answer(&rest.OperationResult{Done: true}), nil, "COMPLETED Completed"},
 		{"disposal", deleted, running, answer(nil), nil, "Dispose COMPLETED Disposing"},
-		{"its result is checked", deleted, running, answer(&rest.OperationResult{Done: true, Failure: "denied"}), nil, "COMPLETED DisposalFailed"},
-		{"its success releases", deleted, running, answer(&rest.OperationResult{Done: true}), nil, "Release"},
+		{"its result is checked",
+			deleted, running, answer(&rest.OperationResult{Done: true, Failure: "denied"}), nil, "COMPLETED DisposalFailed"},
+		{"its success ends the deletion", deleted, running, answer(&rest.OperationResult{Done: true}), nil, "Release"},
 		{"an unlisted job may need it", deleted, running, &LiveState{JobManagerRuns: true}, nil, "COMPLETED WaitingForJob"},
-		{"one that has yet to restore, too", deleted, running, &LiveState{JobManagerRuns: true, Job: &rest.Job{}}, nil, "COMPLETED WaitingForJob"},
+		{"one that has yet to restore, too",
+			deleted, running, &LiveState{JobManagerRuns: true, Job: &rest.Job{}}, nil, "COMPLETED WaitingForJob"},
 		{"high-availability data, too", deleted, inHA, &LiveState{JobManagerRuns: true}, nil, "COMPLETED WaitingForJob"},
-		{"unread statistics may name it", deleted, running, &LiveState{JobManagerRuns: true, Job: job, ReadError: "timeout"}, nil, "COMPLETED WaitingForJob"},
-		{"a twin keeps the files", deleted, running, &LiveState{JobManagerRuns: true, Job: job, Duplicate: "other"}, nil, "Release FilesLeft"},
+		{"unread statistics may name it",
+			deleted, running, &LiveState{JobManagerRuns: true, Job: job, ReadError: "timeout"}, nil, "COMPLETED WaitingForJob"},
+		{"a duplicate keeps the files",
+			deleted, running, &LiveState{JobManagerRuns: true, Job: job, Duplicate: "other"}, nil, "Release FilesLeft"},
 		{"no JobManager will come", deleted, suspended, &LiveState{}, nil, "Release FilesLeft"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			decision := Decide(Observation{
-				Snapshot: decode[v1beta1.FlinkStateSnapshot](t, test.snapshot), Target: test.target, Now: thursday, RandomID: "new", Live: test.live, LastResult: test.outcome,
+				Snapshot:   decode[v1beta1.FlinkStateSnapshot](t, test.snapshot),
+				Target:     test.target,
+				Now:        thursday,
+				RandomID:   "new",
+				Live:       test.live,
+				LastResult: test.lastResult,
 			})
 			got := string(decision.Action)
 			if status := decision.Status; status != nil {
@@ -97,10 +125,11 @@ func TestDecisions(t *testing.T) {
 	}
 }
 
-func TestHolds(t *testing.T) {
+func TestNeedsSavepoint(t *testing.T) {
 	const (
 		initial = `spec: {job: {initialSavepointPath: "s3a://b/s/_metadata", savepointRedeployNonce: 2}}`
-		record  = `, status: {sluice: {restore: {source: %s}}, reconciliationStatus: {lastReconciledSpec: '{"job": {"savepointRedeployNonce": %d}}'}}`
+		record  = `, status: {sluice: {restore: {source: %s}},
+			reconciliationStatus: {lastReconciledSpec: '{"job": {"savepointRedeployNonce": %d}}'}}`
 	)
 	for fields, want := range map[string]bool{
 		`status: {sluice: {restore: {path: "s3://b/s/"}}}`:          true,
@@ -120,10 +149,14 @@ func TestHolds(t *testing.T) {
 
 func TestHistory(t *testing.T) {
 	var existing []*v1beta1.FlinkStateSnapshot
-	for hours, entry := range []string{"PERIODIC IN_PROGRESS", "PERIODIC FAILED", "PERIODIC FAILED", "PERIODIC COMPLETED", "MANUAL COMPLETED", "UPGRADE COMPLETED", "PERIODIC COMPLETED"} {
+	for hours, entry := range []string{
+		"PERIODIC IN_PROGRESS", "PERIODIC FAILED", "PERIODIC FAILED", "PERIODIC COMPLETED",
+		"MANUAL COMPLETED", "UPGRADE COMPLETED", "PERIODIC COMPLETED",
+	} {
 		trigger, state, _ := strings.Cut(entry, " ")
 		existing = append(existing, decode[v1beta1.FlinkStateSnapshot](t, fmt.Sprintf(
-			`metadata: {name: "%d", labels: {snapshot.trigger-type: %s}}, spec: {savepoint: {}}, status: {state: %s, triggerTimestamp: "%s"}`,
+			`metadata: {name: "%d", labels: {snapshot.trigger-type: %s}}, spec: {savepoint: {}},
+			status: {state: %s, triggerTimestamp: "%s"}`,
 			hours, trigger, state, timestamp(thursday.Add(-time.Duration(hours)*time.Hour)))))
 	}
 	const limit = "kubernetes.operator.savepoint.history.max."

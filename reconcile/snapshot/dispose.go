@@ -11,7 +11,8 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
-const howToKeepFiles = "To delete the snapshot and keep its files, annotate it " + v1beta1.AnnotationForceDelete + "=true."
+const howToKeepFiles = "To delete the snapshot and keep its files, annotate it " +
+	v1beta1.AnnotationForceDelete + "=true."
 
 // delete decides for a snapshot that is being deleted.
 func (p *planner) delete() step {
@@ -100,7 +101,8 @@ func (p *planner) leaveFiles(why string) step {
 	if p.status.Path == "" || !MayDeleteFiles(p.Snapshot) {
 		return finalize
 	}
-	return progressing(v1beta1.ReasonFilesLeft, "The files at %s stay: %s.", p.status.Path, why).do(lifecycle.ActionFinalize)
+	return progressing(v1beta1.ReasonFilesLeft, "The files at %s stay: %s.", p.status.Path, why).
+		do(lifecycle.ActionFinalize)
 }
 
 // SamePath reports whether two addresses may name the same savepoint. It ignores the scheme, because s3, s3a and s3p

@@ -36,14 +36,15 @@ func IsManagedFor(job *workload.Workload) bool {
 // Due returns the snapshots that a job asks for now, given the existing ones that name it. Each comes with a status of
 // its own, so the caller stops after the first that it can create.
 //
-// The duration says when the next periodic snapshot is due. Zero means not before the job or its snapshots change.
-func Due(job *workload.Workload, existing []*v1beta1.FlinkStateSnapshot, now time.Time) ([]*DueSnapshot, time.Duration) {
+// next says when the next periodic snapshot is due. Zero means not before the job or its snapshots change.
+func Due(
+	job *workload.Workload, existing []*v1beta1.FlinkStateSnapshot, now time.Time,
+) (due []*DueSnapshot, next time.Duration) {
 	if !IsManagedFor(job) {
 		return nil, 0
 	}
 	s := scheduler{Workload: job, existing: existing, now: now}
-	due := []*DueSnapshot{s.forStopSavepoint()}
-	var next time.Duration
+	due = append(due, s.forStopSavepoint())
 	if statusShowsJobRunning(job) {
 		periodicSavepoint, savepointWait := s.periodic(savepoint, job.Desired.Operator.PeriodicSavepoint)
 		periodicCheckpoint, checkpointWait := s.periodic(checkpoint, job.Desired.Operator.PeriodicCheckpoint)

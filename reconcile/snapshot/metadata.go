@@ -61,7 +61,7 @@ func Labels(snapshot *v1beta1.FlinkStateSnapshot) map[string]string {
 	return labels
 }
 
-// Annotations returns the annotations that Sluice keeps on a snapshot. They hold what a backup without the status needs.
+// Annotations returns the annotations that Sluice keeps on a snapshot, for a backup that leaves out its status.
 func Annotations(snapshot *v1beta1.FlinkStateSnapshot) map[string]string {
 	if snapshot.Status.State != v1beta1.SnapshotCompleted || snapshot.Status.Path == "" {
 		return nil
@@ -116,5 +116,6 @@ func timestamp(moment time.Time) string { return moment.UTC().Format(time.RFC333
 
 // isPending reports whether the snapshot has yet to complete, fail or be abandoned.
 func isPending(status *v1beta1.FlinkStateSnapshotStatus) bool {
-	return status.State == "" || status.State == v1beta1.SnapshotTriggerPending || status.State == v1beta1.SnapshotInProgress
+	state := status.State
+	return state == "" || state == v1beta1.SnapshotTriggerPending || state == v1beta1.SnapshotInProgress
 }

@@ -23,10 +23,11 @@ const (
 // beginAttempt records a new trigger ID, once the job runs. The request follows in a later decision.
 func (p *planner) beginAttempt() step {
 	wontRun := whyJobWillNotRun(p.Target)
-	backingOff := p.status.Failures > 0 && p.sinceResult() < lifecycle.Backoff(firstBackoff, longestBackoff, p.status.Failures)
+	backoff := lifecycle.Backoff(firstBackoff, longestBackoff, p.status.Failures)
 	switch {
-	case wontRun == "" && backingOff:
-		return progressing(v1beta1.ReasonSnapshotFailed, "%s", p.lastMessage(v1beta1.ReasonSnapshotFailed, "Waiting to try again."))
+	case wontRun == "" && p.status.Failures > 0 && p.sinceResult() < backoff:
+		return progressing(v1beta1.ReasonSnapshotFailed, "%s",
+			p.lastMessage(v1beta1.ReasonSnapshotFailed, "Waiting to try again."))
 	case wontRun == "" && !statusShowsJobRunning(p.Target):
 		return p.waitForJob()
 	case p.Live == nil:
