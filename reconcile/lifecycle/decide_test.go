@@ -480,3 +480,11 @@ func TestComingBackWithoutStatus(t *testing.T) {
 			want{box: "Preparing", restore: fromInitial}},
 	})
 }
+
+func TestAPausedResourceSaysThatItsSpecIsRefused(t *testing.T) {
+	g := anApplication().idle(v1beta1.RestoreSavepoint, startPath).specRefused().
+		failed(ActionDeleteHA, v1beta1.ReasonDeployFailed, time.Minute).annotated(v1beta1.AnnotationPaused, "true")
+	summary := conditions.Get(&Decide(g.observation(t)).Status.ConditionedStatus)
+	assert.Equal(t, v1beta1.ReasonPaused, summary.Reason)
+	assert.Contains(t, summary.Message, "Next: The spec is not applied: spec.job.entryClass")
+}
