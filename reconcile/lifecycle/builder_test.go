@@ -81,13 +81,13 @@ func anApplication(spec ...string) *given {
 	return newGiven(workload.Application, append([]string{baseCluster, baseJob}, spec...))
 }
 
-func aSessionCluster(spec ...string) *given {
-	return newGiven(workload.SessionCluster, append([]string{baseCluster}, spec...))
+func aSessionCluster() *given {
+	return newGiven(workload.SessionCluster, []string{baseCluster})
 }
 
 // aSessionJob has a session cluster that runs.
-func aSessionJob(spec ...string) *given {
-	return newGiven(workload.SessionJob, append([]string{baseJob}, spec...)).clusterUp().clusterPhase(SessionClusterRunning)
+func aSessionJob() *given {
+	return newGiven(workload.SessionJob, []string{baseJob}).clusterUp().clusterPhase(SessionClusterRunning)
 }
 
 // The resource.

@@ -33,7 +33,8 @@ func RestorePath(from v1beta1.Restore) string {
 // start until the user has said where from.
 func (p *planner) jobRestorePoint() (from v1beta1.Restore, obstacle *step) {
 	if !p.target().HasJob() {
-		return from, p.specRefused() // An edit has removed the job. A live read says so in the message.
+		// An edit has removed the job. Until a live read has refused that edit, the target is the edited spec.
+		return from, p.specRefused()
 	}
 	last := p.state.Restore
 	initial := v1beta1.Restore{Source: v1beta1.RestoreInitial, Path: p.target().Job.Spec.InitialSavepointPath}
