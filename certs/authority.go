@@ -23,7 +23,7 @@ const (
 	previousKey      = "previous.crt"
 )
 
-// backdate covers an API server whose clock is behind.
+// Certificates are backdated by this much, in case the API server's clock is behind.
 const backdate = time.Hour
 
 // An authority is a CA that can sign.
@@ -58,8 +58,9 @@ func parseAuthority(data map[string][]byte) (authority, error) {
 	return authority{pair}, nil
 }
 
-// due is true in the last third of the CA's own lifetime, so replicas agree even where their settings differ.
-func (a authority) due(now time.Time) bool {
+// renewalDue reports whether the CA is in the last third of its lifetime. It uses the lifetime in the certificate, so
+// replicas agree even if their settings differ.
+func (a authority) renewalDue(now time.Time) bool {
 	lifetime := max(0, a.Leaf.NotAfter.Sub(a.Leaf.NotBefore)-backdate)
 	return !now.Before(a.Leaf.NotAfter.Add(-lifetime / 3))
 }
@@ -114,7 +115,7 @@ func encodeCertificates(certificates ...*x509.Certificate) []byte {
 	return encoded
 }
 
-// unexpired returns each certificate of the bundles once. A bundle that does not parse has none to keep.
+// unexpired returns each unexpired certificate of the bundles once. It skips a bundle that does not parse.
 func unexpired(now time.Time, bundles ...[]byte) []*x509.Certificate {
 	var kept []*x509.Certificate
 	for _, bundle := range bundles {

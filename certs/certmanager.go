@@ -14,33 +14,37 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// certManager reads the issued Secret from the API server. A volume would hold the pod back until the Secret
-// exists, with nobody to say why, and would show a renewal up to a minute late.
+// certManager reads the issued Secret from the API server. With a volume, the pod would not start until the Secret
+// exists, nothing would report why, and a renewal would arrive up to a minute late.
 type certManager struct {
 	client  client.Reader
 	options Options
 }
 
-func (m certManager) latest(ctx context.Context, _ *webhooks, _ offer, _ time.Time) (*tls.Certificate, error) {
-	trouble := m.diagnose(ctx)
+func (m certManager) latest(ctx context.Context, _ *webhooks, _ trackedCert, _ time.Time) (*tls.Certificate, error) {
+	problem := m.diagnose(ctx)
 	var secret corev1.Secret
-	if err := m.client.Get(ctx, client.ObjectKey{Namespace: m.options.Namespace, Name: m.options.Secret}, &secret); err != nil {
-		return nil, errors.Join(trouble, secretError(m.options, err))
+	if err := m.client.Get(ctx, client.ObjectKey{
+		Namespace: m.options.Namespace, Name: m.options.Secret,
+	}, &secret); err != nil {
+		return nil, errors.Join(problem, secretError(m.options, err))
 	}
 	pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
 	if err != nil {
-		return nil, errors.Join(trouble, secretError(m.options, err))
+		return nil, errors.Join(problem, secretError(m.options, err))
 	}
-	return &pair, trouble
+	return &pair, problem
 }
 
-// diagnose says what is wrong with the Certificate, also while an earlier issuance is still good to serve.
+// diagnose says what is wrong with the Certificate, even while the certificate that was issued earlier still works.
 func (m certManager) diagnose(ctx context.Context) error {
 	key := client.ObjectKey{Namespace: m.options.Namespace, Name: m.options.Certificate}
 	var certificate certmanagerv1.Certificate
-	if err := m.client.Get(ctx, key, &certificate); meta.IsNoMatchError(err) {
+	err := m.client.Get(ctx, key, &certificate)
+	if meta.IsNoMatchError(err) {
 		return errors.New("cert-manager is not installed: the cluster has no Certificate kind")
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("the Certificate %s: %w", key, err)
 	}
 	conditions := map[certmanagerv1.CertificateConditionType]certmanagerv1.CertificateCondition{}
@@ -62,8 +66,8 @@ func (m certManager) diagnose(ctx context.Context) error {
 	return nil
 }
 
-// diagnoseRequest finds what the Certificate does not repeat: that its issuer is missing or not ready, or that
-// nobody approved the request.
+// diagnoseRequest finds the causes that only a CertificateRequest shows: that its issuer is missing or not ready, or
+// that nobody has approved it.
 func (m certManager) diagnoseRequest(ctx context.Context, certificate *certmanagerv1.Certificate) error {
 	var requests certmanagerv1.CertificateRequestList
 	if err := m.client.List(ctx, &requests, client.InNamespace(certificate.Namespace)); err != nil {
@@ -89,5 +93,6 @@ func (m certManager) diagnoseRequest(ctx context.Context, certificate *certmanag
 		}
 		return fmt.Errorf("its CertificateRequest %s: %s: %s", newest.Name, condition.Reason, condition.Message)
 	}
-	return fmt.Errorf("its CertificateRequest %s waits for approval or for issuer %s", newest.Name, newest.Spec.IssuerRef.Name)
+	return fmt.Errorf("its CertificateRequest %s waits for approval or for issuer %s", newest.Name,
+		newest.Spec.IssuerRef.Name)
 }

@@ -1,4 +1,7 @@
-// Package certs supplies the webhook's serving certificate and knows whether the API server trusts it.
+// Package certs supplies the webhook's serving certificate, and knows whether the API server trusts it.
+//
+// Start at Source, which every replica runs. On each refresh, the provider for the configured Mode returns the newest
+// certificate, and state.advance decides when it is safe to serve it.
 package certs
 
 import (
@@ -19,7 +22,7 @@ const (
 	Files Mode = "files"
 )
 
-// minLifetime leaves the last third of a CA's life long enough to stage its successor.
+// minLifetime makes the last third of a CA's lifetime long enough to roll out the next CA.
 const minLifetime = time.Minute
 
 // Options configure a Source.
@@ -42,10 +45,10 @@ type Options struct {
 }
 
 func (o Options) validate() error {
-	var faults []error
+	var errs []error
 	need := func(what, value string) {
 		if value == "" {
-			faults = append(faults, fmt.Errorf("certificate mode %s needs %s", o.Mode, what))
+			errs = append(errs, fmt.Errorf("certificate mode %s needs %s", o.Mode, what))
 		}
 	}
 	switch o.Mode {
@@ -54,7 +57,7 @@ func (o Options) validate() error {
 		need("the name of a Secret", o.Secret)
 		need("the name of a Service", o.Service)
 		if o.Lifetime < minLifetime {
-			faults = append(faults, fmt.Errorf("certificate lifetime %s is below the minimum of %s", o.Lifetime, minLifetime))
+			errs = append(errs, fmt.Errorf("certificate lifetime %s is below the minimum of %s", o.Lifetime, minLifetime))
 		}
 	case CertManager:
 		need("a namespace", o.Namespace)
@@ -66,5 +69,5 @@ func (o Options) validate() error {
 		return fmt.Errorf("unknown certificate mode %q: use %s, %s or %s", o.Mode, SelfManaged, CertManager, Files)
 	}
 	need("the name of the webhook configurations", o.WebhookConfiguration)
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }

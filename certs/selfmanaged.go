@@ -14,11 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// overlapTime is how long earlier CAs stay trusted after a replica has left them, for the others to follow.
+// overlapTime is how long earlier CAs stay trusted after one replica has switched, so that the others can follow.
 const overlapTime = 5 * time.Minute
 
 // selfManaged shares one CA between replicas through a Secret. There is no leader: any replica may write the
-// Secret, under its resourceVersion, and those that lose the race read the winner's CA on their next pass.
+// Secret, under its resourceVersion, and those that lose the race read the winner's CA on their next refresh.
 type selfManaged struct {
 	client  client.Client
 	options Options
@@ -27,7 +27,9 @@ type selfManaged struct {
 	issuedFor []string
 }
 
-func (m *selfManaged) latest(ctx context.Context, hooks *webhooks, serving offer, now time.Time) (*tls.Certificate, error) {
+func (m *selfManaged) latest(
+	ctx context.Context, hooks *webhooks, serving trackedCert, now time.Time,
+) (*tls.Certificate, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
 		Namespace: m.options.Namespace, Name: m.options.Secret,
 		Labels: map[string]string{"app.kubernetes.io/name": "sluice"},
@@ -35,7 +37,7 @@ func (m *selfManaged) latest(ctx context.Context, hooks *webhooks, serving offer
 	if err := m.client.Get(ctx, client.ObjectKeyFromObject(secret), secret); client.IgnoreNotFound(err) != nil {
 		return nil, secretError(m.options, err)
 	}
-	ca, err := m.maintain(ctx, secret, hooks, serving, now)
+	ca, err := m.ensureCA(ctx, secret, hooks, serving, now)
 	if err != nil {
 		return nil, secretError(m.options, err)
 	}
@@ -51,17 +53,21 @@ func (m *selfManaged) latest(ctx context.Context, hooks *webhooks, serving offer
 		if err != nil {
 			return nil, fmt.Errorf("issue a serving certificate: %w", err)
 		}
-		m.issued, m.issuedFor = issued, hosts
+		m.issued = issued
+		m.issuedFor = hosts
 	}
 	return m.issued, hooks.publish(ctx, m.client, append(encodeCertificates(ca.Leaf), secret.Data[previousKey]...))
 }
 
-// maintain returns the Secret's CA, having replaced it if need be and dropped the earlier ones that are done with.
-func (m *selfManaged) maintain(ctx context.Context, secret *corev1.Secret, hooks *webhooks, serving offer, now time.Time) (authority, error) {
+// ensureCA returns the Secret's CA. It replaces one that is unusable or due for renewal, and drops earlier CAs that no
+// replica needs any more.
+func (m *selfManaged) ensureCA(
+	ctx context.Context, secret *corev1.Secret, hooks *webhooks, serving trackedCert, now time.Time,
+) (authority, error) {
 	ca, err := parseAuthority(secret.Data)
 	switch {
 	case err != nil:
-		// The Secret no longer tells which CAs other replicas serve from. The webhook configurations still do.
+		// The Secret no longer says which CAs the other replicas use, so take those from the webhook configurations.
 		var published [][]byte
 		for _, hook := range hooks.endpoints() {
 			published = append(published, hook.CABundle)
@@ -71,8 +77,10 @@ func (m *selfManaged) maintain(ctx context.Context, secret *corev1.Secret, hooks
 			reason = "the Secret holds no usable CA: " + err.Error()
 		}
 		return m.replace(ctx, secret, published, reason, now)
-	case ca.due(now):
-		return m.replace(ctx, secret, [][]byte{secret.Data[caCertificateKey], secret.Data[previousKey]}, "the CA is due for renewal", now)
+	case ca.renewalDue(now):
+		return m.replace(ctx, secret, [][]byte{
+			secret.Data[caCertificateKey], secret.Data[previousKey],
+		}, "the CA is due for renewal", now)
 	}
 
 	previous := encodeCertificates(unexpired(now, secret.Data[previousKey])...)
@@ -86,7 +94,9 @@ func (m *selfManaged) maintain(ctx context.Context, secret *corev1.Secret, hooks
 	return ca, m.save(ctx, secret)
 }
 
-func (m *selfManaged) replace(ctx context.Context, secret *corev1.Secret, keepTrusting [][]byte, reason string, now time.Time) (authority, error) {
+func (m *selfManaged) replace(
+	ctx context.Context, secret *corev1.Secret, keepTrusting [][]byte, reason string, now time.Time,
+) (authority, error) {
 	ca, err := newAuthority(now, m.options.Lifetime)
 	if err != nil {
 		return authority{}, err

@@ -19,127 +19,132 @@ import (
 )
 
 func TestReadyOnlyOnceTrusted(t *testing.T) {
-	w := newWorld(t, SelfManaged)
-	replica := w.replica()
+	f := newFixture(t, SelfManaged)
+	replica := f.replica()
 	require.Error(t, replica.Ready(nil))
 	_, err := replica.GetCertificate(nil)
 	require.Error(t, err)
 
-	require.Error(t, replica.pass(t.Context()))
-	require.ErrorContains(t, replica.Ready(nil), "MutatingWebhookConfiguration "+w.options.WebhookConfiguration+" does not exist")
+	require.Error(t, replica.refresh(t.Context()))
+	require.ErrorContains(t, replica.Ready(nil),
+		"MutatingWebhookConfiguration "+f.options.WebhookConfiguration+" does not exist")
 
-	w.registerWebhooks().after(time.Minute, replica)
+	f.registerWebhooks().after(time.Minute, replica)
 	require.ErrorIs(t, replica.Ready(nil), errSettling)
-	w.after(settleTime, replica)
-	w.awaitAdmission(served(t, replica))
-	w.requireServing(replica)
-	require.NoError(t, served(t, replica).Leaf.VerifyHostname("sluice."+w.options.Namespace+".svc"))
+	f.after(settleTime, replica)
+	f.awaitAdmission(served(t, replica))
+	f.requireServing(replica)
+	require.NoError(t, served(t, replica).Leaf.VerifyHostname("sluice."+f.options.Namespace+".svc"))
 
-	secret, hooks := w.secret(), w.webhooks()
-	w.after(time.Minute, replica, w.replica())
-	assert.Equal(t, secret, w.secret(), "nothing is written at rest")
-	assert.Equal(t, hooks, w.webhooks(), "nothing is written at rest")
+	secret := f.secret()
+	hooks := f.webhooks()
+	f.after(time.Minute, replica, f.replica())
+	assert.Equal(t, secret, f.secret(), "nothing is written at rest")
+	assert.Equal(t, hooks, f.webhooks(), "nothing is written at rest")
 }
 
 func TestRotationKeepsEveryReplicaTrusted(t *testing.T) {
-	for name, cause := range map[string]func(*world){
-		"due":     func(w *world) { w.clock.Step(lifetime * 2 / 3) },
-		"deleted": func(w *world) { require.NoError(w, w.client.Delete(w.Context(), w.secret())) },
-		"corrupt": func(w *world) {
-			secret := w.secret()
+	for name, cause := range map[string]func(*fixture){
+		"due":     func(f *fixture) { f.clock.Step(lifetime * 2 / 3) },
+		"deleted": func(f *fixture) { require.NoError(f, f.client.Delete(f.Context(), f.secret())) },
+		"corrupt": func(f *fixture) {
+			secret := f.secret()
 			secret.Data = map[string][]byte{"ca.crt": []byte("not PEM")}
-			require.NoError(w, w.client.Update(w.Context(), secret))
+			require.NoError(f, f.client.Update(f.Context(), secret))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, SelfManaged).registerWebhooks()
-			first, second := w.readyReplica(), w.readyReplica()
+			f := newFixture(t, SelfManaged).registerWebhooks()
+			first := f.readyReplica()
+			second := f.readyReplica()
 			old := served(t, first)
 
-			cause(w)
+			cause(f)
 			// The replica that gets there first has never seen the old CA.
-			w.after(0, w.replica(), first)
+			f.after(0, f.replica(), first)
 			require.Same(t, old, served(t, first))
-			w.awaitAdmission(first.snapshot().staged.certificate)
-			w.requireServing(first, second)
-			w.after(stagingTime-time.Second, first)
+			f.awaitAdmission(first.currentState().staged.certificate)
+			f.requireServing(first, second)
+			f.after(stagingTime-time.Second, first)
 			require.Same(t, old, served(t, first), "the API server may not have the new CA yet")
 
-			w.after(time.Second, first)
+			f.after(time.Second, first)
 			require.NotSame(t, old, served(t, first))
-			w.after(overlapTime-time.Minute, first, second)
-			w.requireServing(first, second)
+			f.after(overlapTime-time.Minute, first, second)
+			f.requireServing(first, second)
 
-			w.after(time.Minute, second, first)
+			f.after(time.Minute, second, first)
 			require.EventuallyWithT(t, func(t *assert.CollectT) {
-				assert.ErrorContains(t, w.admit(old), "unknown authority")
-			}, patience, poll)
-			w.requireServing(first, second)
-			assert.NotContains(t, w.secret().Data, "previous.crt")
+				assert.ErrorContains(t, f.admit(old), "unknown authority")
+			}, timeout, pollInterval)
+			f.requireServing(first, second)
+			assert.NotContains(t, f.secret().Data, "previous.crt")
 		})
 	}
 }
 
 func TestExpiredCA(t *testing.T) {
-	w := newWorld(t, SelfManaged).registerWebhooks()
-	replica := w.readyReplica()
-	w.clock.Step(lifetime + time.Second)
+	f := newFixture(t, SelfManaged).registerWebhooks()
+	replica := f.readyReplica()
+	f.clock.Step(lifetime + time.Second)
 	require.ErrorContains(t, replica.Ready(nil), "expired")
 
-	w.after(0, replica)
-	w.awaitAdmission(served(t, replica))
-	w.requireServing(replica)
-	assert.NotContains(t, w.secret().Data, "previous.crt")
+	f.after(0, replica)
+	f.awaitAdmission(served(t, replica))
+	f.requireServing(replica)
+	assert.NotContains(t, f.secret().Data, "previous.crt")
 }
 
 func TestRacingReplicasAgree(t *testing.T) {
-	w := newWorld(t, SelfManaged).registerWebhooks()
-	replicas := []*Source{w.replica(), w.replica(), w.replica(), w.replica()}
+	f := newFixture(t, SelfManaged).registerWebhooks()
+	replicas := []*Source{f.replica(), f.replica(), f.replica(), f.replica()}
 	for cas := 1; cas <= 2; cas++ {
 		var race sync.WaitGroup
 		for _, replica := range replicas {
 			race.Go(func() {
-				if err := replica.pass(t.Context()); err != nil {
+				if err := replica.refresh(t.Context()); err != nil {
 					assert.True(t, apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err), "%v", err)
 				}
 			})
 		}
 		race.Wait()
-		w.after(0, replicas...)
-		w.after(stagingTime, replicas...)
-		w.awaitAdmission(served(t, replicas[0]))
-		w.requireServing(replicas...)
-		assert.Len(t, unexpired(w.clock.Now(), w.webhooks().endpoints()[0].CABundle), cas)
-		w.clock.Step(lifetime * 2 / 3)
+		f.after(0, replicas...)
+		f.after(stagingTime, replicas...)
+		f.awaitAdmission(served(t, replicas[0]))
+		f.requireServing(replicas...)
+		assert.Len(t, unexpired(f.clock.Now(), f.webhooks().endpoints()[0].CABundle), cas)
+		f.clock.Step(lifetime * 2 / 3)
 	}
 }
 
 func TestStaleReplicaCannotUndoARotation(t *testing.T) {
-	w := newWorld(t, SelfManaged).registerWebhooks()
-	replica := w.readyReplica()
-	oldBundle := w.secret().Data["ca.crt"]
-	w.setBundle(nil)
-	stale := w.webhooks()
-	w.after(lifetime*2/3, replica)
+	f := newFixture(t, SelfManaged).registerWebhooks()
+	replica := f.readyReplica()
+	oldBundle := f.secret().Data["ca.crt"]
+	f.setBundle(nil)
+	stale := f.webhooks()
+	f.after(lifetime*2/3, replica)
 
-	require.True(t, apierrors.IsConflict(stale.publish(t.Context(), w.client, oldBundle)))
+	require.True(t, apierrors.IsConflict(stale.publish(t.Context(), f.client, oldBundle)))
 	assert.Empty(t, stale.endpoints()[0].CABundle, "a write that failed is not taken for trust")
 }
 
 func TestStartRepairsTheBundle(t *testing.T) {
-	w := newWorld(t, SelfManaged).registerWebhooks()
-	replica := w.readyReplica()
+	f := newFixture(t, SelfManaged).registerWebhooks()
+	replica := f.readyReplica()
 	certificate := served(t, replica)
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() { stopped <- replica.Start(ctx) }()
 
 	for _, damage := range [][]byte{nil, []byte("not PEM")} {
-		require.Eventually(t, func() bool { return w.webhooks().publish(ctx, w.client, damage) == nil }, patience, poll)
+		require.Eventually(t, func() bool {
+			return f.webhooks().publish(ctx, f.client, damage) == nil
+		}, timeout, pollInterval)
 		require.Eventually(t, func() bool {
 			assert.NoError(t, replica.Ready(nil))
-			return w.webhooks().verify(certificate, w.clock.Now()) == nil
-		}, patience, poll)
+			return f.webhooks().verify(certificate, f.clock.Now()) == nil
+		}, timeout, pollInterval)
 	}
 	stop()
 	require.NoError(t, <-stopped)
@@ -147,34 +152,34 @@ func TestStartRepairsTheBundle(t *testing.T) {
 }
 
 func TestUnreachableAPIServerChangesNothing(t *testing.T) {
-	w := newWorld(t, SelfManaged).registerWebhooks()
-	replica := w.readyReplica()
+	f := newFixture(t, SelfManaged).registerWebhooks()
+	replica := f.readyReplica()
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	for range 2 {
-		w.clock.Step(graceTime)
-		require.Error(t, replica.pass(cancelled))
+		f.clock.Step(graceTime)
+		require.Error(t, replica.refresh(cancelled))
 	}
-	w.requireServing(replica)
+	f.requireServing(replica)
 }
 
 // Other versions of Sluice read and write the same Secret. This test spells the format out and must not change.
 func TestSecretFormat(t *testing.T) {
-	w := newWorld(t, SelfManaged).registerWebhooks()
-	ca, err := newAuthority(w.clock.Now(), lifetime)
+	f := newFixture(t, SelfManaged).registerWebhooks()
+	ca, err := newAuthority(f.clock.Now(), lifetime)
 	require.NoError(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(ca.PrivateKey)
 	require.NoError(t, err)
 	original := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Leaf.Raw})
-	require.NoError(t, w.client.Create(t.Context(), &corev1.Secret{ObjectMeta: w.meta("sluice"), Data: map[string][]byte{
+	require.NoError(t, f.client.Create(t.Context(), &corev1.Secret{ObjectMeta: f.meta("sluice"), Data: map[string][]byte{
 		"ca.crt": original,
 		"ca.key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
 	}}))
-	replica := w.readyReplica()
+	replica := f.readyReplica()
 	require.NoError(t, served(t, replica).Leaf.CheckSignatureFrom(ca.Leaf))
 
-	w.after(lifetime*2/3, replica)
-	secret := w.secret()
+	f.after(lifetime*2/3, replica)
+	secret := f.secret()
 	assert.Equal(t, corev1.SecretTypeOpaque, secret.Type)
 	assert.ElementsMatch(t, []string{"ca.crt", "ca.key", "previous.crt"}, slices.Collect(maps.Keys(secret.Data)))
 	assert.Equal(t, original, secret.Data["previous.crt"])
@@ -184,7 +189,7 @@ func TestSecretFormat(t *testing.T) {
 	block, _ := pem.Decode(secret.Data["ca.key"])
 	_, err = x509.ParsePKCS8PrivateKey(block.Bytes)
 	require.NoError(t, err)
-	for _, hook := range w.webhooks().endpoints() {
+	for _, hook := range f.webhooks().endpoints() {
 		assert.Equal(t, slices.Concat(secret.Data["ca.crt"], original), hook.CABundle)
 	}
 }
@@ -197,15 +202,15 @@ func (readOnly) Patch(context.Context, client.Object, client.Patch, ...client.Pa
 }
 
 func TestUnpublishedCAIsNeverServed(t *testing.T) {
-	w := newWorld(t, SelfManaged).registerWebhooks()
-	replica := w.readyReplica()
+	f := newFixture(t, SelfManaged).registerWebhooks()
+	replica := f.readyReplica()
 	old := served(t, replica)
-	replica.provider.(*selfManaged).client = readOnly{w.client}
+	replica.provider.(*selfManaged).client = readOnly{f.client}
 	for _, step := range []time.Duration{lifetime * 2 / 3, stagingTime, overlapTime} {
-		w.clock.Step(step)
-		require.ErrorContains(t, replica.pass(t.Context()), "write the caBundle")
+		f.clock.Step(step)
+		require.ErrorContains(t, replica.refresh(t.Context()), "write the caBundle")
 	}
 	assert.Same(t, old, served(t, replica))
-	assert.Contains(t, w.secret().Data, "previous.crt")
-	w.requireServing(replica)
+	assert.Contains(t, f.secret().Data, "previous.crt")
+	f.requireServing(replica)
 }

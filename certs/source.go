@@ -26,17 +26,17 @@ import (
 )
 
 const (
-	busyInterval  = time.Second
-	retryInterval = 3 * time.Second
-	idleInterval  = 30 * time.Second
-	passTimeout   = 10 * time.Second
+	busyInterval   = time.Second
+	retryInterval  = 3 * time.Second
+	idleInterval   = 30 * time.Second
+	refreshTimeout = 10 * time.Second
 )
 
-// A provider is what differs between the modes.
+// A provider supplies certificates in one Mode.
 type provider interface {
-	// latest returns the certificate that should be served next. It may return one together with an error, and
-	// may change the webhook configurations, in which case it leaves them as the API server has them.
-	latest(ctx context.Context, hooks *webhooks, serving offer, now time.Time) (*tls.Certificate, error)
+	// latest returns the certificate that should be served next, possibly together with an error. If it changes the
+	// webhook configurations, it leaves hooks as the API server has them.
+	latest(ctx context.Context, hooks *webhooks, serving trackedCert, now time.Time) (*tls.Certificate, error)
 }
 
 // Source keeps a serving certificate current. Every replica runs its own.
@@ -87,7 +87,7 @@ func (*Source) NeedLeaderElection() bool { return false }
 
 // GetCertificate is for tls.Config. It goes on answering after Start returns, while the server drains.
 func (s *Source) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	current := s.snapshot()
+	current := s.currentState()
 	if current.serving.certificate == nil {
 		return nil, current.unready
 	}
@@ -96,7 +96,7 @@ func (s *Source) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) 
 
 // Ready is a readiness check: it says why the API server would not accept the serving certificate.
 func (s *Source) Ready(*http.Request) error {
-	return s.snapshot().ready(s.clock.Now())
+	return s.currentState().ready(s.clock.Now())
 }
 
 // Start keeps the certificate current until the context ends.
@@ -110,7 +110,7 @@ func (s *Source) Start(ctx context.Context) error {
 	}
 	var reported string
 	for {
-		err := panics.Catch(func() error { return s.pass(ctx) })
+		err := panics.Catch(func() error { return s.refresh(ctx) })
 		switch {
 		case err == nil:
 			reported = ""
@@ -123,7 +123,7 @@ func (s *Source) Start(ctx context.Context) error {
 		interval := idle
 		if err != nil {
 			interval = retryInterval
-		} else if s.snapshot().inTransition() {
+		} else if s.currentState().inTransition() {
 			interval = busyInterval
 		}
 		select {
@@ -135,15 +135,20 @@ func (s *Source) Start(ctx context.Context) error {
 	}
 }
 
-// pass reads the webhook configurations before the provider reads its Secret, and both live. A caBundle written
-// under the configuration's resourceVersion is then never older than the one it replaces, however replicas race.
-func (s *Source) pass(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+// refresh loads the latest certificate and updates the state.
+//
+// It reads the webhook configurations before the provider reads its Secret, and neither from a cache. So however
+// replicas race, a caBundle that is written under the configuration's resourceVersion is never older than the one it
+// replaces.
+func (s *Source) refresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
-	before, now := s.snapshot(), s.clock.Now()
+	before := s.currentState()
+	now := s.clock.Now()
 	hooks, err := readWebhooks(ctx, s.client, s.options.WebhookConfiguration)
 	if err != nil {
-		// Not knowing is no reason to leave the Service: all replicas would, at once.
+		// A ready replica stays ready. Otherwise all replicas would leave the Service at once when the API server
+		// fails.
 		if before.unready != nil {
 			before.unready = err
 			s.store(before)
@@ -151,8 +156,9 @@ func (s *Source) pass(ctx context.Context) error {
 		return err
 	}
 	latest, err := s.provider.latest(ctx, hooks, before.serving, now)
-	after, distrust := before.advance(latest, hooks, now)
-	if err = errors.Join(err, distrust); err != nil && after.unready != nil {
+	after, trustErr := before.advance(latest, hooks, now)
+	err = errors.Join(err, trustErr)
+	if err != nil && after.unready != nil {
 		after.unready = err
 	}
 	s.store(after)
@@ -163,7 +169,7 @@ func (s *Source) pass(ctx context.Context) error {
 	return err
 }
 
-// watch signals a change to any object that a pass reads. Each is watched by name, which is all that RBAC allows.
+// watch signals a change to any object that refresh reads. It watches each by name, which is all that RBAC allows.
 func (s *Source) watch(ctx context.Context) <-chan struct{} {
 	changed := make(chan struct{}, 1)
 	signal := func() {
@@ -174,8 +180,9 @@ func (s *Source) watch(ctx context.Context) <-chan struct{} {
 	}
 	start := func(api rest.Interface, resource, namespace, name string, kind runtime.Object) {
 		_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-			ListerWatcher: cache.NewListWatchFromClient(api, resource, namespace, fields.OneTermEqualSelector("metadata.name", name)),
-			ObjectType:    kind,
+			ListerWatcher: cache.NewListWatchFromClient(api, resource, namespace,
+				fields.OneTermEqualSelector("metadata.name", name)),
+			ObjectType: kind,
 			Handler: cache.ResourceEventHandlerFuncs{
 				AddFunc:    func(any) { signal() },
 				UpdateFunc: func(any, any) { signal() },
@@ -184,7 +191,8 @@ func (s *Source) watch(ctx context.Context) <-chan struct{} {
 		})
 		go informer.RunWithContext(ctx)
 	}
-	admission, name := s.watches.AdmissionregistrationV1().RESTClient(), s.options.WebhookConfiguration
+	admission := s.watches.AdmissionregistrationV1().RESTClient()
+	name := s.options.WebhookConfiguration
 	start(admission, "mutatingwebhookconfigurations", "", name, &admissionv1.MutatingWebhookConfiguration{})
 	start(admission, "validatingwebhookconfigurations", "", name, &admissionv1.ValidatingWebhookConfiguration{})
 	if s.options.Mode != Files {
@@ -193,7 +201,7 @@ func (s *Source) watch(ctx context.Context) <-chan struct{} {
 	return changed
 }
 
-func (s *Source) snapshot() state {
+func (s *Source) currentState() state {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.state

@@ -7,28 +7,28 @@ import (
 	"time"
 )
 
-// An API server learns of a caBundle through its own watch, and nothing tells when it has. So trust counts only
-// once it has lasted.
+// An API server learns of a new caBundle through its own watch, and does not report when it has. So a certificate
+// counts as trusted only after its CA has been in the caBundle for a while.
 const (
-	// settleTime passes between a replica seeing itself trusted and reporting ready.
+	// settleTime is how long a replica's certificate must be trusted before the replica reports ready.
 	settleTime = 3 * time.Second
-	// stagingTime passes before a certificate that works is given up for its successor.
+	// stagingTime is how long a new certificate must be trusted before it replaces one that still works.
 	stagingTime = 10 * time.Second
-	// graceTime is how long a ready replica stays so without trust. A reset caBundle hits all replicas at once, and
-	// emptying the Service would only add the time to refill it to the outage.
+	// graceTime is how long a replica stays ready after it has lost trust. A reset caBundle affects all replicas at
+	// once, and taking them out of the Service would only prolong the outage.
 	graceTime = 30 * time.Second
 )
 
 var errSettling = errors.New("waiting for the API server to load the caBundle")
 
-// An offer is a certificate and what has been seen of it.
-type offer struct {
+// A trackedCert is a certificate, with the times since which it has been trusted and served.
+type trackedCert struct {
 	certificate  *tls.Certificate
 	trustedSince time.Time // zero while some webhook does not trust it
 	servedSince  time.Time
 }
 
-func (o *offer) observe(hooks *webhooks, now time.Time) error {
+func (o *trackedCert) observe(hooks *webhooks, now time.Time) error {
 	if o.certificate == nil {
 		return nil
 	}
@@ -41,58 +41,62 @@ func (o *offer) observe(hooks *webhooks, now time.Time) error {
 	return err
 }
 
-func (o *offer) trusted() bool { return !o.trustedSince.IsZero() }
+func (o *trackedCert) trusted() bool { return !o.trustedSince.IsZero() }
 
-func (o *offer) trustedFor(d time.Duration, now time.Time) bool {
+func (o *trackedCert) trustedFor(d time.Duration, now time.Time) bool {
 	return o.trusted() && now.Sub(o.trustedSince) >= d
 }
 
-func (o *offer) holds(certificate *tls.Certificate) bool {
+func (o *trackedCert) is(certificate *tls.Certificate) bool {
 	return o.certificate != nil && o.certificate.Leaf.Equal(certificate.Leaf)
 }
 
 // state is one replica's choice of certificate. It changes only through advance, which does no I/O.
 type state struct {
-	serving, staged offer
-	distrustedSince time.Time
+	serving, staged trackedCert
+	untrustedSince  time.Time
 	unready         error
 }
 
-// advance takes in the provider's latest certificate, or nil if it has none. The error says what is not trusted.
+// advance returns the state after the provider has supplied its latest certificate, or nil if it has none. The error
+// says what the API server does not trust.
 func (s state) advance(latest *tls.Certificate, hooks *webhooks, now time.Time) (state, error) {
 	switch {
 	case latest == nil:
-	case s.serving.holds(latest):
-		s.staged = offer{}
-	case !s.staged.holds(latest):
-		s.staged = offer{certificate: latest}
+	case s.serving.is(latest):
+		s.staged = trackedCert{}
+	case !s.staged.is(latest):
+		s.staged = trackedCert{certificate: latest}
 	}
-	distrust, stagedDistrust := s.serving.observe(hooks, now), s.staged.observe(hooks, now)
+	trustErr := s.serving.observe(hooks, now)
+	stagedTrustErr := s.staged.observe(hooks, now)
 	if s.shouldSwitch(now) {
-		s.serving, s.staged = s.staged, offer{}
+		s.serving = s.staged
+		s.staged = trackedCert{}
 		s.serving.servedSince = now
-		distrust, stagedDistrust = stagedDistrust, nil
+		trustErr = stagedTrustErr
+		stagedTrustErr = nil
 	}
 
-	if distrust == nil {
-		s.distrustedSince = time.Time{}
-	} else if s.distrustedSince.IsZero() {
-		s.distrustedSince = now
+	if trustErr == nil {
+		s.untrustedSince = time.Time{}
+	} else if s.untrustedSince.IsZero() {
+		s.untrustedSince = now
 	}
 	switch {
 	case s.serving.certificate == nil:
-	case distrust != nil:
-		if s.unready != nil || now.Sub(s.distrustedSince) >= graceTime {
-			s.unready = distrust
+	case trustErr != nil:
+		if s.unready != nil || now.Sub(s.untrustedSince) >= graceTime {
+			s.unready = trustErr
 		}
-		return s, distrust
+		return s, trustErr
 	case s.unready == nil || s.serving.trustedFor(settleTime, now):
 		s.unready = nil
 	default:
 		s.unready = errSettling
 	}
-	if stagedDistrust != nil {
-		return s, fmt.Errorf("the renewed certificate is not served yet: %w", stagedDistrust)
+	if stagedTrustErr != nil {
+		return s, fmt.Errorf("the renewed certificate is not served yet: %w", stagedTrustErr)
 	}
 	return s, nil
 }
@@ -112,7 +116,7 @@ func (s state) shouldSwitch(now time.Time) bool {
 
 func (s state) inTransition() bool { return s.unready != nil || s.staged.certificate != nil }
 
-// ready looks at the clock itself, as passes stop telling when the API server is out of reach.
+// ready checks expiry itself, because the state is not updated while the API server is unreachable.
 func (s state) ready(now time.Time) error {
 	if s.unready != nil {
 		return s.unready

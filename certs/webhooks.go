@@ -34,7 +34,8 @@ type configuration struct {
 	endpoints []endpoint
 }
 
-// readWebhooks leaves a configuration that does not exist empty: at installation it arrives after the pods.
+// readWebhooks reads both configurations. It leaves a missing one empty, because an installation creates them after the
+// pods.
 func readWebhooks(ctx context.Context, reader client.Reader, name string) (*webhooks, error) {
 	hooks := &webhooks{name: name}
 	for _, config := range hooks.configurations() {
@@ -78,7 +79,7 @@ func (e endpoint) host() string {
 
 func serviceHost(name, namespace string) string { return name + "." + namespace + ".svc" }
 
-// verify judges a certificate as the API server would, for every webhook.
+// verify checks a certificate as the API server would, for every webhook.
 func (w *webhooks) verify(certificate *tls.Certificate, now time.Time) error {
 	intermediates := x509.NewCertPool()
 	for _, der := range certificate.Certificate[1:] {
@@ -118,10 +119,12 @@ func (w *webhooks) publish(ctx context.Context, writer client.Writer, bundle []b
 		if !slices.ContainsFunc(config.endpoints, func(e endpoint) bool { return !bytes.Equal(e.CABundle, bundle) }) {
 			continue
 		}
-		patch := client.StrategicMergeFrom(config.object.DeepCopyObject().(client.Object), client.MergeFromWithOptimisticLock{})
+		patch := client.StrategicMergeFrom(config.object.DeepCopyObject().(client.Object),
+			client.MergeFromWithOptimisticLock{})
 		previous := make([][]byte, len(config.endpoints))
 		for i, hook := range config.endpoints {
-			previous[i], hook.CABundle = hook.CABundle, slices.Clone(bundle)
+			previous[i] = hook.CABundle
+			hook.CABundle = slices.Clone(bundle)
 		}
 		if err := writer.Patch(ctx, config.object, patch); err != nil {
 			for i, hook := range config.endpoints {

@@ -26,11 +26,12 @@ type FlinkPolicyList struct {
 
 // FlinkPolicySpec says what a policy selects and asks for.
 type FlinkPolicySpec struct {
-	// What a finding does. Only enforce changes what is admitted or stored; warn shows findings as warnings; audit
-	// shows them only in metrics, the API server's audit log and `sluice audit`.
+	// What happens when a rule finds something. Only enforce changes what is admitted or stored. With warn, findings
+	// are shown as warnings. With audit, they appear only in metrics, the API server's audit log and `sluice audit`.
 	// +kubebuilder:default=enforce
 	Action Action `json:"action,omitempty"`
-	// What an error that a resource already had does to a change of its spec: warn, or block. Suspending always passes.
+	// What happens when the spec of a resource is changed while it still has an error that it had before: warn, or
+	// block. Suspending a job always passes.
 	// +kubebuilder:default=warn
 	ExistingFaults ExistingFaults `json:"existingFaults,omitempty"`
 	// The namespaces that the policy covers, by their labels. By default, all.
@@ -62,7 +63,7 @@ const (
 	ActionAudit   Action = "audit"
 )
 
-// ExistingFaults is what an error that a resource already had does to a change of its spec.
+// ExistingFaults says whether an error that a resource already had blocks a change of its spec.
 // +kubebuilder:validation:Enum=warn;block
 type ExistingFaults string
 
@@ -83,11 +84,11 @@ const (
 	SeverityIgnore  Severity = "ignore"
 )
 
-// ResourceType is a sort of Flink resource.
+// ResourceType is a type of Flink resource.
 // +kubebuilder:validation:Enum=Application;SessionCluster;SessionJob;Snapshot
 type ResourceType string
 
-// The workloads. The first two are a FlinkDeployment with and without a job.
+// The resource types. The first two are a FlinkDeployment with and without a job.
 const (
 	Application    ResourceType = "Application"
 	SessionCluster ResourceType = "SessionCluster"
@@ -99,10 +100,10 @@ const (
 type Rule struct {
 	// The rule's name, a DNS label. Findings carry it as <policy>/<name>.
 	Name string `json:"name"`
-	// The sorts of resource to check. By default, all but Snapshot.
+	// The types of resource to check. By default, all but Snapshot.
 	AppliesTo []ResourceType `json:"appliesTo,omitempty"`
-	// CEL that is true of a good resource. It sees object, oldObject, config, ownConfig, flinkVersion, job, pods and
-	// cluster.
+	// A CEL expression that is true if the resource obeys the rule. It can read object, oldObject, config, ownConfig,
+	// flinkVersion, job, pods and cluster.
 	Expression string `json:"expression"`
 	// What the rule reports. By default, error.
 	Severity Severity `json:"severity,omitempty"`
@@ -110,7 +111,7 @@ type Rule struct {
 	Field string `json:"field,omitempty"`
 	// What is wrong, in one sentence.
 	Message string `json:"message"`
-	// CEL that gives a more exact message. A fault counts as already there only while its message stays the same.
+	// A CEL expression for a more exact message. An error counts as existing only while its message stays the same.
 	MessageExpression string `json:"messageExpression,omitempty"`
 	// What to do about it.
 	Fix string `json:"fix"`
@@ -118,7 +119,7 @@ type Rule struct {
 
 // Default is configuration for new resources.
 type Default struct {
-	// The sorts of resource to add it to. By default, all but Snapshot.
+	// The types of resource to add it to. By default, all but Snapshot.
 	AppliesTo []ResourceType `json:"appliesTo,omitempty"`
 	// Values by dotted key. In a value, $(namespace) and $(name) stand for those of the resource.
 	FlinkConfiguration map[string]string `json:"flinkConfiguration"`
@@ -132,7 +133,7 @@ type Exception struct {
 	Namespace string `json:"namespace"`
 	// The names of the resources. By default, all in the namespace.
 	Names []string `json:"names,omitempty"`
-	// The sorts of resource. By default, all.
+	// The types of resource. By default, all.
 	AppliesTo []ResourceType `json:"appliesTo,omitempty"`
 	// Why the exception was granted.
 	Reason string `json:"reason"`

@@ -76,7 +76,9 @@ func TestEachCRDFitsAClientSideApply(t *testing.T) {
 	for name, definition := range ourCRDs(t) {
 		applied, err := json.Marshal(definition)
 		require.NoError(t, err)
-		assert.NoError(t, validation.ValidateAnnotationsSize(map[string]string{"kubectl.kubernetes.io/last-applied-configuration": string(applied)}), name)
+		assert.NoError(t, validation.ValidateAnnotationsSize(map[string]string{
+			"kubectl.kubernetes.io/last-applied-configuration": string(applied),
+		}), name)
 	}
 }
 
@@ -88,7 +90,8 @@ func assertAccepts(t *testing.T, path string, ours, theirs schema) {
 	}
 	switch {
 	case ours.XIntOrString:
-		assert.True(t, theirs.XIntOrString || theirs.Type == "string" || theirs.Type == "integer", "%s: their type is %q", path, theirs.Type)
+		assert.True(t, theirs.XIntOrString || theirs.Type == "string" || theirs.Type == "integer",
+			"%s: their type is %q", path, theirs.Type)
 	case ours.Type != "number" || theirs.Type != "integer":
 		assert.Equal(t, theirs.Type, ours.Type, path)
 	}

@@ -18,7 +18,7 @@ type Object interface {
 	metav1.Object
 	runtime.Object
 	json.Unmarshaler
-	// Undecodable says why the spec or status is incomplete, or is nil.
+	// Undecodable returns the value that kept the spec or status from being decoded completely, or nil.
 	Undecodable() *DecodeFault
 }
 
@@ -36,7 +36,7 @@ func New(kind string) Object {
 	}
 }
 
-// DecodeFault is a value that does not fit its field. The kinds keep it in place of failing to decode, because
+// DecodeFault describes a value that does not fit its field. An object records it instead of failing to decode, because
 // one such object would otherwise fail the whole list that fills a cache.
 type DecodeFault struct {
 	Field string
@@ -46,7 +46,7 @@ type DecodeFault struct {
 	Got string
 }
 
-// Cause says what is wrong. It is also true of an entry of a list or a mapping, whose path ends at that field.
+// Cause says what is wrong. For an entry of a list or a mapping, Field is the path of the list or mapping.
 func (f *DecodeFault) Cause() string {
 	if f.Field == "" {
 		return "it needs " + f.Want
@@ -54,9 +54,10 @@ func (f *DecodeFault) Cause() string {
 	return f.Field + " has " + f.Got + " where " + f.Want + " belongs"
 }
 
-// Fix says how to mend it.
+// Fix says how to correct the value.
 func (f *DecodeFault) Fix() string {
-	switch scalar := func(kind string) bool { return kind != aList && kind != aMapping }; {
+	scalar := func(kind string) bool { return kind != aList && kind != aMapping }
+	switch {
 	case f.Field == "spec.flinkVersion":
 		return "Write it in the form v1_20."
 	case f.Want == aString && scalar(f.Got):
@@ -68,9 +69,15 @@ func (f *DecodeFault) Fix() string {
 	}
 }
 
-const aString, aList, aMapping = "a string", "a list", "a mapping"
+const (
+	aString  = "a string"
+	aList    = "a list"
+	aMapping = "a mapping"
+)
 
-var jsonKinds = map[string]string{"string": aString, "array": aList, "object": aMapping, "bool": "a boolean", "value": "another kind of value"}
+var jsonKinds = map[string]string{
+	"string": aString, "array": aList, "object": aMapping, "bool": "a boolean", "value": "another kind of value",
+}
 
 // embeddedName matches the names of embedded structs, which the decoder puts into its paths.
 var embeddedName = regexp.MustCompile(`\.[A-Z]\w*`)
@@ -81,7 +88,9 @@ func NewDecodeFault(err error) *DecodeFault {
 	if !errors.As(err, &mismatch) {
 		return &DecodeFault{Want: "well-formed quantities and timestamps"}
 	}
-	fault := &DecodeFault{Field: embeddedName.ReplaceAllString(mismatch.Field, ""), Got: cmp.Or(jsonKinds[mismatch.Value], "a number")}
+	fault := &DecodeFault{
+		Field: embeddedName.ReplaceAllString(mismatch.Field, ""), Got: cmp.Or(jsonKinds[mismatch.Value], "a number"),
+	}
 	switch mismatch.Type.Kind() {
 	case reflect.String:
 		fault.Want = aString
@@ -101,7 +110,10 @@ func NewDecodeFault(err error) *DecodeFault {
 	return fault
 }
 
-func decodeLeniently[T any](data []byte, whole *T, types *metav1.TypeMeta, meta *metav1.ObjectMeta) (*DecodeFault, error) {
+// decodeLeniently decodes an object. If only its metadata decodes, it returns a fault instead of an error.
+func decodeLeniently[T any](
+	data []byte, whole *T, types *metav1.TypeMeta, meta *metav1.ObjectMeta,
+) (*DecodeFault, error) {
 	err := kjson.UnmarshalCaseSensitivePreserveInts(data, whole)
 	if err == nil {
 		return nil, nil
@@ -110,7 +122,8 @@ func decodeLeniently[T any](data []byte, whole *T, types *metav1.TypeMeta, meta 
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(data, &head); err != nil {
 		return nil, err
 	}
-	*types, *meta = head.TypeMeta, head.ObjectMeta
+	*types = head.TypeMeta
+	*meta = head.ObjectMeta
 	return NewDecodeFault(err), nil
 }
 
@@ -135,11 +148,11 @@ func (s *FlinkStateSnapshot) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
-// Undecodable says why the spec or status is incomplete, or is nil.
+// Undecodable returns the value that kept the spec or status from being decoded completely, or nil.
 func (d *FlinkDeployment) Undecodable() *DecodeFault { return d.fault }
 
-// Undecodable says why the spec or status is incomplete, or is nil.
+// Undecodable returns the value that kept the spec or status from being decoded completely, or nil.
 func (j *FlinkSessionJob) Undecodable() *DecodeFault { return j.fault }
 
-// Undecodable says why the spec or status is incomplete, or is nil.
+// Undecodable returns the value that kept the spec or status from being decoded completely, or nil.
 func (s *FlinkStateSnapshot) Undecodable() *DecodeFault { return s.fault }

@@ -14,7 +14,9 @@ import (
 )
 
 func TestQuantitiesRoundTripAsWritten(t *testing.T) {
-	for _, written := range []string{`"2048m"`, `"2Gi"`, `"2 gb"`, `"0.50"`, `"1"`, `1`, `0.50`, `1e3`, `12345678901234567890`, `"lots"`, `""`} {
+	for _, written := range []string{
+		`"2048m"`, `"2Gi"`, `"2 gb"`, `"0.50"`, `"1"`, `1`, `0.50`, `1e3`, `12345678901234567890`, `"lots"`, `""`,
+	} {
 		text := `{"requests":{"memory":` + written + `}}`
 		var requirements v1beta1.ResourceRequirements
 		require.NoError(t, json.Unmarshal([]byte(text), &requirements))
@@ -33,10 +35,26 @@ func TestAnUndecodableObjectDoesNotFailAList(t *testing.T) {
 		kind, body string
 		want       v1beta1.DecodeFault
 	}{
-		{v1beta1.KindDeployment, `"spec": {"job": {"parallelism": 4294967296}}`, v1beta1.DecodeFault{Field: "spec.job.parallelism", Want: "a 32-bit integer", Got: "a number"}},
-		{v1beta1.KindDeployment, `"spec": {"jobManager": {"resources": {"limits": {"cpu": true}}}}`, v1beta1.DecodeFault{Field: "spec.jobManager.resources.limits", Want: "a string", Got: "another kind of value"}},
-		{v1beta1.KindSessionJob, `"spec": {"job": {"args": "a"}}`, v1beta1.DecodeFault{Field: "spec.job.args", Want: "a list", Got: "a string"}},
-		{v1beta1.KindSnapshot, `"status": {"observedGeneration": "a"}`, v1beta1.DecodeFault{Field: "status.observedGeneration", Want: "an integer", Got: "a string"}},
+		{
+			v1beta1.KindDeployment,
+			`"spec": {"job": {"parallelism": 4294967296}}`,
+			v1beta1.DecodeFault{Field: "spec.job.parallelism", Want: "a 32-bit integer", Got: "a number"},
+		},
+		{
+			v1beta1.KindDeployment,
+			`"spec": {"jobManager": {"resources": {"limits": {"cpu": true}}}}`,
+			v1beta1.DecodeFault{Field: "spec.jobManager.resources.limits", Want: "a string", Got: "another kind of value"},
+		},
+		{
+			v1beta1.KindSessionJob,
+			`"spec": {"job": {"args": "a"}}`,
+			v1beta1.DecodeFault{Field: "spec.job.args", Want: "a list", Got: "a string"},
+		},
+		{
+			v1beta1.KindSnapshot,
+			`"status": {"observedGeneration": "a"}`,
+			v1beta1.DecodeFault{Field: "status.observedGeneration", Want: "an integer", Got: "a string"},
+		},
 	} {
 		list, _, err := decoder.Decode([]byte(`{"apiVersion": "flink.apache.org/v1beta1", "kind": "`+c.kind+`List",
 			"items": [{`+c.body+`, "metadata": {"name": "bad"}}, {"metadata": {"name": "good"}}]}`), nil, nil)
@@ -44,7 +62,8 @@ func TestAnUndecodableObjectDoesNotFailAList(t *testing.T) {
 		items, err := meta.ExtractList(list.DeepCopyObject())
 		require.NoError(t, err)
 		require.Len(t, items, 2)
-		bad, good := items[0].(v1beta1.Object), items[1].(v1beta1.Object)
+		bad := items[0].(v1beta1.Object)
+		good := items[1].(v1beta1.Object)
 		assert.Equal(t, "bad", bad.GetName())
 		assert.Equal(t, &c.want, bad.Undecodable())
 		assert.Equal(t, "good", good.GetName())

@@ -38,6 +38,7 @@ func (q *Quantity) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &number) != nil {
 		return &json.UnmarshalTypeError{Value: "value", Type: reflect.TypeFor[string]()}
 	}
-	q.text, q.number = number.String(), true
+	q.text = number.String()
+	q.number = true
 	return nil
 }

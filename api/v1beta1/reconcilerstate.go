@@ -2,42 +2,43 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ReconcilerState is all that Sluice must remember of a resource. A step that cannot be undone is written here before it
-// is taken, so that a controller that is killed at any point can carry on.
+// ReconcilerState is all that Sluice must remember about a resource. Sluice records a step that cannot be undone here
+// before it takes the step, so it can continue after being killed at any point.
 type ReconcilerState struct {
-	// Digest of lastReconciledSpec and the job ID as Sluice wrote them. Another means that another operator has run the resource since.
+	// Checksum of lastReconciledSpec and the job ID as Sluice wrote them. If it does not match, another operator has
+	// managed the resource since.
 	StatusChecksum string `json:"seal,omitempty"`
-	// The upgradeMode that the recorded spec had.
+	// The upgradeMode of the recorded spec.
 	UpgradeMode UpgradeMode `json:"upgradeMode,omitempty"`
-	// The last generation whose upgradeMode kept state. Absent once giving that up is confirmed.
+	// The last generation whose upgradeMode kept state. Absent once the user has confirmed that the state may be lost.
 	StatefulGeneration int64 `json:"statefulGeneration,omitempty"`
 	// The job was last seen to use the changelog state backend.
 	Changelog bool `json:"changelog,omitempty"`
 	// Number of runs so far.
 	Runs int32 `json:"runs,omitempty"`
-	// The present attempt to run the job or cluster. Absent while nothing runs.
+	// The current attempt to run the job or cluster. Absent while nothing runs.
 	Run *Run `json:"run,omitempty"`
-	// The stop of that run that is under way.
+	// The stop of that run, while one is in progress.
 	Stop *Stop `json:"stop,omitempty"`
 	// Where the next run takes its state from.
 	Restore Restore `json:"restore,omitzero"`
-	// The recorded spec did not become ready, and the stable one runs in its place.
+	// The recorded spec did not become ready, so the last stable spec runs instead.
 	Rollback bool `json:"rollback,omitempty"`
 	// The last step that failed, and will be tried again.
 	LastFailure *LastFailure `json:"setback,omitempty"`
-	// Since when the resource has not been as its spec asks.
+	// When the resource began to differ from what its spec asks for.
 	WaitingSince *metav1.Time `json:"waitingSince,omitempty"`
 	// The snapshots that were created for the job.
 	Snapshots CreatedSnapshots `json:"snapshots,omitzero"`
 }
 
-// CreatedSnapshots keeps a snapshot from being created twice.
+// CreatedSnapshots records which snapshots Sluice has created for a job, so that it creates none twice.
 type CreatedSnapshots struct {
-	// Number of values of savepointTriggerNonce that were served.
+	// How many values of savepointTriggerNonce have got a savepoint.
 	Savepoints int32 `json:"savepoints,omitempty"`
-	// Number of values of checkpointTriggerNonce that were served.
+	// How many values of checkpointTriggerNonce have got a checkpoint.
 	Checkpoints int32 `json:"checkpoints,omitempty"`
-	// The last savepoint of a stop that a snapshot was created for.
+	// The last savepoint that was taken to stop the job and has a FlinkStateSnapshot.
 	LastStopSavepoint string `json:"registered,omitempty"`
 }
 
@@ -46,9 +47,9 @@ type RunStep string
 
 // The values of RunStep.
 const (
-	// RunPreparing: the cluster's objects are being created, or the jar uploaded.
+	// RunPreparing means that the cluster's objects are being created, or the jar is being uploaded.
 	RunPreparing RunStep = "Preparing"
-	// RunSubmitting: a run request may have been sent.
+	// RunSubmitting means that a run request may have been sent.
 	RunSubmitting RunStep = "Submitting"
 	RunStarted    RunStep = "Started"
 	RunEnded      RunStep = "Ended"
@@ -56,41 +57,42 @@ const (
 
 // Run is one attempt to run a job or a cluster.
 type Run struct {
-	// Marks the Deployments and pods of this run. Empty if another operator started it.
+	// The ID in an annotation on the Deployments and pods of this run. Empty if another operator started the run.
 	ID string `json:"id,omitempty"`
 	// Flink's ID of the job.
 	JobID string `json:"jobId,omitempty"`
-	// The generation that it was started for.
+	// The generation of the resource that the run was started for.
 	Generation int64 `json:"generation,omitempty"`
-	// When it was decided on.
+	// When Sluice decided to start the run.
 	Time metav1.Time `json:"time,omitzero"`
 	// Preparing, Submitting, Started or Ended.
 	Step RunStep `json:"step,omitempty"`
-	// The state that it starts from.
+	// The state that the run starts from.
 	From Restore `json:"from,omitzero"`
-	// The JobManager processes that the job was given to.
+	// Identifies the JobManager processes to which the job was submitted. It changes when they restart.
 	JobManagerInstanceID string `json:"jobManager,omitempty"`
 	// The one run request that may be in flight.
 	Request *RunRequest `json:"request,omitempty"`
-	// All its tasks were seen to run, or a session cluster to answer.
+	// Sluice has seen all the job's tasks run, or the session cluster answer.
 	WasRunning bool `json:"worked,omitempty"`
-	// It has not yet run long enough for its spec to become the stable one.
+	// The run has not yet lasted long enough for its spec to become the stable one.
 	NotYetStable bool `json:"unproven,omitempty"`
 	// The job runs in batch mode.
 	Batch bool `json:"batch,omitempty"`
 	// The job is restored in the way that the changelog state backend needs.
 	Changelog bool `json:"changelog,omitempty"`
-	// When the job's tasks had last changed as its failures were last read, in the JobManager's epoch milliseconds.
+	// When the job's tasks had last changed at the time that Sluice read its failures, in epoch milliseconds on the
+	// JobManager's clock.
 	TasksChanged int64 `json:"tasksChanged,omitempty"`
-	// The job's recent restarts. Absent once it has worked for long enough after them.
+	// The job's recent restarts. Absent once it has run long enough without another.
 	Restarts *Restarts `json:"restarts,omitempty"`
-	// Off, Awaited or Completed. Absent until the job has been asked.
+	// Whether the job completes checkpoints: Off, Awaited or Completed. Absent until Sluice has asked Flink.
 	Checkpoints CheckpointProgress `json:"checkpoints,omitempty"`
 	// Why the job's checkpoints keep failing.
 	CheckpointFailure string `json:"checkpointFailure,omitempty"`
-	// It runs the stable spec, not the recorded one.
+	// The run uses the last stable spec instead of the recorded one.
 	Rollback bool `json:"rollback,omitempty"`
-	// It has to be replaced, although the recorded spec has not changed.
+	// The run has to be replaced, although the recorded spec has not changed.
 	Outdated bool `json:"outdated,omitempty"`
 	// The recorded parallelism has yet to reach the running job.
 	RescalePending bool `json:"rescale,omitempty"`
@@ -115,22 +117,22 @@ type CheckpointProgress string
 
 // The values of CheckpointProgress.
 const (
-	// CheckpointsOff: the job takes none by itself.
+	// CheckpointsOff means that the job takes no checkpoints by itself.
 	CheckpointsOff CheckpointProgress = "Off"
-	// CheckpointsAwaited: it takes them, and has not been seen to complete one.
+	// CheckpointsAwaited means that the job takes checkpoints, but Sluice has not seen one complete.
 	CheckpointsAwaited   CheckpointProgress = "Awaited"
 	CheckpointsCompleted CheckpointProgress = "Completed"
 )
 
-// RunRequest is a request to run an uploaded jar. An upload serves one request only.
+// RunRequest is a request to run an uploaded jar. Sluice uploads the jar again for each request.
 type RunRequest struct {
 	// Flink's ID of the upload.
 	JarID string `json:"jarId,omitempty"`
-	// When the request was decided on.
+	// When Sluice decided to send the request.
 	Time metav1.Time `json:"time,omitzero"`
 	// Flink answered that it started no job.
 	Rejected bool `json:"rejected,omitempty"`
-	// When the upload was seen to be gone, after which the request cannot start a job for much longer.
+	// When Sluice saw that the uploaded jar was deleted. Shortly after that, the request can no longer start a job.
 	JarDeletedAt *metav1.Time `json:"revoked,omitempty"`
 }
 
@@ -138,11 +140,11 @@ type RunRequest struct {
 type RunEnd struct {
 	// FINISHED, FAILED or CANCELED.
 	State FlinkJobState `json:"state,omitempty"`
-	// When that was seen.
+	// When Sluice saw that the job had ended.
 	Time metav1.Time `json:"time,omitzero"`
 	// The root cause of a failure.
 	Failure string `json:"failure,omitempty"`
-	// The job's last restore point has been looked for.
+	// Sluice has looked for the job's last savepoint or checkpoint, and recorded the result.
 	RestorePointResolved bool `json:"collected,omitempty"`
 }
 
@@ -153,7 +155,7 @@ type StopMethod string
 const (
 	StopSavepoint StopMethod = "Savepoint"
 	StopCancel    StopMethod = "Cancel"
-	// StopRemove removes the cluster under the job, and leaves its high-availability data.
+	// StopRemove deletes the job's cluster, and keeps its high-availability data.
 	StopRemove StopMethod = "Remove"
 )
 
@@ -161,13 +163,13 @@ const (
 type Stop struct {
 	// Savepoint, Cancel or Remove.
 	Method StopMethod `json:"method,omitempty"`
-	// When it was decided on.
+	// When Sluice decided to stop the run.
 	Time metav1.Time `json:"time,omitzero"`
 	// Flink's ID of the savepoint.
 	TriggerID string `json:"triggerId,omitempty"`
 	// The spec asked for the job's state to be dropped.
 	DiscardState bool `json:"discard,omitempty"`
-	// The session cluster's stateful jobs must stop first, since they would not come back by themselves.
+	// The session cluster's stateful jobs must stop first, because Flink would not recover them.
 	StopJobsFirst bool `json:"drain,omitempty"`
 }
 
@@ -176,13 +178,13 @@ type RestoreSource string
 
 // The values of RestoreSource.
 const (
-	// RestoreInitial: no job has run, so the spec's initialSavepointPath counts, or else empty state.
+	// RestoreInitial means that no job has run yet, so it starts from initialSavepointPath or from empty state.
 	RestoreInitial    RestoreSource = "Initial"
 	RestoreEmpty      RestoreSource = "Empty"
 	RestoreSavepoint  RestoreSource = "Savepoint"
 	RestoreCheckpoint RestoreSource = "Checkpoint"
 	RestoreHA         RestoreSource = "HighAvailability"
-	// RestoreUnknown: the job may have checkpointed past every point that is known.
+	// RestoreUnknown means that the job may have completed a checkpoint after the last one that Sluice knows.
 	RestoreUnknown RestoreSource = "Unknown"
 )
 
@@ -198,9 +200,9 @@ type Restore struct {
 	FlinkVersion FlinkVersion `json:"flinkVersion,omitempty"`
 }
 
-// LastFailure is a step that failed.
+// LastFailure describes a step that failed.
 type LastFailure struct {
-	// The step that waits for its next try.
+	// The step that will be tried again.
 	Step string `json:"step,omitempty"`
 	// The reason that the conditions give.
 	Reason string `json:"reason,omitempty"`

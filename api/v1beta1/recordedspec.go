@@ -12,7 +12,7 @@ type RecordedSpec[Spec FlinkDeploymentSpec | FlinkSessionJobSpec] struct {
 	Metadata RecordMetadata `json:"resource_metadata"`
 }
 
-// RecordMetadata says under what a spec was recorded.
+// RecordMetadata is what the Apache operator stores beside a recorded spec.
 // +kubebuilder:object:generate=false
 type RecordMetadata struct {
 	APIVersion string `json:"apiVersion"`

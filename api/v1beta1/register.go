@@ -1,4 +1,6 @@
-// Package v1beta1 holds the Flink resources, field for field as the Apache Flink Kubernetes Operator serves them.
+// Package v1beta1 holds the Flink resources: FlinkDeployment, FlinkSessionJob and FlinkStateSnapshot. They have every
+// field that the Apache Flink Kubernetes Operator serves. Sluice adds conditions, and a ReconcilerState under
+// status.sluice. The comments on fields become the descriptions in the CRDs.
 //
 // +kubebuilder:object:generate=true
 // +kubebuilder:validation:Optional

@@ -41,7 +41,8 @@ type FlinkSessionJobSpec struct {
 	DeploymentName string `json:"deploymentName,omitempty"`
 }
 
-// IsDeletedWith reports whether deleting the cluster deletes the job: the cluster owns it, or it carries the mark.
+// IsDeletedWith reports whether deleting the cluster deletes the job. It does if the cluster owns the job, or if the
+// job's AnnotationCascadeFrom names the cluster.
 func (j *FlinkSessionJob) IsDeletedWith(cluster metav1.Object) bool {
 	for _, owner := range j.OwnerReferences {
 		if owner.UID == cluster.GetUID() {

@@ -118,8 +118,8 @@ type FlinkStateSnapshotStatus struct {
 	Failures int32 `json:"failures,omitempty"`
 }
 
-// RestoredPath returns where a snapshot lies that has come back without its status, or "". The annotation counts
-// only until an attempt begins, so it never stands in for what Flink reports.
+// RestoredPath returns the path of a snapshot that was restored from a backup without its status, or "". It reads
+// AnnotationPath only until an attempt begins, so the annotation never replaces what Flink reports.
 func (s *FlinkStateSnapshot) RestoredPath() string {
 	unfinished := s.Status.State == "" || s.Status.State == SnapshotTriggerPending || s.Status.State == SnapshotInProgress
 	if !unfinished || s.Status.TriggerID != "" {

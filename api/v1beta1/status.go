@@ -16,7 +16,7 @@ const (
 
 // ConditionedStatus is the part of status that every kind has.
 type ConditionedStatus struct {
-	// The generation that this status describes, or -1 before the first look.
+	// The generation that this status describes, or -1 until a controller has seen the resource.
 	// +kubebuilder:default=-1
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Ready, Reconciling and Stalled, each with the cause in its reason and message.
@@ -27,7 +27,7 @@ type ConditionedStatus struct {
 	Error string `json:"error,omitempty"`
 }
 
-// LifecycleState sums up where a resource is in its life.
+// LifecycleState summarizes the state of a resource in one word.
 // +kubebuilder:validation:Enum=CREATED;DELETED;DELETING;DEPLOYED;FAILED;ROLLED_BACK;ROLLING_BACK;STABLE;SUSPENDED;UPGRADING
 type LifecycleState string
 

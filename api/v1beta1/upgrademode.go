@@ -7,11 +7,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// apacheFieldManager is the Apache operator's. Some of its releases store their own defaults when they add a finalizer.
+// apacheFieldManager is the Apache operator's field manager. Some of its releases write their own defaults into the
+// spec when they add a finalizer.
 const apacheFieldManager = "fabric8-kubernetes-client"
 
-// StatelessByDefault reports whether a job is stateless although its author never said so: upgradeMode is absent,
-// or admission filled it in. It is false where the metadata cannot tell, as in a file.
+// StatelessByDefault reports whether a job is stateless although its author never said so, because upgradeMode is
+// absent or admission filled it in. It returns false if the metadata does not tell, as for a file.
 func StatelessByDefault(object metav1.Object, job *JobSpec) bool {
 	if job == nil || object.GetAnnotations()[AnnotationStateless] == "true" {
 		return false

@@ -61,29 +61,31 @@ func resultOf(err error) Result {
 	case errors.As(err, &known):
 		return known.Result
 	case errors.Is(err, panics.ErrRecovered):
-		return Result{Outcome: Inconclusive, Cause: "gave an answer that Sluice could not process"}
+		return inconclusive("gave an answer that Sluice could not process")
 	case errors.Is(err, context.DeadlineExceeded), os.IsTimeout(err):
-		return Result{Outcome: Inconclusive, Cause: "did not answer in time"}
+		return inconclusive("did not answer in time")
 	case errors.Is(err, context.Canceled):
-		return Result{Outcome: Inconclusive, Cause: "had not answered when the request was cancelled"}
+		return inconclusive("had not answered when the request was cancelled")
 	case errors.As(err, &op) && op.Op == "proxyconnect":
-		return Result{Outcome: Inconclusive, Cause: "could not be tried, as Sluice's proxy does not answer"}
+		return inconclusive("could not be tried, as Sluice's proxy does not answer")
 	case errors.As(err, &dns) && dns.IsNotFound:
-		return Result{Outcome: Unreachable, Cause: "has a host name that does not resolve"}
+		return unreachable("has a host name that does not resolve")
 	case dns != nil:
-		return Result{Outcome: Inconclusive, Cause: "could not be looked up, as DNS failed"}
+		return inconclusive("could not be looked up, as DNS failed")
 	case errors.As(err, &certificate):
-		return Result{
-			Outcome: Unreachable, Cause: "has a certificate that Sluice does not trust (" + certificate.Err.Error() + ")",
-		}
+		return unreachable("has a certificate that Sluice does not trust (" + certificate.Err.Error() + ")")
 	case errors.As(err, &record), op != nil && op.Op == "remote error":
-		return Result{Outcome: Unreachable, Cause: "failed the TLS handshake"}
+		return unreachable("failed the TLS handshake")
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return Result{Outcome: Unreachable, Cause: "refused the connection"}
+		return unreachable("refused the connection")
 	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
-		return Result{Outcome: Unreachable, Cause: "is on a host to which there is no route"}
+		return unreachable("is on a host to which there is no route")
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
-		return Result{Outcome: Inconclusive, Cause: "closed the connection before its answer was complete"}
+		return inconclusive("closed the connection before its answer was complete")
 	}
-	return Result{Outcome: Inconclusive, Cause: "gave no usable answer"}
+	return inconclusive("gave no usable answer")
 }
+
+func inconclusive(cause string) Result { return Result{Outcome: Inconclusive, Cause: cause} }
+
+func unreachable(cause string) Result { return Result{Outcome: Unreachable, Cause: cause} }

@@ -4,7 +4,8 @@ package flink
 const (
 	// NoClaim makes the job's first checkpoint a full one, which the changelog state backend cannot take.
 	NoClaim = "NO_CLAIM"
-	// LegacyClaim does not. The job's checkpoints may then go on using files of the point that it started from.
+	// LegacyClaim needs no full checkpoint. The job's checkpoints may then keep using files of the savepoint or
+	// checkpoint that it started from.
 	LegacyClaim = "LEGACY"
 )
 

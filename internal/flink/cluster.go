@@ -8,21 +8,21 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
-// Cluster is the effective view of a FlinkDeployment. Building one never fails: what cannot be read is kept for
-// the rules to report.
+// Cluster is the effective view of a FlinkDeployment. Building one never fails: the view records what could not be
+// read, and admission reports it.
 type Cluster struct {
 	Name, Namespace string
 	Spec            *v1beta1.FlinkDeploymentSpec
-	// Version is spec.flinkVersion, else the one that a stock image's tag names.
+	// Version is spec.flinkVersion, or else the version in the tag of a stock image.
 	Version Version
 	Mode    v1beta1.Mode
 	// Own is the resource's flinkConfiguration by itself.
 	Own Layer
-	// Config is the defaults, then Own, then the fields of the spec that stand for keys.
+	// Config is the defaults, overridden by Own, overridden by the fields of the spec that stand for keys.
 	Config Config
 	// Operator holds the operator settings in Config.
 	Operator *OperatorSettings
-	// LogConfig holds the log files of the resource, else those of the administrator, by name.
+	// LogConfig holds the resource's log configuration files by name, or else the administrator's.
 	LogConfig               map[string]string
 	JobManager, TaskManager Role
 	// Job is nil for a session cluster.
@@ -45,14 +45,17 @@ func NewCluster(namespace, name string, spec *v1beta1.FlinkDeploymentSpec, defau
 		c.LogConfig = defaults.logConfig
 	}
 	c.resolve(defaults)
-	if stock, _ := ParseStockImage(c.JobManager.Image); spec.FlinkVersion == "" && stock.Version.Known() {
-		c.Version = stock.Version
-		c.resolve(defaults) // Some defaults depend on the version.
+	if spec.FlinkVersion == "" {
+		if stock, _ := ParseStockImage(c.JobManager.Image); stock.Version.Known() {
+			c.Version = stock.Version
+			c.resolve(defaults) // Some defaults depend on the version.
+		}
 	}
 	if spec.Job != nil {
 		c.Job = newJob(name, *spec.Job, c.Own, c.Config, c.Operator)
 		if replicas := c.TaskManager.Spec.Replicas; replicas != nil {
-			c.Job.Parallelism, c.Job.ParallelismDefaulted = int(*replicas)*c.Config.Slots(), false
+			c.Job.Parallelism = int(*replicas) * c.Config.Slots()
+			c.Job.ParallelismDefaulted = false
 		}
 	}
 	return c
@@ -70,7 +73,8 @@ func (c *Cluster) resolve(defaults Defaults) {
 		config.setField(KeyServiceAccount, "spec.serviceAccount", cmp.Or(*account, "default"))
 	}
 
-	base, byName := decodeTemplate("spec.podTemplate", c.Spec.PodTemplate), c.Operator.MergeListsByName
+	base := decodeTemplate("spec.podTemplate", c.Spec.PodTemplate)
+	byName := c.Operator.MergeListsByName
 	c.JobManager = newRole(JobManager, c.Spec.JobManager, base, byName)
 	c.TaskManager = newRole(TaskManager, c.Spec.TaskManager, base, byName)
 	if replicas := c.JobManager.Spec.Replicas; replicas != nil {
@@ -105,7 +109,8 @@ func (c *Cluster) EntryPath() string {
 	return cmp.Or(c.Config.Text(KeyEntryPath), "/docker-entrypoint.sh")
 }
 
-// NamesServiceAccount reports whether something names an account that spec.serviceAccount would override.
+// NamesServiceAccount reports whether the configuration or a pod template names a service account, which
+// spec.serviceAccount would override.
 func (c *Cluster) NamesServiceAccount() bool {
 	return c.Config.Has(KeyServiceAccount) || c.JobManager.templateAccount() != "" || c.TaskManager.templateAccount() != ""
 }
@@ -120,9 +125,9 @@ func (c *Cluster) TaskManagers() int {
 	case c.Job == nil:
 		return 1
 	}
-	widest := c.Job.Parallelism
+	maxParallelism := c.Job.Parallelism
 	for _, override := range c.Config.Map(KeyVertexParallelism) {
-		widest = max(widest, valueOr(ParseInt, override, 0))
+		maxParallelism = max(maxParallelism, valueOr(ParseInt, override, 0))
 	}
-	return (widest + c.Config.Slots() - 1) / c.Config.Slots()
+	return (maxParallelism + c.Config.Slots() - 1) / c.Config.Slots()
 }

@@ -32,7 +32,9 @@ func TestImageAndAccountComeFromFieldThenKeyThenTemplate(t *testing.T) {
 		"flinkConfiguration: {kubernetes.container.image: key, kubernetes.service-account: key}",
 		"image: field\nserviceAccount: field",
 	}
-	for i, want := range [][2]string{{"flink:1.20", "flink"}, {"template", "template"}, {"key", "key"}, {"field", "field"}} {
+	for i, want := range [][2]string{
+		{"flink:1.20", "flink"}, {"template", "template"}, {"key", "key"}, {"field", "field"},
+	} {
 		role := view(t, layers[:i+1]...).TaskManager
 		assert.Equal(t, want, [2]string{role.Image, role.ServiceAccount})
 	}
@@ -43,7 +45,8 @@ func TestImageAndAccountComeFromFieldThenKeyThenTemplate(t *testing.T) {
 
 func TestResourcesBecomeKeys(t *testing.T) {
 	cluster := view(t,
-		"jobManager: {resource: {cpu: 9, memory: 9g}, resources: {requests: {cpu: 500m, memory: 1Gi}, limits: {cpu: 2, memory: 1536m}}}",
+		"jobManager: {resource: {cpu: 9, memory: 9g}, resources: {requests: {cpu: 500m, memory: 1Gi}, limits: {cpu: 2, "+
+			"memory: 1536m}}}",
 		"taskManager: {resources: {limits: {cpu: 3}}}")
 	assert.Subset(t, valuesOf(cluster.Config), map[string]string{
 		"jobmanager.memory.process.size": memory.Size(1 << 30).String(), "kubernetes.jobmanager.memory.limit-factor": "1.5",
@@ -74,11 +77,19 @@ func TestParallelismAndTaskManagers(t *testing.T) {
 func TestSessionJobCannotChangeItsCluster(t *testing.T) {
 	cluster := view(t, "flinkConfiguration: {a: cluster, b: cluster, taskmanager.numberOfTaskSlots: 2}")
 	spec := specOf(t, "job: {upgradeMode: last-state}", `flinkConfiguration:
-  {b: job, taskmanager.numberOfTaskSlots: 9, high-availability: kubernetes, kubernetes.operator.job.restart.failed: true}`)
-	job := flink.NewSessionJob("etl", "count", &v1beta1.FlinkSessionJobSpec{CommonSpec: spec.CommonSpec}, cluster, flink.Defaults{})
+  {b: job, taskmanager.numberOfTaskSlots: 9, high-availability: kubernetes,
+   kubernetes.operator.job.restart.failed: true}`)
+	job := flink.NewSessionJob("etl", "count", &v1beta1.FlinkSessionJobSpec{
+		CommonSpec: spec.CommonSpec,
+	}, cluster, flink.Defaults{})
 	assert.Subset(t, valuesOf(job.Config), map[string]string{
-		"a": "cluster", "b": "job", flink.KeySlots: "2", flink.KeyRestartFailed: "true",
-		flink.KeyJobName: "count", flink.KeyCheckpointInterval: "5 min", flink.KeyCheckpointRetention: "RETAIN_ON_CANCELLATION",
+		"a":                          "cluster",
+		"b":                          "job",
+		flink.KeySlots:               "2",
+		flink.KeyRestartFailed:       "true",
+		flink.KeyJobName:             "count",
+		flink.KeyCheckpointInterval:  "5 min",
+		flink.KeyCheckpointRetention: "RETAIN_ON_CANCELLATION",
 	})
 	assert.False(t, job.Config.HighAvailability())
 	assert.Equal(t, v1beta1.JobRunning, job.Spec.State)
@@ -87,7 +98,8 @@ func TestSessionJobCannotChangeItsCluster(t *testing.T) {
 
 func TestPodTemplatesMerge(t *testing.T) {
 	templates := []string{
-		"podTemplate: {spec: {nodeSelector: {a: base, b: base}, containers: [{name: one, image: base, args: [a]}, {name: two}]}}",
+		"podTemplate: {spec: {nodeSelector: {a: base, b: base}, " +
+			"containers: [{name: one, image: base, args: [a]}, {name: two}]}}",
 		"taskManager: {podTemplate: {spec: {nodeSelector: {b: role}, containers: [{name: two, args: [x, z]}]}}}",
 	}
 	for byName, containers := range map[string]string{
@@ -137,13 +149,16 @@ func TestIngressAddress(t *testing.T) {
 	}
 }
 
-func TestRights(t *testing.T) {
+func TestRequiredPermissions(t *testing.T) {
 	assert.Equal(t, map[string][]flink.Permission{"flink": nil}, view(t, "mode: standalone").RequiredPermissions())
-	rights := view(t, `flinkConfiguration:
-  {high-availability: kubernetes, kubernetes.taskmanager.service-account: worker, kubernetes.hostnetwork.enabled: true}`).RequiredPermissions()
-	assert.Subset(t, rights["flink"], []flink.Permission{
+	permissions := view(t, `flinkConfiguration:
+  {high-availability: kubernetes, kubernetes.taskmanager.service-account: worker,
+   kubernetes.hostnetwork.enabled: true}`).RequiredPermissions()
+	assert.Subset(t, permissions["flink"], []flink.Permission{
 		{Verb: "create", Resource: "pods"}, {Verb: "update", Resource: "configmaps"}, {Verb: "update", Resource: "services"},
 		{Verb: "update", Group: "apps", Resource: "deployments", Subresource: "finalizers"},
 	})
-	assert.Equal(t, []flink.Permission{{Verb: "list", Resource: "configmaps"}, {Verb: "watch", Resource: "configmaps"}}, rights["worker"])
+	assert.Equal(t, []flink.Permission{
+		{Verb: "list", Resource: "configmaps"}, {Verb: "watch", Resource: "configmaps"},
+	}, permissions["worker"])
 }

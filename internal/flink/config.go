@@ -24,13 +24,13 @@ const (
 
 // Setting is one value of the configuration.
 type Setting struct {
-	// Written is the key as the user spelt it, or with FromField the path of the field.
+	// Written is the key as the user spelt it. With FromField, it is the path of the field.
 	Written string
 	Value   string
 	Origin  Origin
 }
 
-// Field is the path at which a manifest holds the setting, or would override it.
+// Field returns the path at which a manifest holds the setting, or would override it.
 func (s Setting) Field() string {
 	if s.Origin == FromField {
 		return s.Written
@@ -53,10 +53,10 @@ func (c Config) Get(key string) (string, bool) {
 // Text returns the value of a key without the blanks around it, or "".
 func (c Config) Text(key string) string { return strings.TrimSpace(c[key].Value) }
 
-// Has reports whether the key is set to something.
+// Has reports whether the key has a value that is not blank.
 func (c Config) Has(key string) bool { return c.Text(key) != "" }
 
-// IsExplicit reports whether someone has set the key, if only to nothing.
+// IsExplicit reports whether a user or the administrator has set the key, even to an empty value.
 func (c Config) IsExplicit(key string) bool { return c[key].Origin != FromFallback }
 
 // Keys returns the keys in order.
@@ -94,7 +94,8 @@ func (c Config) Map(key string) map[string]string {
 	return pairs
 }
 
-// Pairs reads a map as Flink does: from the key itself, else from the keys below it, such as labels.team.
+// Pairs reads a map as Flink does: from the key's own value if it has one, and otherwise from the keys below it, such
+// as labels.team.
 func (c Config) Pairs(key string) (map[string]string, error) {
 	if c.Has(key) {
 		return ParseMap(c.Text(key))

@@ -24,8 +24,11 @@ func valuesOf(config flink.Config) map[string]string {
 }
 
 func TestFlatten(t *testing.T) {
-	layer := flatten(`{"a": {"b.c": 1.10, "d": [1, "x"]}, "big": 12345678901234567890, "on": true, "nil": null, "none": [], "void": {}}`)
-	assert.Equal(t, map[string]string{"a.b.c": "1.10", "a.d": "1;x", "big": "12345678901234567890", "on": "true", "nil": "null"},
+	layer := flatten(
+		`{"a": {"b.c": 1.10, "d": [1, "x"]}, "big": 12345678901234567890, "on": true, "nil": null, "none": [], "void": {}}`)
+	assert.Equal(t, map[string]string{
+		"a.b.c": "1.10", "a.d": "1;x", "big": "12345678901234567890", "on": "true", "nil": "null",
+	},
 		valuesOf(layer.Config))
 
 	nested := func(levels int) string { return strings.Repeat(`{"a":`, levels) + "1" + strings.Repeat("}", levels) }
@@ -35,9 +38,12 @@ func TestFlatten(t *testing.T) {
 }
 
 func TestTheNewestSpellingWins(t *testing.T) {
-	layer := flatten(`{"state.checkpoints.dir": "old", "execution.checkpointing.dir": "new", "state.backend.fs.checkpointdir": "new",
+	layer := flatten(`{"state.checkpoints.dir": "old", "execution.checkpointing.dir": "new",
+		"state.backend.fs.checkpointdir": "new",
 		"high-availability": "kubernetes", "kubernetes.operator.job.autoscaler.enabled": true}`)
-	assert.Equal(t, map[string]string{flink.KeyCheckpointDir: "new", flink.KeyHAType: "kubernetes", flink.KeyAutoscaler: "true"},
+	assert.Equal(t, map[string]string{
+		flink.KeyCheckpointDir: "new", flink.KeyHAType: "kubernetes", flink.KeyAutoscaler: "true",
+	},
 		valuesOf(layer.Config))
 	require.Len(t, layer.Shadowed, 1, "one with the same value loses nothing")
 	assert.Equal(t, "state.checkpoints.dir", layer.Shadowed[0].Written)
@@ -45,7 +51,7 @@ func TestTheNewestSpellingWins(t *testing.T) {
 	assert.Equal(t, "spec.flinkConfiguration[high-availability]", layer.Config.Field(flink.KeyHAType))
 }
 
-func TestKeyIn(t *testing.T) {
+func TestKeyForVersion(t *testing.T) {
 	assert.Equal(t, "state.checkpoints.dir", flink.KeyForVersion(flink.V1_19, flink.KeyCheckpointDir))
 	assert.Equal(t, flink.KeyCheckpointDir, flink.KeyForVersion(flink.V1_20, flink.KeyCheckpointDir))
 	assert.Equal(t, "high-availability", flink.KeyForVersion(flink.V1_15, flink.KeyHAType))
@@ -87,7 +93,9 @@ func TestDefaultsAreLayered(t *testing.T) {
 	require.NoError(t, err)
 	// The version comes from the image, and still picks its defaults.
 	cluster := flink.NewCluster("etl", "orders", specOf(t, "image: flink:1.20", "flinkConfiguration: {f: own}"), defaults)
-	assert.Subset(t, valuesOf(cluster.Config), map[string]string{"a": "common", "b": "namespace", "c": "17+", "d": "19+", "e": "20", "f": "own"})
+	assert.Subset(t, valuesOf(cluster.Config), map[string]string{
+		"a": "common", "b": "namespace", "c": "17+", "d": "19+", "e": "20", "f": "own",
+	})
 	assert.NotContains(t, cluster.Config, "hidden")
 	assert.Equal(t, "administrator's", cluster.LogConfig[flink.Log4jFile])
 }
@@ -106,7 +114,10 @@ func TestDefaultsThatCannotBeRead(t *testing.T) {
 }
 
 func TestDefaultsKeepTheirSpelling(t *testing.T) {
-	config, err := defaultsOf(flink.ConfigFile, "a: &a {on: off, 1: 1.10}\nb: {<<: *a, c: 010}\nd: 1\nd: [2, no]\ne: 2026-01-01")
+	config, err := defaultsOf(flink.ConfigFile,
+		"a: &a {on: off, 1: 1.10}\nb: {<<: *a, c: 010}\nd: 1\nd: [2, no]\ne: 2026-01-01")
 	require.NoError(t, err)
-	assert.Subset(t, valuesOf(config), map[string]string{"a.on": "off", "b.1": "1.10", "b.c": "010", "d": "2;no", "e": "2026-01-01"})
+	assert.Subset(t, valuesOf(config), map[string]string{
+		"a.on": "off", "b.1": "1.10", "b.c": "010", "d": "2;no", "e": "2026-01-01",
+	})
 }

@@ -12,57 +12,59 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/mask"
 )
 
-// The functions here name the places of a manifest that hold a credential in clear. No name holds a value, or a
-// position that an unrelated edit would change.
+// The functions in this file name the places in a manifest that hold a credential in clear text. A name never contains
+// the value, nor a list index, which an unrelated edit could change.
 
 // KeysWithCredentials returns, in order, the keys whose values are or hold credentials.
 func (c Config) KeysWithCredentials() []string {
-	return slices.DeleteFunc(c.Keys(), func(key string) bool { return len(credentialsIn(key, c[key].Value)) == 0 })
+	return slices.DeleteFunc(c.Keys(), func(key string) bool { return !settingHoldsCredentials(key, c[key].Value) })
 }
 
-func credentialsIn(key, value string) []string {
+func settingHoldsCredentials(key, value string) bool {
 	switch {
-	case key == KeySecrets, key == KeySecretEnv, strings.HasPrefix(key, KeySecrets+"."):
-		return nil // They name Secrets.
+	case key == KeySecretEnv, isKeyOrBelow(key, KeySecrets):
+		return false // These keys name Secrets.
 	case strings.HasPrefix(key, "kubernetes.") && strings.Contains(key, ".annotations."):
-		return mask.Credentials("", value)
+		return mask.HasCredentials("", value)
 	default:
-		return mask.Credentials(key, value)
+		return mask.HasCredentials(key, value)
 	}
 }
 
 // FilesWithCredentials returns, in order, the log configuration files of the resource that hold credentials.
 func (c *Cluster) FilesWithCredentials() []string {
 	files := c.Spec.LogConfiguration
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return len(mask.Credentials("", files[name])) == 0 })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool {
+		return !mask.HasCredentials("", files[name])
+	})
 }
 
-// PlacesWithCredentials returns the jar's address, the savepoint's and the arguments, if they hold credentials.
+// PlacesWithCredentials returns the fields of the job that hold credentials.
 func (j *Job) PlacesWithCredentials() (places []string) {
-	if len(mask.Credentials("", j.Spec.JarURI)) > 0 {
+	if mask.HasCredentials("", j.Spec.JarURI) {
 		places = append(places, "jarURI")
 	}
-	if len(mask.Credentials("", j.Spec.InitialSavepointPath)) > 0 {
+	if mask.HasCredentials("", j.Spec.InitialSavepointPath) {
 		places = append(places, "initialSavepointPath")
 	}
-	if len(credentialsInArguments(j.Spec.Args)) > 0 {
+	if argumentsHoldCredentials(j.Spec.Args) {
 		places = append(places, "args")
 	}
 	return places
 }
 
-func credentialsInArguments(args []string) (found []string) {
+func argumentsHoldCredentials(args []string) bool {
 	for i, arg := range args {
 		name := ""
 		if i > 0 && isOption(args[i-1]) && !isOption(arg) {
 			name = args[i-1]
 		}
-		found = append(found, mask.Credentials(name, arg)...)
+		if mask.HasCredentials(name, arg) {
+			return true
+		}
 	}
-	if len(args) > 0 && path.Base(args[0]) == "curl" {
-		found = append(found, mask.Credentials("", strings.Join(args, " "))...) // Its -u takes a password.
-	}
-	return found
+	// The option -u of curl takes a password, which only the whole command line reveals.
+	return len(args) > 0 && path.Base(args[0]) == "curl" && mask.HasCredentials("", strings.Join(args, " "))
 }
 
 func isOption(arg string) bool {
@@ -73,8 +75,8 @@ func isOption(arg string) bool {
 func (c *Cluster) PodPlacesWithCredentials() (places []string) {
 	for _, role := range c.Roles() {
 		for name, value := range role.Pod.Annotations {
-			// The name of an annotation says nothing: one that ends in "secret" usually names a Secret.
-			if len(mask.Credentials("", value)) > 0 {
+			// Ignore the annotation's name, because one that ends in "secret" usually names a Secret.
+			if mask.HasCredentials("", value) {
 				places = append(places, "annotation "+name)
 			}
 		}
@@ -95,7 +97,7 @@ func (c *Cluster) PodPlacesWithCredentials() (places []string) {
 
 func attributesHoldCredentials(attributes map[string]string) bool {
 	for name, value := range attributes {
-		if len(mask.Credentials(name, value)) > 0 {
+		if mask.HasCredentials(name, value) {
 			return true
 		}
 	}
@@ -104,11 +106,11 @@ func attributesHoldCredentials(attributes map[string]string) bool {
 
 func containerPlacesWithCredentials(container *corev1.Container) (places []string) {
 	for _, variable := range container.Env {
-		if len(mask.Credentials(variable.Name, variable.Value)) > 0 {
+		if mask.HasCredentials(variable.Name, variable.Value) {
 			places = append(places, "variable "+variable.Name)
 		}
 	}
-	if len(credentialsInArguments(slices.Concat(container.Command, container.Args))) > 0 {
+	if argumentsHoldCredentials(slices.Concat(container.Command, container.Args)) {
 		places = append(places, "command")
 	}
 	for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe, container.LivenessProbe} {
@@ -127,13 +129,13 @@ func containerPlacesWithCredentials(container *corev1.Container) (places []strin
 }
 
 func handlerHoldsCredentials(exec *corev1.ExecAction, get *corev1.HTTPGetAction) bool {
-	if exec != nil && len(credentialsInArguments(exec.Command)) > 0 {
+	if exec != nil && argumentsHoldCredentials(exec.Command) {
 		return true
 	}
 	if get == nil {
 		return false
 	}
-	return len(mask.Credentials("", get.Path)) > 0 || slices.ContainsFunc(get.HTTPHeaders, func(header corev1.HTTPHeader) bool {
-		return len(mask.Credentials(header.Name, header.Value)) > 0
+	return mask.HasCredentials("", get.Path) || slices.ContainsFunc(get.HTTPHeaders, func(header corev1.HTTPHeader) bool {
+		return mask.HasCredentials(header.Name, header.Value)
 	})
 }

@@ -32,8 +32,8 @@ type Defaults struct {
 	logConfig map[string]string
 }
 
-// ParseDefaults reads the files of a configuration directory, by name. As in Flink, flink-conf.yaml wins over
-// config.yaml, and its lines are not YAML.
+// ParseDefaults reads the files of a configuration directory, given by name. As in Flink, flink-conf.yaml wins over
+// config.yaml, and is read line by line, not as YAML.
 func ParseDefaults(files map[string]string) (Defaults, error) {
 	layer, err := readConfigFile(files)
 	if err != nil {
@@ -70,22 +70,28 @@ func readConfigFile(files map[string]string) (Layer, error) {
 	layer := Layer{Config: Config{}}
 	for i, line := range strings.Split(files[LegacyConfigFile], "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		key, value, found := strings.Cut(line, ": ")
 		if !found {
-			return Layer{}, fmt.Errorf("%s line %d: expected \"key: value\"; nested keys belong in %s", LegacyConfigFile, i+1, ConfigFile)
+			return Layer{}, fmt.Errorf("%s line %d: expected \"key: value\"; nested keys belong in %s",
+				LegacyConfigFile, i+1, ConfigFile)
 		}
 		layer.add(Setting{Written: strings.TrimSpace(key), Value: strings.TrimSpace(value), Origin: FromDefaults})
 	}
 	return layer, nil
 }
 
-// configFor layers the common keys, the namespace's, those for this release or newer, and those for this release.
+// configFor returns the defaults for one cluster. From weakest to strongest, they are the common keys, those for the
+// namespace, those for version ranges such as "v1_19+", and those for exactly this version.
 func (d Defaults) configFor(namespace string, version Version) Config {
 	config := Config{}
 	maps.Copy(config, d.common)
+	if len(d.scoped) == 0 {
+		return config
+	}
 	prefixes := []string{namespacePrefix + namespace + "."}
 	for _, since := range d.openRanges(version) {
 		prefixes = append(prefixes, versionPrefix+string(since.Name())+"+.")
@@ -93,7 +99,8 @@ func (d Defaults) configFor(namespace string, version Version) Config {
 	for _, prefix := range append(prefixes, versionPrefix+string(version.Name())+".") {
 		layer := Layer{Config: Config{}}
 		for key, setting := range d.scoped {
-			if setting.Written = strings.TrimPrefix(key, prefix); setting.Written != key {
+			if name, found := strings.CutPrefix(key, prefix); found {
+				setting.Written = name
 				layer.add(setting)
 			}
 		}
@@ -107,10 +114,11 @@ func (d Defaults) openRanges(version Version) []Version {
 	var starts []Version
 	for key := range d.scoped {
 		name, _, open := strings.Cut(strings.TrimPrefix(key, versionPrefix), "+.")
-		if since := ParseVersion(v1beta1.FlinkVersion(name)); open && since.Known() && version.Known() && !version.Before(since) {
+		since := ParseVersion(v1beta1.FlinkVersion(name))
+		if open && since.Known() && since.Compare(version) <= 0 {
 			starts = append(starts, since)
 		}
 	}
-	slices.SortFunc(starts, func(a, b Version) int { return (a.Major-b.Major)*100 + a.Minor - b.Minor })
+	slices.SortFunc(starts, Version.Compare)
 	return slices.Compact(starts)
 }

@@ -34,12 +34,12 @@ var (
 // Layer is one flinkConfiguration by itself.
 type Layer struct {
 	Config Config
-	// Shadowed are the settings that lost to another spelling of the same key, with another value.
+	// Shadowed are the settings that are overridden by the same key under another name, with another value.
 	Shadowed []Setting
-	// Nulls are the settings that lack a value, or an element of one. Config has the text "null" in its place, as
-	// with the Apache operator. Job IDs hold a digest of Config, so that must stay.
+	// Nulls are the settings whose value, or an element of it, is null. Config has the text "null" there, as under the
+	// Apache operator. That must not change, because job IDs contain a digest of Config.
 	Nulls []Setting
-	// Booleans are the settings whose value is a boolean, and not the text of one.
+	// Booleans are the settings whose value is a JSON boolean and not a string.
 	Booleans []Setting
 	// Err says why the layer is empty.
 	Err error
@@ -63,7 +63,7 @@ func Flatten(raw *runtime.RawExtension, origin Origin) Layer {
 	if err := layer.addTree("", tree, origin, 1); err != nil {
 		return Layer{Config: Config{}, Err: err}
 	}
-	// A third spelling may have won with the value that lost to the second.
+	// With three names for one key, the final winner may have the value of a setting that was shadowed earlier.
 	layer.Shadowed = slices.DeleteFunc(layer.Shadowed, func(s Setting) bool { return s.Value == layer.Winner(s).Value })
 	return layer
 }
@@ -122,18 +122,18 @@ func scalarText(value any) string {
 
 func (l *Layer) add(setting Setting) {
 	spelling := spellingOf(setting.Written)
-	if rival, found := l.Config[spelling.current]; found {
-		if spellingOf(rival.Written).age < spelling.age {
-			setting, rival = rival, setting
+	if other, found := l.Config[spelling.current]; found {
+		if spellingOf(other.Written).age < spelling.age {
+			setting, other = other, setting
 		}
-		if rival.Value != setting.Value {
-			l.Shadowed = append(l.Shadowed, rival)
+		if other.Value != setting.Value {
+			l.Shadowed = append(l.Shadowed, other)
 		}
 	}
 	l.Config[spelling.current] = setting
 }
 
-// Winner returns the setting that counts for the key that a shadowed setting names.
+// Winner returns the setting that overrides a shadowed one.
 func (l Layer) Winner(shadowed Setting) Setting {
 	return l.Config[spellingOf(shadowed.Written).current]
 }

@@ -70,7 +70,8 @@ func FuzzParseDuration(f *testing.F) {
 func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func FuzzListsAndMaps(f *testing.F) {
-	seed(f, `'a;b' ; "c""d";''`, "[a, 'b;c', 1]", "a:1, b:'http://b'", "a: b\nc: d", "[{a: &x 1}, {c: *x}]", "a:1,b:2;c:3", "\n")
+	seed(f, `'a;b' ; "c""d";''`, "[a, 'b;c', 1]", "a:1, b:'http://b'", "a: b\nc: d", "[{a: &x 1}, {c: *x}]",
+		"a:1,b:2;c:3", "\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		if list, err := flink.ParseList(text); err == nil {
 			require.LessOrEqual(t, len(list), len(text))
@@ -82,7 +83,7 @@ func FuzzListsAndMaps(f *testing.F) {
 			require.LessOrEqual(t, len(maps), len(text))
 		}
 
-		// In quotes, any text stands for itself.
+		// Inside quotes, no character has a special meaning.
 		list, err := flink.ParseList(quoted(text) + ";" + quoted(text))
 		require.NoError(t, err)
 		require.Equal(t, []string{text, text}, list)
@@ -95,7 +96,8 @@ func FuzzListsAndMaps(f *testing.F) {
 
 func FuzzFlatten(f *testing.F) {
 	seed(f, `{"a": {"b.c": 1.10, "d": [1, "x", {"e": null}]}, "a.d": true}`, `["a"]`,
-		`{"state.checkpoints.dir": "old", "execution": {"checkpointing.dir": "new"}, "kubernetes.operator.job.autoscaler.enabled": 1}`)
+		`{"state.checkpoints.dir": "old", "execution": {"checkpointing.dir": "new"}, `+
+			`"kubernetes.operator.job.autoscaler.enabled": 1}`)
 	seed(f, `{"execution.checkpointing.dir": "a", "state.backend.fs.checkpointdir": "b", "state.checkpoints.dir": "a"}`,
 		`{"a": {"b": {"c": 1}, "b.c": 2}, "a.b.c": 1}`)
 	f.Fuzz(func(t *testing.T, text string) {
@@ -145,14 +147,15 @@ func FuzzParseLocation(f *testing.F) {
 		location := flink.ParseLocation(address)
 		require.True(t, strings.HasSuffix(strings.TrimSpace(address), location.Authority+location.Path))
 		require.NotContains(t, location.Scheme+location.Authority, "/")
-		if u, err := url.Parse(address); err == nil && u.Host != "" && u.User == nil && !strings.ContainsAny(address, "?#%") &&
+		if u, err := url.Parse(address); err == nil && u.Host != "" && u.User == nil &&
+			!strings.ContainsAny(address, "?#%") &&
 			address == strings.TrimSpace(address) {
 			require.Equal(t, flink.Location{Scheme: u.Scheme, Authority: u.Host, Path: u.Path}, location)
 		}
 	})
 }
 
-func FuzzStock(f *testing.F) {
+func FuzzParseStockImage(f *testing.F) {
 	seed(f, "flink", "docker.io/library/flink:2.0.1-java17", "apache/flink:1.19@sha256:abc", "flink:5000/job:1.20")
 	f.Fuzz(func(t *testing.T, image string) {
 		stock, isStock := flink.ParseStockImage(image)
@@ -171,7 +174,7 @@ func FuzzStock(f *testing.F) {
 	})
 }
 
-func FuzzScrubAddress(f *testing.F) {
+func FuzzRedactAddress(f *testing.F) {
 	f.Add("cannot read ", "me", "p@ss", "host/a.jar", "sig=", "unrelated")
 	f.Add("'", "", ":", "host:8443", "a=b&c=", "")
 	f.Add("", "", "0", "host", "@", "")
@@ -182,20 +185,22 @@ func FuzzScrubAddress(f *testing.F) {
 		address := "https://" + user + ":" + password + secret + "@" + place + "?" + query + secret
 		// Blanks and quotes end an address that stands in a text.
 		u, err := url.Parse(address)
-		if err != nil || u.User == nil || !strings.Contains(u.User.String(), secret) || !strings.HasSuffix(u.RawQuery, secret) ||
-			strings.ContainsAny(place+query, ` "'`) || strings.Contains(before+user+place, secret) || strings.Contains(before, "://") {
+		if err != nil || u.User == nil || !strings.Contains(u.User.String(), secret) ||
+			!strings.HasSuffix(u.RawQuery, secret) ||
+			strings.ContainsAny(place+query, ` "'`) || strings.Contains(before+user+place, secret) ||
+			strings.Contains(before, "://") {
 			return
 		}
 		require.NotContains(t, flink.Redact(before+address, flink.Config{"password": {Value: other}}, nil), secret)
 	})
 }
 
-func FuzzScrubValues(f *testing.F) {
+func FuzzRedactValues(f *testing.F) {
 	f.Add("abcdefgh", "123456", uint8(0))
 	f.Add("abcdefgh", "0", uint8(3))
 	f.Add("", "", uint8(7))
 	f.Fuzz(func(t *testing.T, first, second string, overlap uint8) {
-		// A value takes the mark with it, unless another is cut out of it first.
+		// A masked value includes the marker, unless another secret is cut out of it first.
 		value := first + secret
 		shared := value[len(value)-min(int(overlap), len(value)):]
 		other := shared + second + secret

@@ -14,7 +14,7 @@ const keyArtifactList = "user.artifacts.artifact-list"
 
 var errHosts = errors.New("hosts such as jars.example.com;http://nexus.tools.svc:8081, with no path and no wildcard")
 
-// Host is a web server in one spelling: scheme://name:port.
+// Host identifies a web server in the normalized form scheme://name:port.
 type Host string
 
 // ParseHosts reads a list of hosts. One without a scheme stands for https.
@@ -51,7 +51,7 @@ func hostOf(address string) Host {
 	return Host(u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), defaultPort)))
 }
 
-// String is the host as an entry of the list.
+// String returns the host as a user would write it in the list.
 func (h Host) String() string {
 	if name, secure := strings.CutPrefix(string(h), "https://"); secure {
 		return strings.TrimSuffix(name, ":443")
@@ -59,24 +59,24 @@ func (h Host) String() string {
 	return strings.TrimSuffix(string(h), ":80")
 }
 
-// JarHeaders are the HTTP headers for fetching a jar. A resource's own go to the jar that it names. Those that it
-// inherits are someone else's credentials, and go only to the hosts that are listed beside them in KeyHeaderHosts.
+// JarHeaders are the HTTP headers for fetching a jar. A resource's own headers go to any jar that it names. Inherited
+// headers hold someone else's credentials, so they go only to the hosts that their owner lists in KeyHeaderHosts.
 type JarHeaders struct {
 	Send map[string]string
-	// Withheld is nil unless inherited headers are kept from the host of the jar.
+	// Withheld is set if inherited headers may not go to the jar's host.
 	Withheld *WithheldHeaders
 }
 
-// WithheldHeaders says whose headers are not sent, and where to.
+// WithheldHeaders says whose headers are not sent, and to which host.
 type WithheldHeaders struct {
 	// Origin is FromDefaults or FromCluster.
 	Origin Origin
 	Host   Host
-	// ListsHosts reports that their owner has listed other hosts.
+	// ListsHosts reports that the headers' owner has listed hosts, but not this one.
 	ListsHosts bool
 }
 
-// Owner names the place that sets the headers, and should list the host.
+// Owner names the place that sets the headers, which is also where the host has to be listed.
 func (w WithheldHeaders) Owner() string {
 	if w.Origin == FromCluster {
 		return "the session cluster's flinkConfiguration"
@@ -92,7 +92,8 @@ func (w WithheldHeaders) Advice() string {
 
 // SessionJarHeaders returns the headers for a session job's jar. The cluster is nil if it is not known.
 func SessionJarHeaders(job *Job, cluster *Cluster) JarHeaders {
-	config, hosts := job.Config, map[Origin]string{}
+	config := job.Config
+	hosts := map[Origin]string{}
 	if cluster != nil {
 		config = maps.Clone(cluster.Config)
 		maps.Copy(config, job.Own.Config)
@@ -119,7 +120,7 @@ func (c *Cluster) JarHeaders() JarHeaders {
 	return headersFor(c.Config, KeyArtifactHeaders, map[Origin]string{FromDefaults: c.defaultHeaderHosts}, addresses)
 }
 
-// WithholdsHeader reports whether the key holds default headers that the cluster's Flink is not to be given.
+// WithholdsHeader reports whether the key holds default headers that must not reach this cluster's Flink.
 func (c *Cluster) WithholdsHeader(key string) bool {
 	if !isKeyOrBelow(key, KeyArtifactHeaders) || c.Config[key].Origin != FromDefaults {
 		return false
@@ -128,18 +129,13 @@ func (c *Cluster) WithholdsHeader(key string) bool {
 	return headers.Withheld != nil || headers.Send == nil
 }
 
-// IsHeadersKey reports whether the key holds headers for fetching jars.
-func IsHeadersKey(key string) bool {
-	return isKeyOrBelow(key, KeyDownloadHeaders) || isKeyOrBelow(key, KeyArtifactHeaders)
-}
-
 func isKeyOrBelow(key, parent string) bool {
 	rest, found := strings.CutPrefix(key, parent)
 	return found && (rest == "" || rest[0] == '.')
 }
 
-// headersFor judges each setting by itself, since the keys below the map's key can come from different layers.
-// hosts holds the list of each origin that is inherited.
+// headersFor checks each setting separately, because the keys below the map's key can have different origins. The map
+// hosts holds the list of allowed hosts for each origin that the resource inherits from.
 func headersFor(config Config, key string, hosts map[Origin]string, addresses []string) (headers JarHeaders) {
 	addresses = slices.DeleteFunc(addresses, func(address string) bool { return !ParseLocation(address).OverHTTP() })
 	if len(addresses) == 0 {
@@ -152,12 +148,17 @@ func headersFor(config Config, key string, hosts map[Origin]string, addresses []
 		}
 		list, inherited := hosts[setting.Origin]
 		listed, _ := ParseHosts(list) // A malformed list names no host.
-		unlisted := slices.IndexFunc(addresses, func(address string) bool { return !slices.Contains(listed, hostOf(address)) })
+		unlisted := slices.IndexFunc(addresses, func(address string) bool {
+			return !slices.Contains(listed, hostOf(address))
+		})
+		own := !inherited && setting.Origin != FromDefaults
 		switch {
-		case unlisted < 0, !inherited && setting.Origin != FromDefaults:
+		case own || unlisted < 0:
 			allowed[name] = setting
 		case headers.Withheld == nil || headers.Withheld.Origin < setting.Origin:
-			headers.Withheld = &WithheldHeaders{Origin: setting.Origin, Host: hostOf(addresses[unlisted]), ListsHosts: list != ""}
+			headers.Withheld = &WithheldHeaders{
+				Origin: setting.Origin, Host: hostOf(addresses[unlisted]), ListsHosts: list != "",
+			}
 		}
 	}
 	headers.Send = allowed.Map(key)

@@ -15,9 +15,13 @@ import (
 type keyValues = map[string]string
 
 func (k headerLayers) cluster(t *testing.T, job *v1beta1.JobSpec) (*flink.Cluster, flink.Defaults) {
-	defaults, err := flink.ParseDefaults(keyValues{flink.ConfigFile: string(specWith(t, k.ofDefaults, nil).FlinkConfiguration.Raw)})
+	defaults, err := flink.ParseDefaults(keyValues{
+		flink.ConfigFile: string(specWith(t, k.ofDefaults, nil).FlinkConfiguration.Raw),
+	})
 	require.NoError(t, err)
-	return flink.NewCluster("etl", "shared", &v1beta1.FlinkDeploymentSpec{CommonSpec: specWith(t, k.ofCluster, job)}, defaults), defaults
+	return flink.NewCluster("etl", "shared", &v1beta1.FlinkDeploymentSpec{
+		CommonSpec: specWith(t, k.ofCluster, job),
+	}, defaults), defaults
 }
 
 func specWith(t *testing.T, config keyValues, job *v1beta1.JobSpec) v1beta1.CommonSpec {
@@ -29,29 +33,50 @@ func specWith(t *testing.T, config keyValues, job *v1beta1.JobSpec) v1beta1.Comm
 type headerLayers struct{ ofDefaults, ofCluster, ofJob keyValues }
 
 func TestInheritedHeadersGoOnlyToTheirOwnersHosts(t *testing.T) {
-	const header, hosts, jar = flink.KeyDownloadHeaders, flink.KeyHeaderHosts, "https://jars.example.com/a.jar"
+	const (
+		header = flink.KeyDownloadHeaders
+		hosts  = flink.KeyHeaderHosts
+		jar    = "https://jars.example.com/a.jar"
+	)
 	listing := func(list string) keyValues { return keyValues{header: "A:secret", hosts: list} }
-	sent, named := keyValues{"A": "secret"}, keyValues{hosts: "jars.example.com"}
+	sent := keyValues{"A": "secret"}
+	named := keyValues{hosts: "jars.example.com"}
 	for name, c := range map[string]struct {
 		headerLayers
 		jar  string
 		want keyValues
 	}{
-		"the job's own":                  {headerLayers{ofJob: listing("")}, jar, sent},
-		"the cluster's, with no list":    {headerLayers{ofCluster: listing("")}, jar, nil},
-		"the cluster's, listed":          {headerLayers{ofCluster: listing("a.example;JARS.example.com:443")}, jar, sent},
-		"listed by the job":              {headerLayers{ofCluster: listing(""), ofJob: named}, jar, nil},
-		"listed by the administrator":    {headerLayers{ofDefaults: named, ofCluster: keyValues{header: "A:secret"}}, jar, nil},
-		"a default, listed":              {headerLayers{ofDefaults: listing("jars.example.com"), ofCluster: keyValues{hosts: "b"}}, jar, sent},
+		"the job's own":               {headerLayers{ofJob: listing("")}, jar, sent},
+		"the cluster's, with no list": {headerLayers{ofCluster: listing("")}, jar, nil},
+		"the cluster's, listed":       {headerLayers{ofCluster: listing("a.example;JARS.example.com:443")}, jar, sent},
+		"listed by the job":           {headerLayers{ofCluster: listing(""), ofJob: named}, jar, nil},
+		"listed by the administrator": {
+			headerLayers{ofDefaults: named, ofCluster: keyValues{header: "A:secret"}}, jar, nil,
+		},
+		"a default, listed": {
+			headerLayers{ofDefaults: listing("jars.example.com"), ofCluster: keyValues{hosts: "b"}}, jar, sent,
+		},
 		"a default, listed by a cluster": {headerLayers{ofDefaults: listing("a.example"), ofCluster: named}, jar, nil},
-		"plain http":                     {headerLayers{ofCluster: listing("jars.example.com")}, "http://jars.example.com/a.jar", nil},
-		"plain http, listed":             {headerLayers{ofCluster: listing("http://jars:8081/")}, "http://jars:8081/a.jar", sent},
-		"another port":                   {headerLayers{ofCluster: listing("jars.example.com")}, "https://jars.example.com:8443/a.jar", nil},
-		"a longer name":                  {headerLayers{ofCluster: listing("jars.example.com")}, "https://jars.example.com.b.example/a.jar", nil},
-		"the name as a user":             {headerLayers{ofCluster: listing("jars.example.com")}, "https://jars.example.com@b.example/a.jar", nil},
-		"a malformed list":               {headerLayers{ofCluster: listing("jars.example.com/team")}, jar, nil},
+		"plain http": {
+			headerLayers{ofCluster: listing("jars.example.com")}, "http://jars.example.com/a.jar", nil,
+		},
+		"plain http, listed": {
+			headerLayers{ofCluster: listing("http://jars:8081/")}, "http://jars:8081/a.jar", sent,
+		},
+		"another port": {
+			headerLayers{ofCluster: listing("jars.example.com")}, "https://jars.example.com:8443/a.jar", nil,
+		},
+		"a longer name": {
+			headerLayers{ofCluster: listing("jars.example.com")}, "https://jars.example.com.b.example/a.jar", nil,
+		},
+		"the name as a user": {
+			headerLayers{ofCluster: listing("jars.example.com")}, "https://jars.example.com@b.example/a.jar", nil,
+		},
+		"a malformed list": {headerLayers{ofCluster: listing("jars.example.com/team")}, jar, nil},
 		"one key a header": {
-			headerLayers{keyValues{header + ".A": "secret"}, keyValues{header + ".B": "secret"}, keyValues{header + ".C": "own"}},
+			headerLayers{
+				keyValues{header + ".A": "secret"}, keyValues{header + ".B": "secret"}, keyValues{header + ".C": "own"},
+			},
 			jar, keyValues{"C": "own"},
 		},
 	} {
@@ -77,7 +102,9 @@ func TestAnApplicationGetsDefaultHeadersOnlyForListedHosts(t *testing.T) {
 	assert.False(t, withholds("https://jars.example.com/a.jar", nil))
 	assert.False(t, withholds("https://b.example/a.jar", keyValues{flink.KeyArtifactHeaders: "A:own"}))
 	assert.True(t, withholds("https://b.example/a.jar", keyValues{flink.KeyHeaderHosts: "b.example"}))
-	assert.True(t, withholds("https://jars.example.com/a.jar", keyValues{"user.artifacts.artifact-list": "https://b.example/b.jar"}))
+	assert.True(t, withholds("https://jars.example.com/a.jar", keyValues{
+		"user.artifacts.artifact-list": "https://b.example/b.jar",
+	}))
 	assert.True(t, withholds("local:///a.jar", nil))
 	assert.False(t, withholds("", keyValues{flink.KeyJars: "https://jars.example.com/a.jar"}))
 	assert.True(t, withholds("", keyValues{

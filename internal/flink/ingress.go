@@ -23,7 +23,8 @@ func (c *Cluster) IngressAddress() (host, path string, err error) {
 	if match == nil || strings.HasPrefix(match[2], "//") {
 		return "", "", errors.New("it does not expand to a host and a path")
 	}
-	if host = strings.ToLower(match[1]); host != "" && validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*.")) != nil {
+	host = strings.ToLower(match[1])
+	if host != "" && validation.IsDNS1123Subdomain(strings.TrimPrefix(host, "*.")) != nil {
 		return "", "", errors.New("its host is not a DNS name")
 	}
 	return host, match[2], nil

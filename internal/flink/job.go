@@ -10,26 +10,28 @@ import (
 // Job is the effective view of an application's job or of a session job.
 type Job struct {
 	Name string
-	// Spec has State and UpgradeMode filled in.
+	// Spec is a copy of the job's spec, with the defaults of State and UpgradeMode filled in.
 	Spec v1beta1.JobSpec
 	// Own is the resource's flinkConfiguration by itself.
 	Own    Layer
 	Config Config
 	// Operator holds the operator settings in Config.
 	Operator *OperatorSettings
-	// Parallelism comes from taskManager.replicas, else job.parallelism, else parallelism.default.
+	// Parallelism comes from the first that is set of taskManager.replicas, job.parallelism and parallelism.default.
 	Parallelism int
 	// ParallelismDefaulted reports that none of the three is given.
 	ParallelismDefaulted bool
 }
 
-// NewSessionJob builds the view of a session job: its own settings over its cluster's, but for the keys that
-// are fixed when a cluster starts. The cluster is nil if it is not known.
-func NewSessionJob(namespace, name string, spec *v1beta1.FlinkSessionJobSpec, cluster *Cluster, defaults Defaults) *Job {
+// NewSessionJob builds the view of a session job. The job's own settings override its cluster's, except for the keys
+// that are fixed when a cluster starts. The cluster is nil if it is not known.
+func NewSessionJob(
+	namespace, name string, spec *v1beta1.FlinkSessionJobSpec, cluster *Cluster, defaults Defaults,
+) *Job {
 	own := Flatten(spec.FlinkConfiguration, FromSessionJob)
 	var config Config
 	if cluster != nil {
-		config = make(Config, len(cluster.Config)+len(own.Config)+jobDefaults)
+		config = make(Config, len(cluster.Config)+len(own.Config)+maxJobFallbacks)
 		maps.Copy(config, cluster.Config)
 	} else {
 		config = defaults.configFor(namespace, Version{})
@@ -42,14 +44,16 @@ func NewSessionJob(namespace, name string, spec *v1beta1.FlinkSessionJobSpec, cl
 	return newJob(name, *cmp.Or(spec.Job, &v1beta1.JobSpec{}), own, config, config.operatorSettings())
 }
 
-// jobDefaults is how many keys newJob may add.
-const jobDefaults = 3
+// maxJobFallbacks is how many keys newJob may add.
+const maxJobFallbacks = 3
 
 // newJob adds to config the settings that a job gets unless it has its own.
 func newJob(name string, spec v1beta1.JobSpec, own Layer, config Config, operator *OperatorSettings) *Job {
 	spec.State = cmp.Or(spec.State, v1beta1.JobRunning)
 	spec.UpgradeMode = cmp.Or(spec.UpgradeMode, v1beta1.UpgradeStateless)
-	job := &Job{Name: name, Spec: spec, Own: own, Config: config, Operator: operator, Parallelism: config.Int(KeyParallelism, 1)}
+	job := &Job{
+		Name: name, Spec: spec, Own: own, Config: config, Operator: operator, Parallelism: config.Int(KeyParallelism, 1),
+	}
 	if spec.Parallelism != nil && *spec.Parallelism > 0 {
 		job.Parallelism = int(*spec.Parallelism)
 	}

@@ -1,6 +1,9 @@
 package flink
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Flink's keys, by their current names.
 const (
@@ -50,7 +53,7 @@ const (
 	KeyRESTTLS             = "security.ssl.rest.enabled"
 )
 
-// rename lists the older names of a key, newest first. Releases before since know only those.
+// rename holds the older names of a key, newest first. Releases before since know only those names.
 type rename struct {
 	since Version
 	older []string
@@ -65,9 +68,11 @@ var renames = map[string]rename{
 	KeyClaimMode:           {V1_20, []string{"execution.savepoint-restore-mode"}},
 	KeyHAType:              {V1_17, []string{"high-availability", "recovery.mode"}},
 	KeyHAStorageDir:        {V1_15, []string{"high-availability.zookeeper.storageDir", "recovery.zookeeper.storageDir"}},
-	KeyHAClusterID:         {V1_15, []string{"high-availability.zookeeper.path.namespace", "recovery.zookeeper.path.namespace"}},
-	KeyHAQuorum:            {V1_15, []string{"recovery.zookeeper.quorum"}},
-	KeyImage:               {V1_17, []string{"kubernetes.container.image"}},
+	KeyHAClusterID: {V1_15, []string{
+		"high-availability.zookeeper.path.namespace", "recovery.zookeeper.path.namespace",
+	}},
+	KeyHAQuorum: {V1_15, []string{"recovery.zookeeper.quorum"}},
+	KeyImage:    {V1_17, []string{"kubernetes.container.image"}},
 
 	"execution.checkpointing.storage":       {V1_20, []string{"state.checkpoint-storage"}},
 	"execution.checkpointing.incremental":   {V1_20, []string{"state.backend.incremental"}},
@@ -83,7 +88,8 @@ var renames = map[string]rename{
 	AutoscalerPrefix + "utilization.target": {V1_15, []string{AutoscalerPrefix + "target.utilization"}},
 }
 
-// spelling is a key's current name, and how many renames ago it was written. The lower age wins, as in Flink.
+// spelling holds a key's current name, and how many renames old the name is under which it was written. If a key is
+// written under two names, the newer wins, as in Flink.
 type spelling struct {
 	current string
 	age     int
@@ -126,7 +132,7 @@ func KeyForVersion(version Version, key string) string {
 	return key
 }
 
-// IsControllerKey reports whether the key is meant for the controller and not for Flink.
+// IsControllerKey reports whether the key is meant for Sluice or the Apache operator, and not for Flink.
 func IsControllerKey(key string) bool {
 	return strings.HasPrefix(key, OperatorPrefix) || strings.HasPrefix(key, AutoscalerPrefix)
 }
@@ -138,10 +144,10 @@ var clusterPrefixes = []string{
 
 // IsClusterKey reports whether the key is fixed when the cluster starts, so that a session job cannot set it.
 func IsClusterKey(key string) bool {
-	for _, prefix := range clusterPrefixes {
-		if strings.HasPrefix(key, prefix) {
-			return !IsControllerKey(key)
-		}
-	}
-	return false
+	return HasAnyPrefix(key, clusterPrefixes...) && !IsControllerKey(key)
+}
+
+// HasAnyPrefix reports whether the key starts with one of the prefixes.
+func HasAnyPrefix(key string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }

@@ -14,7 +14,8 @@ type Location struct {
 func ParseLocation(address string) Location {
 	location := Location{Path: strings.TrimSpace(address)}
 	if scheme, rest, found := strings.Cut(location.Path, ":"); found && !strings.Contains(scheme, "/") {
-		location.Scheme, location.Path = strings.ToLower(scheme), rest
+		location.Scheme = strings.ToLower(scheme)
+		location.Path = rest
 	}
 	if rest, found := strings.CutPrefix(location.Path, "//"); found {
 		location.Authority, _, _ = strings.Cut(rest, "/")
@@ -23,7 +24,7 @@ func ParseLocation(address string) Location {
 	return location
 }
 
-// Directory returns the directory that an address names, on fs.default-scheme if it has no scheme of its own.
+// Directory returns the directory that an address names. An address without a scheme uses fs.default-scheme.
 func (c Config) Directory(address string) Location {
 	location := ParseLocation(address)
 	if location.Scheme == "" {

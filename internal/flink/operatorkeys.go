@@ -283,14 +283,16 @@ var OperatorKeys = []OperatorKey{
 	},
 }
 
-// LookupOperatorKey returns the table's entry for a key, by its current name.
-func LookupOperatorKey(key string) (OperatorKey, bool) {
-	if IsControllerKey(key) {
-		for i := range OperatorKeys {
-			if OperatorKeys[i].Key == key {
-				return OperatorKeys[i], true
-			}
-		}
+var operatorKeysByName = func() map[string]OperatorKey {
+	keys := map[string]OperatorKey{}
+	for _, key := range OperatorKeys {
+		keys[key.Key] = key
 	}
-	return OperatorKey{}, false
+	return keys
+}()
+
+// LookupOperatorKey returns the table's row for a key, by its current name.
+func LookupOperatorKey(name string) (OperatorKey, bool) {
+	key, found := operatorKeysByName[name]
+	return key, found
 }

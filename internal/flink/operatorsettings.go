@@ -54,8 +54,8 @@ type OperatorSettings struct {
 }
 
 var defaultOperatorSettings = func() (settings OperatorSettings) {
-	for i := range OperatorKeys {
-		settings.set(&OperatorKeys[i], OperatorKeys[i].Default)
+	for _, key := range OperatorKeys {
+		settings.set(key, key.Default)
 	}
 	return settings
 }()
@@ -63,15 +63,16 @@ var defaultOperatorSettings = func() (settings OperatorSettings) {
 // operatorSettings reads the operator settings from the configuration.
 func (c Config) operatorSettings() *OperatorSettings {
 	settings := defaultOperatorSettings
-	for i := range OperatorKeys {
-		key := &OperatorKeys[i]
-		settings.set(key, c.Text(key.Key))
+	for name := range c {
+		if IsControllerKey(name) {
+			settings.set(operatorKeysByName[name], c.Text(name))
+		}
 	}
 	return &settings
 }
 
 // set parses the text into the key's field. An empty or malformed text leaves the field as it is.
-func (s *OperatorSettings) set(key *OperatorKey, text string) {
+func (s *OperatorSettings) set(key OperatorKey, text string) {
 	if text == "" || key.field == nil {
 		return
 	}

@@ -11,27 +11,24 @@ import (
 // Permission is one thing that a service account may do in its own namespace.
 type Permission struct{ Verb, Group, Resource, Subresource string }
 
-func (r Permission) String() string {
-	if r.Subresource != "" {
-		return r.Verb + " " + r.Resource + "/" + r.Subresource
-	}
-	return r.Verb + " " + r.Resource
+func (p Permission) String() string {
+	return strings.TrimSuffix(p.Verb+" "+p.Resource+"/"+p.Subresource, "/")
 }
 
-// RequiredPermissions returns what Flink needs to be allowed, for each service account that the cluster uses.
+// RequiredPermissions returns the permissions that Flink needs, for each service account that the cluster uses.
 func (c *Cluster) RequiredPermissions() map[string][]Permission {
 	needs := map[string][]Permission{c.JobManager.ServiceAccount: nil, c.TaskManager.ServiceAccount: nil}
-	need := func(role *Role, right Permission, verbs ...string) {
-		for _, right.Verb = range verbs {
-			if !slices.Contains(needs[role.ServiceAccount], right) {
-				needs[role.ServiceAccount] = append(needs[role.ServiceAccount], right)
+	need := func(role *Role, permission Permission, verbs ...string) {
+		for _, permission.Verb = range verbs {
+			if !slices.Contains(needs[role.ServiceAccount], permission) {
+				needs[role.ServiceAccount] = append(needs[role.ServiceAccount], permission)
 			}
 		}
 	}
 	if c.Mode == v1beta1.ModeNative {
 		need(&c.JobManager, Permission{Resource: "pods"}, "create", "delete", "list", "watch")
 		need(&c.JobManager, Permission{Group: "apps", Resource: "deployments"}, "get")
-		// TaskManager pods block the deletion of their owner, which some clusters allow only with this right.
+		// TaskManager pods block the deletion of their owner, which some clusters allow only with this permission.
 		need(&c.JobManager, Permission{Group: "apps", Resource: "deployments", Subresource: "finalizers"}, "update")
 		if c.Config.Bool(KeyHostNetwork, false) {
 			// The JobManager picks a free port and points the REST Service at it.
@@ -45,11 +42,11 @@ func (c *Cluster) RequiredPermissions() map[string][]Permission {
 	return needs
 }
 
-// DescribeMissingPermissions says in a clause which rights a service account lacks.
-func DescribeMissingPermissions(account string, rights []Permission) string {
-	texts := make([]string, len(rights))
-	for i, right := range rights {
-		texts[i] = right.String()
+// DescribeMissingPermissions says in a clause which permissions a service account lacks.
+func DescribeMissingPermissions(account string, permissions []Permission) string {
+	texts := make([]string, len(permissions))
+	for i, permission := range permissions {
+		texts[i] = permission.String()
 	}
 	return fmt.Sprintf("the service account %q may not %s, which Flink needs", account, strings.Join(texts, ", "))
 }

@@ -32,7 +32,7 @@ func decodeTemplate(field string, raw *runtime.RawExtension) *Template {
 	if raw == nil || len(raw.Raw) == 0 {
 		return nil
 	}
-	template := &Template{Field: field, raw: raw.Raw, LimitError: findExcess(field, raw.Raw)}
+	template := &Template{Field: field, raw: raw.Raw, LimitError: checkTemplateLimits(field, raw.Raw)}
 	if template.LimitError != nil {
 		return template
 	}
@@ -48,7 +48,7 @@ func decodeTemplate(field string, raw *runtime.RawExtension) *Template {
 	return template
 }
 
-// mergeTemplates lays a role's template over the base, as the Apache operator does. Both are known to decode.
+// mergeTemplates merges a role's template into the base, as the Apache operator does. Both must decode.
 func mergeTemplates(base, role *Template, byName bool) corev1.Pod {
 	var under, over any
 	_ = kjson.UnmarshalCaseSensitivePreserveInts(base.raw, &under)
@@ -86,14 +86,15 @@ func mergeLists(under, over []any, byName bool) []any {
 		places[nameOf(element)] = i
 	}
 	for i, element := range over {
-		place, matched := i, i < len(under)
+		place := i
+		matched := i < len(under)
 		if matchNames {
 			place, matched = places[nameOf(element)]
 		}
 		if !matched {
 			under = append(under, element)
 		} else if _, isObject := element.(map[string]any); isObject {
-			// In a list of scalars, such as args, the base survives at the places that both fill.
+			// Only objects are merged. In a list of scalars, such as args, the base wins where both have an element.
 			under[place] = mergeJSON(under[place], element, byName)
 		}
 	}

@@ -18,14 +18,15 @@ func (c *Cluster) MemorySettings() memory.Settings {
 	return memory.ForRelease(c.Config, c.Version.Major, c.Version.Minor)
 }
 
-// UsesResources reports whether the long form counts. Then the short form, resource, is disregarded whole.
+// UsesResources reports whether the role is sized by its field resources. If so, its field resource is ignored.
 func (r *Role) UsesResources() bool {
 	return r.Spec.Resources != nil && len(r.Spec.Resources.Requests)+len(r.Spec.Resources.Limits) > 0
 }
 
 // applyResources turns the role's CPU and memory into the keys that Flink reads.
 func (r *Role) applyResources(config Config) {
-	memoryKey, cpuKey := r.Name.MemoryKey("process.size"), r.Name.KubernetesKey("cpu.amount")
+	memoryKey := r.Name.MemoryKey("process.size")
+	cpuKey := r.Name.KubernetesKey("cpu.amount")
 	if r.UsesResources() {
 		r.applyRequirement(config, corev1.ResourceMemory, memoryKey)
 		r.applyRequirement(config, corev1.ResourceCPU, cpuKey)
@@ -43,7 +44,8 @@ func (r *Role) applyResources(config Config) {
 	if r.Name == TaskManager {
 		byParts = has("task.heap.size") && has("managed.size")
 	}
-	if r.MemoryDefaulted = !has("process.size") && !has("flink.size") && !byParts; r.MemoryDefaulted {
+	r.MemoryDefaulted = !has("process.size") && !has("flink.size") && !byParts
+	if r.MemoryDefaulted {
 		config[memoryKey] = Setting{Written: memoryKey, Value: defaultProcessSize[r.Name], Origin: FromFallback}
 	}
 }
@@ -66,7 +68,7 @@ func (r *Role) applyRequirement(config Config, name corev1.ResourceName, key str
 	}
 }
 
-// readAmount returns an amount as Flink spells it, and as a number. One that does not parse stays as it is.
+// readAmount returns an amount in Flink's syntax and as a number. It leaves one that does not parse as it is.
 func readAmount(name corev1.ResourceName, text string) (string, float64) {
 	if name == corev1.ResourceMemory {
 		if size, err := ParseMemory(text); err == nil && size > 0 {

@@ -52,13 +52,14 @@ func (r RoleName) pick(jobManager, taskManager string) string {
 type Role struct {
 	Name RoleName
 	Spec v1beta1.RoleSpec
-	// Templates are the ones that the manifest holds for the role, the base first.
+	// Templates are the manifest's pod templates for the role, with spec.podTemplate first.
 	Templates []*Template
-	// Pod is the templates merged. It is empty if Unreadable, and shared: copy it before changing it.
+	// Pod is the result of merging the templates, and is empty if one is Unreadable. It is shared, so copy it before
+	// changing it.
 	Pod        corev1.Pod
 	Unreadable bool
 
-	// Image comes from the spec or the configuration, else from the template, else from the version.
+	// Image comes from the spec or the configuration, or else from the template, or else from the Flink version.
 	Image          string
 	ServiceAccount string
 	// MemoryDefaulted reports that nothing sizes the role, so that it has Flink's default memory.
@@ -96,12 +97,20 @@ func (r *Role) Main() *corev1.Container {
 	return &corev1.Container{}
 }
 
+// TemplateField returns the path in a manifest of the role's most specific pod template.
+func (r *Role) TemplateField() string {
+	if len(r.Templates) == 0 {
+		return "spec.podTemplate"
+	}
+	return r.Templates[len(r.Templates)-1].Field
+}
+
 // templateAccount is the service account that the pod template names, if any.
 func (r *Role) templateAccount() string {
 	return cmp.Or(r.Pod.Spec.ServiceAccountName, r.Pod.Spec.DeprecatedServiceAccount)
 }
 
-// Mount is the place of a path on a volume.
+// Mount says on which volume a path is.
 type Mount struct {
 	corev1.VolumeMount
 	// Volume is nil if the pod has none of that name.

@@ -77,7 +77,8 @@ var (
 func ParseDuration(text string) (time.Duration, error) {
 	text = strings.ToLower(strings.TrimSpace(text))
 	var total time.Duration
-	// It saturates, and counts in whole numbers: a float would make PT1.001S a little short of 1001 ms.
+	// add caps the total at the largest Duration. It uses whole numbers, because a float would make PT1.001S a little
+	// less than 1001 ms.
 	add := func(digits string, unit time.Duration) {
 		amount, _ := strconv.ParseInt(digits, 10, 64) // It gives 0 for no digits, and the maximum for too many.
 		if time.Duration(amount) > (math.MaxInt64-total)/unit {
@@ -88,14 +89,16 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	if match := durationPattern.FindStringSubmatch(text); match != nil && durationUnits[match[2]] != 0 {
 		add(match[1], durationUnits[match[2]])
-	} else if match := isoDurationPattern.FindStringSubmatch(text); match != nil && strings.Join(match[1:], "") != "" {
-		for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
-			add(match[i+1], unit)
-		}
-		add((match[5] + "000000000")[:9], time.Nanosecond)
-	} else {
+		return total, nil
+	}
+	match := isoDurationPattern.FindStringSubmatch(text)
+	if match == nil || strings.Join(match[1:], "") == "" {
 		return 0, errDuration
 	}
+	for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
+		add(match[i+1], unit)
+	}
+	add((match[5] + "000000000")[:9], time.Nanosecond)
 	return total, nil
 }
 

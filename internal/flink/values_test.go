@@ -55,8 +55,13 @@ func TestParseList(t *testing.T) {
 
 func TestParseMap(t *testing.T) {
 	assertParses(t, flink.ParseMap, map[string]map[string]string{
-		"a:1, b: 2": {"a": "1", "b": "2"}, "a:'http://b'": {"a": "http://b"}, "'a:b,c'": {"a": "b,c"}, "a:''": {"a": ""},
-		`{a: "b,c:d", e: 1}`: {"a": "b,c:d", "e": "1"}, "a: http://b\nc: d": {"a": "http://b", "c": "d"}, "a:1,\nb:2": {"a": "1", "b": "2"},
+		"a:1, b: 2":          {"a": "1", "b": "2"},
+		"a:'http://b'":       {"a": "http://b"},
+		"'a:b,c'":            {"a": "b,c"},
+		"a:''":               {"a": ""},
+		`{a: "b,c:d", e: 1}`: {"a": "b,c:d", "e": "1"},
+		"a: http://b\nc: d":  {"a": "http://b", "c": "d"},
+		"a:1,\nb:2":          {"a": "1", "b": "2"},
 	}, "a", "a:", "a:http://b", "a:'b,c'", "{a: 1};{b: 2}")
 }
 
@@ -77,7 +82,7 @@ func TestVersions(t *testing.T) {
 	assert.False(t, flink.Version{}.Before(flink.V1_20), "an unknown release is not known to be older")
 }
 
-func TestStock(t *testing.T) {
+func TestParseStockImage(t *testing.T) {
 	for image, want := range map[string]flink.StockImage{
 		"flink": {}, "flink:latest": {}, "flink:1.20": {Version: flink.V1_20},
 		"docker.io/library/flink:2.0.1-java17": {Version: flink.V2_0, Release: "2.0.1"},

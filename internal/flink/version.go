@@ -1,8 +1,7 @@
-// Package flink holds what is true of Flink, and the one effective view of a resource that rules check and the
-// reconciler runs: defaults applied, configuration flattened, old key names resolved, pod templates merged.
 package flink
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -45,8 +44,11 @@ func (v Version) Known() bool { return v != Version{} }
 
 // Before reports whether v is known to be older than other.
 func (v Version) Before(other Version) bool {
-	return v.Known() && (v.Major < other.Major || v.Major == other.Major && v.Minor < other.Minor)
+	return v.Known() && v.Compare(other) < 0
 }
+
+// Compare orders versions from the oldest to the newest.
+func (v Version) Compare(other Version) int { return cmp.Or(v.Major-other.Major, v.Minor-other.Minor) }
 
 func (v Version) String() string { return fmt.Sprintf("%d.%d", v.Major, v.Minor) }
 
@@ -55,7 +57,8 @@ func (v Version) Name() v1beta1.FlinkVersion {
 	return v1beta1.FlinkVersion(fmt.Sprintf("v%d_%d", v.Major, v.Minor))
 }
 
-// StockImage is Docker Hub's flink or apache/flink. Of any other image, name and tag say nothing.
+// StockImage describes Docker Hub's flink or apache/flink image. Sluice infers nothing from any other image's name or
+// tag.
 type StockImage struct {
 	// Version is unknown for a tag such as latest.
 	Version Version
@@ -64,8 +67,9 @@ type StockImage struct {
 }
 
 var (
-	stockName = regexp.MustCompile(`^(?:(?:index\.|registry-1\.)?docker\.io/)?(?:library/|apache/)?flink(?::([^@/]+))?(?:@.+)?$`)
-	stockTag  = regexp.MustCompile(`^((\d{1,2})\.(\d{1,2})(\.\d+)?)(?:-|$)`)
+	stockName = regexp.MustCompile(
+		`^(?:(?:index\.|registry-1\.)?docker\.io/)?(?:library/|apache/)?flink(?::([^@/]+))?(?:@.+)?$`)
+	stockTag = regexp.MustCompile(`^((\d{1,2})\.(\d{1,2})(\.\d+)?)(?:-|$)`)
 )
 
 // ParseStockImage describes the image if it is a stock one.

@@ -12,8 +12,8 @@ import (
 
 var yamlErrorLine = regexp.MustCompile(`^yaml: line (\d+):`)
 
-// yamlToJSON reads a config.yaml with its values as they are spelt. To Flink "off" is a word, and not false as it is
-// to Kubernetes. The parser's own errors are not passed on, since some quote a value.
+// yamlToJSON converts a config.yaml and keeps every value as it is spelt, because Flink reads "off" as a word where
+// Kubernetes reads false. It does not pass on the parser's errors, because some of them quote a value.
 func yamlToJSON(text string) ([]byte, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {

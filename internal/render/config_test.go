@@ -19,7 +19,8 @@ import (
 // configOf reads the configuration file in either format.
 func configOf(t *testing.T, objects render.Objects) map[string]string {
 	t.Helper()
-	files, config := objects.ConfigMaps[0].Data, map[string]string{}
+	files := objects.ConfigMaps[0].Data
+	config := map[string]string{}
 	require.NoError(t, goyaml.Unmarshal([]byte(files[flink.ConfigFile]), &config))
 	for line := range strings.Lines(files[flink.LegacyConfigFile]) {
 		key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
@@ -29,9 +30,13 @@ func configOf(t *testing.T, objects render.Objects) map[string]string {
 }
 
 func TestASQLRunnerGetsItsScript(t *testing.T) {
-	const script, jar = "/opt/flink/usrlib/sql-scripts/simple.sql", "local:///opt/flink/usrlib/sql-runner.jar"
+	const (
+		script = "/opt/flink/usrlib/sql-scripts/simple.sql"
+		jar    = "local:///opt/flink/usrlib/sql-runner.jar"
+	)
 	spec := []string{
-		"image: flink-sql-runner-example:latest", "job: {jarURI: '" + jar + "', args: [" + script + "], parallelism: 1, upgradeMode: stateless}",
+		"image: flink-sql-runner-example:latest",
+		"job: {jarURI: '" + jar + "', args: [" + script + "], parallelism: 1, upgradeMode: stateless}",
 		"flinkConfiguration: {table.exec.state.ttl: 1 h}",
 	}
 	config := configOf(t, rendered(t, spec...))
@@ -52,7 +57,8 @@ func TestASQLRunnerGetsItsScript(t *testing.T) {
 
 func TestApplicationConfiguration(t *testing.T) {
 	cluster := view(t, "flinkVersion: v1_15", "image: mine:1", "jobManager: {resource: {cpu: 0.5, memory: 1g}}", `
-job: {jarURI: 'local:///a.jar', entryClass: A, args: [--in, 'a;b'], parallelism: 3, allowNonRestoredState: true, upgradeMode: last-state}
+job: {jarURI: 'local:///a.jar', entryClass: A, args: [--in, 'a;b'], parallelism: 3,
+  allowNonRestoredState: true, upgradeMode: last-state}
 flinkConfiguration:
   high-availability: {type: kubernetes, storageDir: 's3://b/ha/', cluster-id: other}
   execution: {checkpointing.dir: 's3://b/cp', savepoint.path: 's3://b/stale'}
@@ -85,7 +91,8 @@ kubernetes.cluster-id: orders
 kubernetes.container.image: mine:1
 kubernetes.decorator.hadoop-conf-mount.enabled: false
 kubernetes.decorator.kerberos-mount.enabled: false
-kubernetes.internal.jobmanager.entrypoint.class: org.apache.flink.kubernetes.entrypoint.KubernetesApplicationClusterEntrypoint
+kubernetes.internal.jobmanager.entrypoint.class: `+
+		`org.apache.flink.kubernetes.entrypoint.KubernetesApplicationClusterEntrypoint
 kubernetes.jobmanager.cpu: 0.5
 kubernetes.namespace: etl
 kubernetes.rest-service.exposed.type: ClusterIP
@@ -110,7 +117,8 @@ func TestFormatAndModuleFlagsByRelease(t *testing.T) {
 		objects := rendered(t, "flinkVersion: "+version)
 		assert.Len(t, objects.ConfigMaps[0].Data, 3, version)
 		assert.Contains(t, objects.ConfigMaps[0].Data, want.file, version)
-		config, flagsKey := configOf(t, objects), ""
+		config := configOf(t, objects)
+		flagsKey := ""
 		for key, value := range config {
 			if strings.Contains(value, "--add-opens=java.base/java.util=ALL-UNNAMED") {
 				flagsKey = key
@@ -142,7 +150,9 @@ func TestValuesThatFlinkWouldMisreadAreRewritten(t *testing.T) {
 }
 
 func TestAnyTextIsKeptOrRefused(t *testing.T) {
-	pieces := []string{"a", "1", "0", " ", "\n", "\t", "#", ": ", ":", ";", ",", "'", `"`, `\`, "-", "[", "{", "$(X)", "é", "😀", "null", "."}
+	pieces := []string{
+		"a", "1", "0", " ", "\n", "\t", "#", ": ", ":", ";", ",", "'", `"`, `\`, "-", "[", "{", "$(X)", "é", "😀", "null", ".",
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		var text string
@@ -152,7 +162,8 @@ func TestAnyTextIsKeptOrRefused(t *testing.T) {
 		quoted, err := json.Marshal(text)
 		require.NoError(t, err)
 		for _, version := range []string{"v1_18", "v2_1"} {
-			cluster := view(t, "flinkVersion: "+version, "flinkConfiguration: {mine: "+string(quoted)+"}", "job: {args: ["+string(quoted)+", z]}")
+			cluster := view(t, "flinkVersion: "+version, "flinkConfiguration: {mine: "+string(quoted)+"}",
+				"job: {args: ["+string(quoted)+", z]}")
 			if render.Faults(cluster) != nil {
 				require.Equal(t, "v1_18", version, "%q", text)
 				continue

@@ -25,8 +25,9 @@ var (
 const (
 	// maxKey is YAML's limit on a key.
 	maxKey = 1024
-	// Flink's scripts export their log of the configuration as one variable, which Linux limits to 128 KiB.
-	maxLogged, loggedPerKey = 120 << 10, 48
+	// Flink's start scripts log the configuration into one environment variable, which Linux limits to 128 KiB.
+	maxLogged    = 120 << 10
+	loggedPerKey = 48
 )
 
 func (r *renderer) newConfigMap(name, field string, files map[string]string) *corev1.ConfigMap {
@@ -35,7 +36,7 @@ func (r *renderer) newConfigMap(name, field string, files map[string]string) *co
 		size += len(content)
 	}
 	if size > corev1.MaxSecretSize {
-		r.fault(field, "it does not fit into a ConfigMap", "Keep it under 1 MiB.")
+		r.addFault(field, "it does not fit into a ConfigMap", "Keep it under 1 MiB.")
 	}
 	return &corev1.ConfigMap{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: r.meta(name, nil, nil), Data: files,
@@ -46,33 +47,37 @@ func (r *renderer) configMap() *corev1.ConfigMap {
 	files := map[string]string{flink.Log4jFile: defaultLog4j, flink.LogbackFile: defaultLogback}
 	for _, name := range slices.Sorted(maps.Keys(r.LogConfig)) {
 		if name == flink.ConfigFile || name == flink.LegacyConfigFile || validation.IsConfigMapKey(name) != nil {
-			r.fault("spec.logConfiguration["+name+"]", "a log file cannot have this name",
+			r.addFault("spec.logConfiguration["+name+"]", "a log file cannot have this name",
 				"Name it "+flink.Log4jFile+" or "+flink.LogbackFile+".")
 			continue
 		}
 		files[name] = r.LogConfig[name]
 	}
-	name, line := flink.ConfigFile, r.yamlLine
+	name := flink.ConfigFile
+	line := r.yamlLine
 	if r.Version.Before(flink.V1_19) {
-		name, line = flink.LegacyConfigFile, r.legacyLine
+		name = flink.LegacyConfigFile
+		line = r.legacyLine
 	}
 	files[name] = r.configFile(line)
 	return r.newConfigMap(flink.ConfigMapName(r.Name), "spec.logConfiguration", files)
 }
 
-// configFile is flat in both formats. Nested YAML could not hold a key that is the start of another.
+// configFile writes flat keys in both formats, because nested YAML cannot hold a key that is a prefix of another.
 func (r *renderer) configFile(line func(key, value string) string) string {
 	var file strings.Builder
-	settings, logged := r.settings(), 0
+	settings := r.settings()
+	logged := 0
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		// An empty value unsets its key, as it always has in flink-conf.yaml.
-		if value := settings[key]; value != "" || !isTrimmed(key) && !r.Version.Before(flink.V2_0) {
+		value := settings[key]
+		if value != "" || !isTrimmed(key) && !r.Version.Before(flink.V2_0) {
 			file.WriteString(line(key, value))
 			logged += len(key) + len(value) + loggedPerKey
 		}
 	}
 	if logged > maxLogged {
-		r.fault("spec.flinkConfiguration", "with the job's arguments it is too large for Flink's start scripts",
+		r.addFault("spec.flinkConfiguration", "with the job's arguments it is too large for Flink's start scripts",
 			"Keep it under 100 KiB, and mount large values as files.")
 	}
 	return file.String()
@@ -81,15 +86,16 @@ func (r *renderer) configFile(line func(key, value string) string) string {
 func (r *renderer) legacyLine(key, value string) string {
 	const fix = "Remove that, or use Flink 1.19 or newer."
 	file := "the " + flink.LegacyConfigFile + " of Flink " + r.Version.String()
+	keyHasOuterBlanks := key != strings.TrimSpace(key) || key != javaTrim(key)
 	switch {
-	case key == "" || key != strings.TrimSpace(key) || key != javaTrim(key) || strings.ContainsAny(key, "#\r\n") || strings.Contains(key, ": "):
-		r.fault(r.fieldOf(key), file+" cannot hold this key", `Use a key without '#', ": ", line breaks and outer blanks.`)
+	case key == "", keyHasOuterBlanks, strings.ContainsAny(key, "#\r\n"), strings.Contains(key, ": "):
+		r.addFault(r.fieldOf(key), file+" cannot hold this key", `Use a key without '#', ": ", line breaks and outer blanks.`)
 	case strings.Contains(value, "#"):
-		r.fault(r.fieldOf(key), "it holds a '#', which starts a comment in "+file, fix)
+		r.addFault(r.fieldOf(key), "it holds a '#', which starts a comment in "+file, fix)
 	case strings.ContainsAny(value, "\r\n"):
-		r.fault(r.fieldOf(key), "it holds a line break, which ends a value in "+file, fix)
+		r.addFault(r.fieldOf(key), "it holds a line break, which ends a value in "+file, fix)
 	case value != javaTrim(value):
-		r.fault(r.fieldOf(key), "it starts or ends with a blank, which is lost in "+file, fix)
+		r.addFault(r.fieldOf(key), "it starts or ends with a blank, which is lost in "+file, fix)
 	default:
 		return flink.KeyForVersion(r.Version, key) + ": " + value + "\n"
 	}
@@ -104,14 +110,14 @@ func javaTrim(text string) string {
 var (
 	yamlWord    = regexp.MustCompile(`^[A-Za-z/$][\w./-]*$`)
 	yamlKeyword = regexp.MustCompile(`^(?i:true|false|null|yes|no|on|off|y|n)$`)
-	// These load as what they say. Quoted, they would reach Flink's scripts with their quotes.
+	// YAML keeps these values as they are written. If they were quoted, Flink's scripts would see the quotes.
 	yamlExact = regexp.MustCompile(`^(?:true|false|0|[1-9]\d{0,8})$`)
 )
 
 func (r *renderer) yamlLine(key, value string) string {
 	name := yamlString(flink.KeyForVersion(r.Version, key))
 	if len(name) >= maxKey {
-		r.fault(r.fieldOf(key), "the key is too long for YAML", "Keep it under 1,000 characters.")
+		r.addFault(r.fieldOf(key), "the key is too long for YAML", "Keep it under 1,000 characters.")
 		return ""
 	}
 	if !yamlExact.MatchString(value) {
@@ -120,7 +126,8 @@ func (r *renderer) yamlLine(key, value string) string {
 	return name + ": " + value + "\n"
 }
 
-// yamlString leaves a word bare, since the scripts read env.java.home with sed. Go's escapes are all YAML's too.
+// yamlString does not quote a plain word, because Flink's scripts read env.java.home with sed. Anything else is quoted
+// as in Go, whose escapes are all valid in YAML.
 func yamlString(text string) string {
 	if yamlWord.MatchString(text) && (len(text) > len("false") || !yamlKeyword.MatchString(text)) {
 		return text

@@ -11,12 +11,12 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// ConfiguredPod returns a role's pod template with all that the spec and the configuration do to it. It lacks what
-// every cluster gets, such as the volume of the configuration and Flink's own labels, ports and command line. The
-// faults name what had to be left out.
+// ConfiguredPod returns a role's pod template with the spec and the configuration applied to it. It lacks what every
+// cluster gets, such as the configuration volume and Flink's own labels, ports and command line. The faults name what
+// had to be left out.
 func ConfiguredPod(cluster *flink.Cluster, role *flink.Role) (corev1.Pod, []Fault) {
 	r := newRenderer(cluster, Deploy{})
-	r.faults = nil // Those of the ports.
+	r.faults = nil // Drop the faults of the ports, which this pod does not have.
 	p := &pod{role: role, spec: *role.Pod.Spec.DeepCopy(), main: *role.Main().DeepCopy()}
 	addOtherResources(&p.main.Resources, role)
 	r.applyKeys(p)
@@ -27,7 +27,8 @@ func ConfiguredPod(cluster *flink.Cluster, role *flink.Role) (corev1.Pod, []Faul
 	p.spec.ServiceAccountName = role.ServiceAccount
 	// Flink overrules a template that asks for the host's network, but not in every pod.
 	p.spec.HostNetwork = p.spec.HostNetwork || role.Pod.Spec.HostNetwork
-	p.main.Name, p.main.Image = flink.MainContainer, role.Image
+	p.main.Name = flink.MainContainer
+	p.main.Image = role.Image
 	p.main.Env = lastOfEach(p.main.Env, func(variable corev1.EnvVar) string { return variable.Name })
 	if place := slices.IndexFunc(p.spec.Containers, isMain); place >= 0 {
 		p.spec.Containers[place] = p.main
@@ -50,7 +51,7 @@ func (r *renderer) addExternalResources(p *pod) {
 		kind := corev1.ResourceName(r.Config.Text(prefix + ".kubernetes.config-key"))
 		amount, err := strconv.ParseInt(cmp.Or(r.Config.Text(prefix+".amount"), "0"), 10, 64)
 		if err != nil {
-			r.fault(r.Config.Field(prefix+".amount"), "Flink cannot read the value", "Write a whole number.")
+			r.addFault(r.Config.Field(prefix+".amount"), "Flink cannot read the value", "Write a whole number.")
 		} else if kind != "" && amount > 0 {
 			put(&p.main.Resources.Requests, kind, *resource.NewQuantity(amount, resource.DecimalSI))
 			put(&p.main.Resources.Limits, kind, *resource.NewQuantity(amount, resource.DecimalSI))

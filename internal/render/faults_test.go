@@ -55,7 +55,10 @@ func TestFaultsInConfiguration(t *testing.T) {
 }
 
 func TestFaultsElsewhere(t *testing.T) {
-	const old, container = "flinkVersion: v1_18\n", "podTemplate: {spec: {containers: [{name: flink-main-container, %s}]}}"
+	const (
+		old       = "flinkVersion: v1_18\n"
+		container = "podTemplate: {spec: {containers: [{name: flink-main-container, %s}]}}"
+	)
 	for _, test := range []struct{ field, cause, spec string }{
 		{"spec.job.args", "comment", old + "job: {args: ['#hunter2']}"},
 		{"spec.job.jarURI", "comment", old + "job: {jarURI: 'local:///hunter2#.jar'}"},
@@ -68,20 +71,30 @@ func TestFaultsElsewhere(t *testing.T) {
 		{"spec.logConfiguration", "does not fit", "logConfiguration: {a: " + strings.Repeat("a", 1<<20) + "}"},
 		{"spec.ingress.labels", "label", "ingress: {template: /a, labels: {a: hunter2!}}"},
 		{"spec.podTemplate.metadata.labels", "label", "podTemplate: {metadata: {labels: {a: hunter2!}}}"},
-		{"spec.taskManager.podTemplate", "volume name", "taskManager: {podTemplate: {spec: {volumes: [{name: flink-config-volume}]}}}"},
+		{
+			"spec.taskManager.podTemplate", "volume name",
+			"taskManager: {podTemplate: {spec: {volumes: [{name: flink-config-volume}]}}}",
+		},
 		{"spec.podTemplate", "mounted", fmt.Sprintf(container, "volumeMounts: [{name: a, mountPath: /opt/flink/conf/}]")},
-		{"spec.podTemplate", "second time", fmt.Sprintf(container, "env: [{name: A, value: a}, {name: A, value: $(A)hunter2}]")},
+		{
+			"spec.podTemplate", "second time",
+			fmt.Sprintf(container, "env: [{name: A, value: a}, {name: A, value: $(A)hunter2}]"),
+		},
 	} {
 		t.Run(test.field+" "+test.cause, func(t *testing.T) { assertOneFault(t, test.field, test.cause, test.spec) })
 	}
 }
 
-func TestIgnored(t *testing.T) {
+func TestIgnoredKeys(t *testing.T) {
 	const keytab = "security.kerberos.login.keytab"
 	for config, want := range map[string][]string{
 		"rest.port: 80": nil,
-		"kubernetes.pod-template-file: a, kubernetes.config.file: b": {"kubernetes.config.file", "kubernetes.pod-template-file"},
-		"kubernetes.artifacts.local-upload-enabled: true":            {"kubernetes.artifacts.local-upload-enabled"},
+		"kubernetes.pod-template-file: a, kubernetes.config.file: b": {
+			"kubernetes.config.file", "kubernetes.pod-template-file",
+		},
+		"kubernetes.artifacts.local-upload-enabled: true": {
+			"kubernetes.artifacts.local-upload-enabled",
+		},
 		keytab + ": /keys/a": {keytab},
 		keytab + ": /keys/a, kubernetes.secrets: 'keys:/keys'":                   nil,
 		keytab + ": /keys/a, kubernetes.decorator.kerberos-mount.enabled: false": nil,

@@ -36,7 +36,8 @@ func readBack(t *testing.T, legacy bool, settings map[string]string, args ...str
 	if legacy {
 		spec.FlinkVersion = "v1_18"
 	}
-	spec.FlinkConfiguration, spec.Job = &runtime.RawExtension{Raw: raw}, &v1beta1.JobSpec{JarURI: "local:///a.jar", Args: args}
+	spec.FlinkConfiguration = &runtime.RawExtension{Raw: raw}
+	spec.Job = &v1beta1.JobSpec{JarURI: "local:///a.jar", Args: args}
 	cluster := flink.NewCluster("etl", "orders", &spec, flink.Defaults{})
 	if render.Faults(cluster) != nil {
 		return nil
@@ -56,7 +57,8 @@ func FuzzConfigFile(f *testing.F) {
 	f.Add("a\x1f", "0", "", true)
 	f.Fuzz(func(t *testing.T, key, value, arg string, legacy bool) {
 		// JSON holds nothing but UTF-8. Flink's own keys may be renamed or withheld, and an empty value unsets.
-		if !utf8.ValidString(key+" "+value+" "+arg) || strings.Contains(key, ".") || key == "high-availability" || value == "" {
+		if !utf8.ValidString(key+" "+value+" "+arg) || strings.Contains(key, ".") ||
+			key == "high-availability" || value == "" {
 			return
 		}
 		config := readBack(t, legacy, map[string]string{key: value}, arg, "z")
@@ -89,7 +91,9 @@ func requireSameMeaning[T any](t *testing.T, parse func(string) (T, error), key,
 }
 
 func FuzzStructuredOptions(f *testing.F) {
-	for _, text := range []string{"a;'b;c';''", `{url: "https://a/b,c", "": it's}`, `[{key: a, value: ""}, {}]`, "a: b\nc: d", "a:1,b:2;c:3"} {
+	for _, text := range []string{
+		"a;'b;c';''", `{url: "https://a/b,c", "": it's}`, `[{key: a, value: ""}, {}]`, "a: b\nc: d", "a:1,b:2;c:3",
+	} {
 		f.Add(text, false)
 		f.Add(text, true)
 	}

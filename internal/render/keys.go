@@ -22,7 +22,6 @@ const (
 	keyBlobPort        = "blob.server.port"
 	keyTaskManagerPort = "taskmanager.rpc.port"
 	keyHAPort          = "high-availability.jobmanager.port"
-	keyJobID           = "$internal.pipeline.job-id"
 )
 
 // clientFiles are the keys by which Flink's client would find files on its own machine.
@@ -34,7 +33,7 @@ var clientFiles = []string{
 // kerberosFiles are the keys whose files Flink's client would upload. They reach Flink as paths inside the pods.
 var kerberosFiles = []string{"security.kerberos.krb5-conf.path", "security.kerberos.login.keytab"}
 
-// IgnoredKeys returns, in order, the keys that are set for Flink's client to read a file, which Sluice never does.
+// IgnoredKeys returns, in order, the keys that ask Flink's client to read a file. Sluice never reads one.
 func IgnoredKeys(cluster *flink.Cluster) []string {
 	config := cluster.Config
 	var ignored []string
@@ -67,7 +66,7 @@ func mounted(cluster *flink.Cluster, file string) bool {
 // pairs reads a map option.
 func (r *renderer) pairs(key string) map[string]string {
 	pairs, err := r.Config.Pairs(key)
-	r.expect(key, err)
+	r.reportParseError(key, err)
 	return pairs
 }
 
@@ -75,17 +74,18 @@ func (r *renderer) pairs(key string) map[string]string {
 func read[T any](r *renderer, key string, parse func(string) (T, error)) (value T) {
 	if r.Config.Has(key) {
 		parsed, err := parse(r.Config.Text(key))
-		if r.expect(key, err); err == nil {
+		r.reportParseError(key, err)
+		if err == nil {
 			value = parsed
 		}
 	}
 	return value
 }
 
-// expect reports the error of a parser, which says what it wanted.
-func (r *renderer) expect(key string, wanted error) {
+// reportParseError records a fault for the error of one of package flink's parsers, which says what it expected.
+func (r *renderer) reportParseError(key string, wanted error) {
 	if wanted != nil {
-		r.fault(r.Config.Field(key), "Flink cannot read the value", "Write "+wanted.Error()+".")
+		r.addFault(r.Config.Field(key), "Flink cannot read the value", "Write "+wanted.Error()+".")
 	}
 }
 
@@ -97,11 +97,7 @@ func (r *renderer) choice(key string, choices ...string) string {
 		}
 	}
 	if r.Config.Has(key) {
-		r.fault(r.Config.Field(key), "Flink does not know the value", "Write one of "+strings.Join(choices, ", ")+".")
+		r.addFault(r.Config.Field(key), "Flink does not know the value", "Write one of "+strings.Join(choices, ", ")+".")
 	}
 	return ""
-}
-
-func hasAnyPrefix(key string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }

@@ -10,16 +10,15 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-const (
-	// AnnotationDeployID holds Deploy.ID on the Deployments and on every pod.
-	AnnotationDeployID = "sluice.dev/deploy-id"
-)
+// AnnotationDeployID holds Deploy.ID on the Deployments and on every pod.
+const AnnotationDeployID = "sluice.dev/deploy-id"
 
 func (r *renderer) commonLabels() map[string]string {
+	clusterType := flink.LabelTypeStandalone
 	if r.native {
-		return map[string]string{flink.LabelApp: r.Name, flink.LabelType: flink.LabelTypeNative}
+		clusterType = flink.LabelTypeNative
 	}
-	return map[string]string{flink.LabelApp: r.Name, flink.LabelType: flink.LabelTypeStandalone}
+	return map[string]string{flink.LabelApp: r.Name, flink.LabelType: clusterType}
 }
 
 func (r *renderer) selector(role flink.RoleName) map[string]string {
@@ -55,7 +54,7 @@ func (r *renderer) annotations(key string) map[string]string {
 func (r *renderer) validLabels(field string, labels map[string]string) map[string]string {
 	for name, value := range labels {
 		if validation.IsQualifiedName(name) != nil || validation.IsValidLabelValue(value) != nil {
-			r.fault(field, "it holds a label that Kubernetes does not accept",
+			r.addFault(field, "it holds a label that Kubernetes does not accept",
 				"Use up to 63 letters, digits, '-', '_' and '.' in each name and value, with a letter or digit at both ends.")
 			return nil
 		}
@@ -65,7 +64,7 @@ func (r *renderer) validLabels(field string, labels map[string]string) map[strin
 
 func (r *renderer) validAnnotations(field string, annotations map[string]string) map[string]string {
 	if len(apivalidation.ValidateAnnotations(annotations, nil)) > 0 {
-		r.fault(field, "it holds annotations that Kubernetes does not accept",
+		r.addFault(field, "it holds annotations that Kubernetes does not accept",
 			"Use names such as example.com/team, and at most 256 KiB in all.")
 		return nil
 	}

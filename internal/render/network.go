@@ -11,12 +11,13 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// hasInternalService is false where TaskManagers and JobManagers all find the leader through HA.
+// hasInternalService is false for a native cluster with HA, whose pods all find the leader through HA.
 func (r *renderer) hasInternalService() bool { return !r.native || !r.Config.HighAvailability() }
 
 func (r *renderer) services() []*corev1.Service {
 	const headless = "Headless_ClusterIP"
-	rest := r.service(flink.RESTServiceName(r.Name), "kubernetes.rest-service", servicePort("rest", r.ports.service, r.ports.rest))
+	rest := r.service(flink.RESTServiceName(r.Name), "kubernetes.rest-service",
+		servicePort("rest", r.ports.service, r.ports.rest))
 	if kind := r.choice(keyServiceType, "ClusterIP", "NodePort", "LoadBalancer", headless); kind == headless {
 		rest.Spec.ClusterIP = corev1.ClusterIPNone
 	} else {
@@ -35,7 +36,9 @@ func (r *renderer) service(name, keyPrefix string, ports ...corev1.ServicePort) 
 	return &corev1.Service{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
 		ObjectMeta: r.meta(name, r.labels(keyPrefix+".labels"), r.annotations(keyPrefix+".annotations")),
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: r.selector(flink.JobManager), Ports: ports},
+		Spec: corev1.ServiceSpec{
+			Type: corev1.ServiceTypeClusterIP, Selector: r.selector(flink.JobManager), Ports: ports,
+		},
 	}
 }
 

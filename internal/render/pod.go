@@ -19,7 +19,7 @@ type pod struct {
 	// spec lacks the Flink container, which is main.
 	spec corev1.PodSpec
 	main corev1.Container
-	// ownLabels and ownAnnotations go on the Deployment, and on the pod over those of the template.
+	// ownLabels and ownAnnotations go on the Deployment and on the pod, where they override the template's.
 	ownLabels, ownAnnotations map[string]string
 }
 
@@ -30,16 +30,19 @@ func (r *renderer) newPod(role *flink.Role) *pod {
 		ownLabels: r.selector(role.Name), ownAnnotations: map[string]string{AnnotationDeployID: r.deploy.ID},
 	}
 	p.spec.Containers = slices.DeleteFunc(p.spec.Containers, isMain)
-	p.spec.ServiceAccountName, p.spec.DeprecatedServiceAccount = role.ServiceAccount, ""
+	p.spec.ServiceAccountName = role.ServiceAccount
+	p.spec.DeprecatedServiceAccount = ""
 	p.spec.RestartPolicy = "" // A Deployment allows only the default, and Flink sets its own.
-	p.main.Name, p.main.Image = flink.MainContainer, role.Image
-	p.main.TerminationMessagePolicy = cmp.Or(p.main.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
+	p.main.Name = flink.MainContainer
+	p.main.Image = role.Image
+	p.main.TerminationMessagePolicy = cmp.Or(p.main.TerminationMessagePolicy,
+		corev1.TerminationMessageFallbackToLogsOnError)
 	_, stock := flink.ParseStockImage(role.Image)
 	if dir := r.ConfDir(); dir != flink.DefaultConfDir {
 		p.setVariable("FLINK_CONF_DIR", dir)
 	} else if stock && len(p.main.EnvFrom) > 0 {
-		// This wins over envFrom, which no rule can read, and loses to the template's own variables.
-		// It would also win over the ENV of another image, which may name another folder.
+		// In first place, this variable overrides envFrom, which admission cannot read, but not the template's own
+		// variables. Only a stock image gets it, because another image may set a different folder with ENV.
 		p.main.Env = slices.Insert(p.main.Env, 0, corev1.EnvVar{Name: "FLINK_CONF_DIR", Value: dir})
 	}
 	if r.needsUTF8() && !slices.ContainsFunc(p.main.Env, func(v corev1.EnvVar) bool { return v.Name == "LANG" }) {
@@ -66,7 +69,8 @@ func (r *renderer) needsUTF8() bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return utf8.RuneCountInString(text) != len(text) })
 }
 
-// template finishes a pod. Server-side apply refuses a list that names an entry twice, which a create lets pass.
+// template finishes a pod. It removes repeated list entries, which server-side apply refuses although a create accepts
+// them.
 func (r *renderer) template(p *pod) corev1.PodTemplateSpec {
 	spec := p.spec
 	spec.Containers = append(spec.Containers, p.main)
@@ -79,7 +83,9 @@ func (r *renderer) template(p *pod) corev1.PodTemplateSpec {
 			})
 		}
 	}
-	spec.ImagePullSecrets = lastOfEach(spec.ImagePullSecrets, func(secret corev1.LocalObjectReference) string { return secret.Name })
+	spec.ImagePullSecrets = lastOfEach(spec.ImagePullSecrets, func(secret corev1.LocalObjectReference) string {
+		return secret.Name
+	})
 	return corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{
 			Labels: merged(p.role.Pod.Labels, p.ownLabels), Annotations: merged(p.role.Pod.Annotations, p.ownAnnotations),
@@ -88,13 +94,14 @@ func (r *renderer) template(p *pod) corev1.PodTemplateSpec {
 	}
 }
 
-// distinctVariables keeps the last of each name, as the kubelet does, in the place of the first, so that the
-// variables between them can still refer to it.
+// distinctVariables keeps the last variable of each name, as the kubelet does. It puts that in the place of the first,
+// so that the variables in between can still refer to it.
 func (r *renderer) distinctVariables(role *flink.Role, variables []corev1.EnvVar) []corev1.EnvVar {
 	seen := map[string]bool{}
 	for _, variable := range variables {
 		if seen[variable.Name] && strings.Contains(strings.ReplaceAll(variable.Value, "$$", ""), "$(") {
-			r.fault(templateField(role), "variable "+variable.Name+" is set a second time, from other variables", "Set it once.")
+			r.addFault(role.TemplateField(),
+				"variable "+variable.Name+" is set a second time, from other variables", "Set it once.")
 		}
 		seen[variable.Name] = true
 	}
@@ -115,40 +122,37 @@ func lastOfEach[T any, K comparable](list []T, keyOf func(T) K) []T {
 	return distinct
 }
 
-// templateField names the most specific pod template of a role.
-func templateField(role *flink.Role) string {
-	if len(role.Templates) == 0 {
-		return "spec.podTemplate"
-	}
-	return role.Templates[len(role.Templates)-1].Field
-}
-
 func (p *pod) setVariable(name, value string) {
-	p.main.Env = append(p.main.Env, corev1.EnvVar{Name: name, Value: literal(value)})
+	p.main.Env = append(p.main.Env, corev1.EnvVar{Name: name, Value: escapeVariables(value)})
 }
 
-// addPort declares a port, unless the template does. On the host's network that would reserve it on the node.
+// addPort declares a port, unless the template does. It declares none on the host's network, where that would reserve
+// the port on the node.
 func (p *pod) addPort(name string, number int32) {
 	declared := slices.ContainsFunc(p.main.Ports, func(port corev1.ContainerPort) bool {
 		return port.Name == name || port.ContainerPort == number
 	})
 	if !declared && !p.spec.HostNetwork {
-		p.main.Ports = append(p.main.Ports, corev1.ContainerPort{Name: name, ContainerPort: number, Protocol: corev1.ProtocolTCP})
+		p.main.Ports = append(p.main.Ports, corev1.ContainerPort{
+			Name: name, ContainerPort: number, Protocol: corev1.ProtocolTCP,
+		})
 	}
 }
 
 func (p *pod) mounts(dir string) bool {
 	dir = path.Clean(dir)
-	return slices.ContainsFunc(p.main.VolumeMounts, func(mount corev1.VolumeMount) bool { return path.Clean(mount.MountPath) == dir })
+	return slices.ContainsFunc(p.main.VolumeMounts, func(mount corev1.VolumeMount) bool {
+		return path.Clean(mount.MountPath) == dir
+	})
 }
 
 // mount adds a volume to the Flink container.
 func (r *renderer) mount(p *pod, name, dir string, source corev1.VolumeSource) {
 	switch {
 	case slices.ContainsFunc(p.spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == name }):
-		r.fault(templateField(p.role), "Flink needs the volume name "+name+" for itself", "Rename the template's volume.")
+		r.addFault(p.role.TemplateField(), "Flink needs the volume name "+name+" for itself", "Rename the template's volume.")
 	case p.mounts(dir):
-		r.fault(templateField(p.role), "another volume is mounted where Flink mounts "+name,
+		r.addFault(p.role.TemplateField(), "another volume is mounted where Flink mounts "+name,
 			"Mount it elsewhere, or mount single files below that folder with subPath.")
 	default:
 		p.spec.Volumes = append(p.spec.Volumes, corev1.Volume{Name: name, VolumeSource: source})
@@ -161,5 +165,7 @@ func emptyDir() corev1.VolumeSource {
 }
 
 func configMapVolume(name string) corev1.VolumeSource {
-	return corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}
+	return corev1.VolumeSource{
+		ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}},
+	}
 }

@@ -66,7 +66,9 @@ spec:
   - {name: flink-config-volume, configMap: {name: flink-config-orders}}
   - {name: user-artifacts-volume, emptyDir: {}}
   - name: pod-template-volume
-    configMap: {name: pod-template-orders, items: [{key: taskmanager-pod-template.yaml, path: taskmanager-pod-template.yaml}]}
+    configMap:
+      name: pod-template-orders
+      items: [{key: taskmanager-pod-template.yaml, path: taskmanager-pod-template.yaml}]
   containers:
   - {name: sidecar, image: busybox, resources: {}}
   - name: flink-main-container
@@ -128,7 +130,8 @@ func TestResources(t *testing.T) {
 			{requests: {cpu: "3", memory: 1728Mi}, limits: {cpu: "3", memory: 1728Mi}}`,
 		"taskManager: {resource: {cpu: 0.1, memory: 2Gi}}": `
 			{requests: {cpu: 100m, memory: 2Gi}, limits: {cpu: 100m, memory: 2Gi}}`,
-		"taskManager: {resources: {requests: {cpu: 300m, memory: 1234Mi}, limits: {cpu: 700m, memory: 2001Mi, example.com/gpu: 1}}}": `
+		"taskManager: {resources: {requests: {cpu: 300m, memory: 1234Mi}, limits: {cpu: 700m, memory: 2001Mi, " +
+			"example.com/gpu: 1}}}": `
 			{requests: {cpu: 300m, memory: 1234Mi}, limits: {cpu: 700m, memory: 2001Mi, example.com/gpu: "1"}}`,
 		"flinkConfiguration: {taskmanager.memory.flink.size: 1280m, kubernetes.taskmanager.memory.limit-factor: 1.5}": `
 			{requests: {cpu: "1", memory: 1728Mi}, limits: {cpu: "1", memory: 2592Mi}}`,
@@ -143,7 +146,8 @@ func TestStartupProbe(t *testing.T) {
 	probe := func(spec string) *corev1.Probe { return flinkContainer(rendered(t, spec).JobManager).StartupProbe }
 	assert.Nil(t, probe("flinkConfiguration: {kubernetes.operator.jm-deployment.startup.probe.enabled: false}"))
 	assert.NotNil(t, probe("flinkConfiguration: {security.ssl.rest.enabled: true}").TCPSocket)
-	assert.NotNil(t, probe("podTemplate: {spec: {containers: [{name: flink-main-container, startupProbe: {exec: {}}}]}}").Exec)
+	assert.NotNil(t,
+		probe("podTemplate: {spec: {containers: [{name: flink-main-container, startupProbe: {exec: {}}}]}}").Exec)
 }
 
 func TestHostNetwork(t *testing.T) {
@@ -155,7 +159,11 @@ func TestHostNetwork(t *testing.T) {
 }
 
 func TestNoVolumeHidesTheJob(t *testing.T) {
-	const old, usrlib, artifacts = "flinkVersion: v1_18", "/opt/flink/usrlib", "/opt/flink/artifacts"
+	const (
+		old       = "flinkVersion: v1_18"
+		usrlib    = "/opt/flink/usrlib"
+		artifacts = "/opt/flink/artifacts"
+	)
 	for name, test := range map[string]struct {
 		spec             []string
 		dir              string
@@ -165,13 +173,19 @@ func TestNoVolumeHidesTheJob(t *testing.T) {
 		"old, jar elsewhere": {spec: []string{old, job}, dir: usrlib, mounted: true, classpath: "file:///opt/jobs/a.jar"},
 		"old, jar in usrlib": {spec: []string{old, "job: {jarURI: 'local:///opt/flink/usrlib/a.jar'}"}, dir: usrlib},
 		"old, no jar":        {spec: []string{old, "job: {entryClass: A}"}, dir: usrlib},
-		"old, PyFlink":       {spec: []string{old, "job: {jarURI: 'local:///x.jar', args: [-py, /opt/flink/usrlib/a.py]}"}, dir: usrlib},
+		"old, PyFlink": {
+			spec: []string{old, "job: {jarURI: 'local:///x.jar', args: [-py, /opt/flink/usrlib/a.py]}"}, dir: usrlib,
+		},
 		"old, usrlib in use": {dir: usrlib, classpath: "file:///opt/jobs/a.jar", spec: []string{old, job,
-			"podTemplate: {spec: {containers: [{name: flink-main-container, volumeMounts: [{name: v, mountPath: /opt/flink/usrlib/x}]}]}}"}},
+			"podTemplate: {spec: {containers: [{name: flink-main-container, volumeMounts: [{name: v, mountPath: " +
+				"/opt/flink/usrlib/x}]}]}}"}},
 		"new, jar elsewhere": {spec: []string{job}, dir: usrlib, named: "local:///opt/jobs/a.jar"},
-		"new, remote jar":    {spec: []string{"job: {jarURI: 's3://b/a.jar'}"}, dir: artifacts, mounted: true, named: "s3://b/a.jar"},
+		"new, remote jar": {
+			spec: []string{"job: {jarURI: 's3://b/a.jar'}"}, dir: artifacts, mounted: true, named: "s3://b/a.jar",
+		},
 		"new, jar in the download folder": {
-			spec: []string{"job: {jarURI: 'local:///opt/flink/artifacts/a.jar'}"}, dir: artifacts, named: "local:///opt/flink/artifacts/a.jar",
+			spec: []string{"job: {jarURI: 'local:///opt/flink/artifacts/a.jar'}"}, dir: artifacts,
+			named: "local:///opt/flink/artifacts/a.jar",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -188,7 +202,8 @@ func TestNoVolumeHidesTheJob(t *testing.T) {
 }
 
 func TestStandaloneCommandLine(t *testing.T) {
-	cluster := view(t, standalone, "job: {entryClass: a.B$C, allowNonRestoredState: true, args: [--host, '$(HOME)', '', a b]}")
+	cluster := view(t, standalone,
+		"job: {entryClass: a.B$C, allowNonRestoredState: true, args: [--host, '$(HOME)', '', a b]}")
 	objects := render.Cluster(cluster, render.Deploy{RestorePath: "s3://b/sp"})
 	assert.Equal(t, []string{
 		"standalone-job", "--job-classname", "a.B$C", "--fromSavepoint", "s3://b/sp", "--allowNonRestoredState",

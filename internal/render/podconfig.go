@@ -21,7 +21,7 @@ const (
 
 func (r *renderer) hostNetwork() bool { return read(r, flink.KeyHostNetwork, flink.ParseBool) }
 
-// configure applies the keys to a pod, and adds what it gets without them.
+// configure applies the configuration to a pod, and adds the defaults for what that leaves unset.
 func (r *renderer) configure(p *pod) {
 	p.main.Command = []string{r.EntryPath()}
 	p.main.ImagePullPolicy = cmp.Or(p.main.ImagePullPolicy, corev1.PullIfNotPresent)
@@ -40,7 +40,8 @@ func (r *renderer) applyKeys(p *pod) {
 		p.spec.ImagePullSecrets = append(p.spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
 	}
 	// Flink overrules the template for every pod that it builds. A standalone TaskManager is not one of them.
-	p.spec.HostNetwork = r.hostNetwork() || p.spec.HostNetwork && !r.native && role == flink.TaskManager
+	templateDecides := !r.native && role == flink.TaskManager
+	p.spec.HostNetwork = r.hostNetwork() || templateDecides && p.spec.HostNetwork
 	if r.hostNetwork() {
 		p.spec.DNSPolicy = corev1.DNSClusterFirstWithHostNet
 	}
@@ -63,10 +64,11 @@ func (r *renderer) applyKeys(p *pod) {
 func (r *renderer) addVariables(p *pod) {
 	for _, key := range r.Config.Keys() {
 		name, found := strings.CutPrefix(key, p.role.Name.EnvPrefix())
-		switch value := r.Config[key].Value; {
+		value := r.Config[key].Value
+		switch {
 		case !found:
 		case validation.IsRelaxedEnvVarName(name) != nil || strings.ContainsRune(value, 0):
-			r.fault(r.Config.Field(key), "a container cannot have this variable",
+			r.addFault(r.Config.Field(key), "a container cannot have this variable",
 				"Use a name of printable ASCII without '=', and a value without NUL characters.")
 		default:
 			p.setVariable(name, value)
@@ -81,29 +83,35 @@ func (r *renderer) addSecretVariables(p *pod) {
 	for _, entry := range read(r, flink.KeySecretEnv, flink.ParseMaps) {
 		if validation.IsRelaxedEnvVarName(entry["env"]) != nil || validation.IsDNS1123Subdomain(entry["secret"]) != nil ||
 			validation.IsConfigMapKey(entry["key"]) != nil {
-			r.fault(r.Config.Field(flink.KeySecretEnv), "an entry does not name a variable, a Secret and a key",
+			r.addFault(r.Config.Field(flink.KeySecretEnv), "an entry does not name a variable, a Secret and a key",
 				"Write each as env:NAME,secret:SECRET,key:KEY, with ';' between them.")
 			continue
 		}
 		p.main.Env = append(p.main.Env, corev1.EnvVar{Name: entry["env"], ValueFrom: &corev1.EnvVarSource{
-			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: entry["secret"]}, Key: entry["key"]},
+			SecretKeyRef: &corev1.SecretKeySelector{
+				LocalObjectReference: corev1.LocalObjectReference{Name: entry["secret"]}, Key: entry["key"],
+			},
 		}})
 	}
 }
 
 func (r *renderer) addSecretMounts(p *pod) {
-	secrets, field := r.pairs(flink.KeySecrets), r.Config.Field(flink.KeySecrets)
+	secrets := r.pairs(flink.KeySecrets)
+	field := r.Config.Field(flink.KeySecrets)
 	if len(secrets) > maxSecrets {
-		r.fault(field, "it mounts more than "+strconv.Itoa(maxSecrets)+" Secrets", "Gather them in fewer.")
+		r.addFault(field, "it mounts more than "+strconv.Itoa(maxSecrets)+" Secrets", "Gather them in fewer.")
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		switch volume, dir := flink.SecretVolume(name), secrets[name]; {
+		volume := flink.SecretVolume(name)
+		dir := secrets[name]
+		switch {
 		case validation.IsDNS1123Label(volume) != nil:
-			r.fault(field, "Flink names a volume after each Secret, and Kubernetes does not accept one of those names",
+			r.addFault(field, "Flink names a volume after each Secret, and Kubernetes does not accept one of those names",
 				"Use a Secret whose name has at most 56 characters and no dot, or mount it in the pod template.")
 		case dir == "" || p.mounts(dir):
-			r.fault(field, "a Secret has no folder of its own", "Write SECRET:/folder, with a folder where nothing else is mounted.")
+			r.addFault(field, "a Secret has no folder of its own",
+				"Write SECRET:/folder, with a folder where nothing else is mounted.")
 		default:
 			r.mount(p, volume, dir, corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name}})
 		}
@@ -115,7 +123,7 @@ func (r *renderer) tolerations(key string) []corev1.Toleration {
 	for _, entry := range read(r, key, flink.ParseMaps) {
 		toleration, valid := tolerationOf(entry)
 		if !valid {
-			r.fault(r.Config.Field(key), "it holds a toleration that Kubernetes does not accept",
+			r.addFault(r.Config.Field(key), "it holds a toleration that Kubernetes does not accept",
 				"Write each like key:K,operator:Equal,value:V,effect:NoSchedule, with ';' between them. "+
 					"Exists takes no value, and tolerationSeconds needs NoExecute.")
 			continue
@@ -153,6 +161,8 @@ func tolerationOf(entry map[string]string) (t corev1.Toleration, valid bool) {
 		valid = t.Key != "" && validation.IsValidLabelValue(t.Value) == nil
 	}
 	effects := []corev1.TaintEffect{"", corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule}
-	return t, valid && (t.Key == "" || validation.IsQualifiedName(t.Key) == nil) &&
-		(t.Effect == corev1.TaintEffectNoExecute || t.TolerationSeconds == nil && slices.Contains(effects, t.Effect))
+	validKey := t.Key == "" || validation.IsQualifiedName(t.Key) == nil
+	validEffect := t.Effect == corev1.TaintEffectNoExecute ||
+		t.TolerationSeconds == nil && slices.Contains(effects, t.Effect)
+	return t, valid && validKey && validEffect
 }

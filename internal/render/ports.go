@@ -8,7 +8,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// ports are fixed, since Services and containers name them.
+// ports are the cluster's ports. They cannot be ranges, because Services and containers name them.
 type ports struct {
 	// service is the REST Service's port, and rest the one behind it.
 	service, rest, rpc, blob, taskManager int32
@@ -29,7 +29,7 @@ func (r *renderer) readPorts() ports {
 	if p.rest == p.rpc || p.rest == p.blob || p.rpc == p.blob {
 		for _, key := range []string{keyRESTBindPort, flink.KeyRESTPort, keyRPCPort, keyBlobPort} {
 			if r.Config.Has(key) {
-				r.fault(r.Config.Field(key), "two of the JobManager's REST, RPC and blob ports are the same",
+				r.addFault(r.Config.Field(key), "two of the JobManager's REST, RPC and blob ports are the same",
 					"Give each its own port; the defaults are 8081, 6123 and 6124.")
 				break
 			}

@@ -1,5 +1,8 @@
-// Package render turns the effective view of a FlinkDeployment into the Kubernetes objects that run it. It is
-// pure: the same view and deploy give the same objects.
+// Package render turns the effective view of a FlinkDeployment into the Kubernetes objects that run it.
+//
+// Start at Cluster, which builds the objects. Faults runs the same code and returns what it had to leave out, so
+// admission checks exactly what the reconciler applies. JobConfig does the same job for a session job, which has no
+// objects but a run request. The package does no I/O, and the same input always gives the same objects.
 package render
 
 import (
@@ -11,20 +14,20 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// Deploy is what differs between two deploys of one spec.
+// Deploy holds what differs between two deployments of the same spec.
 type Deploy struct {
-	// ID is unique to the deploy. It names the job result store, so that Flink does not take the job for one
+	// ID is unique to the deployment. It names the job result store, so that Flink does not mistake the job for one
 	// that has already finished.
 	ID         string
 	Generation int64
-	// JobID and RestorePath count for an application only. No other restore path reaches Flink.
+	// JobID and RestorePath apply only to an application. No other restore path reaches Flink.
 	JobID       string
 	RestorePath string
 	// Changelog means that RestorePath is restored into the changelog state backend.
 	Changelog bool
 }
 
-// Objects is a Flink cluster, ready for server-side apply but for owner references.
+// Objects are the objects of a Flink cluster. They lack only owner references for a server-side apply.
 type Objects struct {
 	JobManager *appsv1.Deployment
 	// TaskManager is nil in native mode, where the JobManager creates the pods.
@@ -45,15 +48,15 @@ func Cluster(cluster *flink.Cluster, deploy Deploy) Objects {
 	return newRenderer(cluster, deploy).objects()
 }
 
-// Faults returns what Cluster would leave out, or Kubernetes or Flink refuse. Memory, the resources of the spec
-// and the Ingress template have checks of their own in package flink, and are not reported again.
+// Faults returns what Cluster would leave out, or what Kubernetes or Flink would refuse. It does not report memory, the
+// spec's resources or the Ingress template, which admission checks separately.
 func Faults(cluster *flink.Cluster) []Fault {
 	r := newRenderer(cluster, Deploy{})
 	r.objects()
 	return r.faults
 }
 
-// renderer notes faults as it renders, so that what is checked is what is rendered.
+// renderer records faults while it renders.
 type renderer struct {
 	*flink.Cluster
 	deploy Deploy
@@ -87,8 +90,9 @@ func (r *renderer) objects() Objects {
 	return objects
 }
 
-func (r *renderer) fault(field, cause, fix string) {
-	if fault := (Fault{field, cause + ".", fix}); !r.reported[fault] {
+func (r *renderer) addFault(field, cause, fix string) {
+	fault := Fault{field, cause + ".", fix}
+	if !r.reported[fault] {
 		r.reported[fault] = true
 		r.faults = append(r.faults, fault)
 	}

@@ -72,17 +72,27 @@ func metasOf(objects render.Objects) map[string]metav1.ObjectMeta {
 	return metas
 }
 
-func TestShapes(t *testing.T) {
-	const template, internal, workers = "ConfigMap/pod-template-orders", "Service/orders", "Deployment/orders-taskmanager"
+func TestObjectsOfEachKindOfCluster(t *testing.T) {
+	const (
+		template = "ConfigMap/pod-template-orders"
+		internal = "Service/orders"
+		workers  = "Deployment/orders-taskmanager"
+	)
 	for name, test := range map[string]struct {
 		spec, more, args []string
 	}{
-		"native session": {nil, []string{template, internal}, []string{"bash", "-c", "kubernetes-jobmanager.sh kubernetes-session "}},
-		"native application with HA": {
-			[]string{job, withHA}, []string{template}, []string{"bash", "-c", "kubernetes-jobmanager.sh kubernetes-application "},
+		"native session": {
+			nil, []string{template, internal}, []string{"bash", "-c", "kubernetes-jobmanager.sh kubernetes-session "},
 		},
-		"standalone session":         {[]string{standalone}, []string{workers, internal}, []string{"jobmanager"}},
-		"standalone session with HA": {[]string{standalone, withHA}, []string{workers, internal}, []string{"jobmanager", "$(_POD_IP_ADDRESS)"}},
+		"native application with HA": {
+			[]string{job, withHA},
+			[]string{template},
+			[]string{"bash", "-c", "kubernetes-jobmanager.sh kubernetes-application "},
+		},
+		"standalone session": {[]string{standalone}, []string{workers, internal}, []string{"jobmanager"}},
+		"standalone session with HA": {
+			[]string{standalone, withHA}, []string{workers, internal}, []string{"jobmanager", "$(_POD_IP_ADDRESS)"},
+		},
 		"standalone application with HA": {
 			[]string{standalone, job, withHA}, []string{workers, internal},
 			[]string{"standalone-job", "--jars", "local:///opt/jobs/a.jar", "-D", "jobmanager.rpc.address=$(_POD_IP_ADDRESS)"},
@@ -121,12 +131,14 @@ func TestReplicas(t *testing.T) {
 
 func TestServicesAndIngress(t *testing.T) {
 	spec := []string{
-		"ingress: {template: 'flink.example.com/{{namespace}}/{{name}}(/|$)(.*)', className: nginx, tls: [{secretName: tls}]}",
+		"ingress: {template: 'flink.example.com/{{namespace}}/{{name}}(/|$)(.*)', " +
+			"className: nginx, tls: [{secretName: tls}]}",
 		"flinkConfiguration: {rest.port: 80, rest.bind-port: 9090, kubernetes.rest-service.exposed.type: loadbalancer,",
 		"  kubernetes.rest-service.annotations: 'a:b', kubernetes.internal-service.labels: 'c:d'}",
 	}
 	objects := rendered(t, spec...)
-	rest, internal := objects.Services[0], objects.Services[1]
+	rest := objects.Services[0]
+	internal := objects.Services[1]
 	assert.Equal(t, corev1.ServiceTypeLoadBalancer, rest.Spec.Type)
 	assert.EqualValues(t, 80, rest.Spec.Ports[0].Port)
 	assert.Equal(t, 9090, rest.Spec.Ports[0].TargetPort.IntValue())
@@ -144,7 +156,8 @@ func TestServicesAndIngress(t *testing.T) {
 	assert.Equal(t, "nginx", *objects.Ingress.Spec.IngressClassName)
 	assert.Equal(t, "tls", objects.Ingress.Spec.TLS[0].SecretName)
 
-	headless := rendered(t, "flinkConfiguration: {kubernetes.rest-service.exposed.type: Headless_ClusterIP}").Services[0].Spec
+	headless := rendered(t,
+		"flinkConfiguration: {kubernetes.rest-service.exposed.type: Headless_ClusterIP}").Services[0].Spec
 	assert.Equal(t, corev1.ServiceTypeClusterIP, headless.Type)
 	assert.Equal(t, corev1.ClusterIPNone, headless.ClusterIP)
 }

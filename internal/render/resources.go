@@ -15,16 +15,19 @@ const (
 	mebibyte = 1 << 20
 	// maxAmount is far beyond any node, as cores or as a factor, and keeps the products within an int64.
 	maxAmount = 1e6
-	// slack undoes the rounding in a factor that is a limit divided by its request.
-	slack = 1e-6
+	// epsilon absorbs the rounding error of a factor that was computed as a limit divided by its request.
+	epsilon = 1e-6
 )
 
-// addCPUAndMemory overwrites the template's, as Flink does: the JVM is sized by the configuration.
+// addCPUAndMemory overwrites the template's CPU and memory, as Flink does, because the configuration sizes the JVM.
 func (r *renderer) addCPUAndMemory(p *pod) {
-	role, resources := p.role.Name, &p.main.Resources
-	processSize, cores := memory.JobManager, 1.0
+	role := p.role.Name
+	resources := &p.main.Resources
+	processSize := memory.JobManager
+	cores := 1.0
 	if role == flink.TaskManager {
-		processSize, cores = memory.TaskManager, float64(r.Config.Slots())
+		processSize = memory.TaskManager
+		cores = float64(r.Config.Slots())
 	}
 	// Flink's default for a TaskManager is -1, which stands for its slots.
 	if key := role.KubernetesKey("cpu.amount"); role == flink.JobManager || r.Config.Float(key, 0) != -1 {
@@ -34,7 +37,7 @@ func (r *renderer) addCPUAndMemory(p *pod) {
 		return r.amount(role.KubernetesKey(string(name)+".limit-factor"), 1, 1, "a factor of 1 or more")
 	}
 	millicores := func(cores float64) resource.Quantity {
-		return *resource.NewMilliQuantity(int64(math.Ceil(cores*1000-slack)), resource.DecimalSI)
+		return *resource.NewMilliQuantity(int64(math.Ceil(cores*1000-epsilon)), resource.DecimalSI)
 	}
 	put(&resources.Requests, corev1.ResourceCPU, millicores(cores))
 	put(&resources.Limits, corev1.ResourceCPU, millicores(cores*factor(corev1.ResourceCPU)))
@@ -42,7 +45,7 @@ func (r *renderer) addCPUAndMemory(p *pod) {
 	memoryFactor := factor(corev1.ResourceMemory)
 	if size, fault := processSize(memory.ForRelease(r.Config, r.Version.Major, r.Version.Minor)); fault == nil {
 		whole := func(mebibytes float64) resource.Quantity {
-			return *resource.NewQuantity(int64(min(mebibytes+slack, math.MaxInt32))*mebibyte, resource.BinarySI)
+			return *resource.NewQuantity(int64(min(mebibytes+epsilon, math.MaxInt32))*mebibyte, resource.BinarySI)
 		}
 		request := float64(size / mebibyte)
 		put(&resources.Requests, corev1.ResourceMemory, whole(request))
@@ -57,7 +60,7 @@ func (r *renderer) amount(key string, fallback, least float64, wanted string) fl
 		return amount
 	}
 	if r.Config.Has(key) && r.Config[key].Origin != flink.FromField {
-		r.fault(r.Config.Field(key), "a container cannot be sized by the value", "Write "+wanted+".")
+		r.addFault(r.Config.Field(key), "a container cannot be sized by the value", "Write "+wanted+".")
 	}
 	return fallback
 }
@@ -66,7 +69,8 @@ func (r *renderer) amount(key string, fallback, least float64, wanted string) fl
 func addOtherResources(resources *corev1.ResourceRequirements, role *flink.Role) {
 	add := func(list *corev1.ResourceList, amounts map[corev1.ResourceName]v1beta1.Quantity) {
 		for name, amount := range amounts {
-			if quantity, err := flink.ParseQuantity(amount.String()); err == nil && name != corev1.ResourceCPU && name != corev1.ResourceMemory {
+			quantity, err := flink.ParseQuantity(amount.String())
+			if err == nil && name != corev1.ResourceCPU && name != corev1.ResourceMemory {
 				put(list, name, quantity)
 			}
 		}
@@ -74,10 +78,14 @@ func addOtherResources(resources *corev1.ResourceRequirements, role *flink.Role)
 	if long := role.Spec.Resources; long != nil {
 		add(&resources.Requests, long.Requests)
 		add(&resources.Limits, long.Limits)
-		resources.Claims = lastOfEach(append(resources.Claims, long.Claims...), func(claim corev1.ResourceClaim) string { return claim.Name })
+		resources.Claims = lastOfEach(append(resources.Claims, long.Claims...), func(claim corev1.ResourceClaim) string {
+			return claim.Name
+		})
 	}
 	if short := role.Spec.Resource; short != nil && !role.UsesResources() {
-		storage := map[corev1.ResourceName]v1beta1.Quantity{corev1.ResourceEphemeralStorage: v1beta1.NewQuantity(short.EphemeralStorage)}
+		storage := map[corev1.ResourceName]v1beta1.Quantity{
+			corev1.ResourceEphemeralStorage: v1beta1.NewQuantity(short.EphemeralStorage),
+		}
 		add(&resources.Requests, storage)
 		add(&resources.Limits, storage)
 	}

@@ -7,24 +7,26 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// JobConfig returns the flinkConfiguration of a session job's run request, which Flink lays over the cluster's.
-// It is nil before 1.17, whose requests have none. The job's ID and restore path are fields of the request.
-// Changelog means that the job is restored into the changelog state backend.
+// JobConfig returns the flinkConfiguration of a session job's run request, which overrides the cluster's. It returns
+// nil before Flink 1.17, whose requests have none. The job's ID and restore path are separate fields of the request.
+// With changelog, the job is restored into the changelog state backend.
 func JobConfig(job *flink.Job, version flink.Version, changelog bool) map[string]string {
 	if version.Before(flink.V1_17) {
 		return nil
 	}
 	config := map[string]string{}
-	for _, key := range append(job.Own.Config.Keys(), flink.KeyJobName, flink.KeyCheckpointRetention, flink.KeyCheckpointInterval) {
+	for _, key := range append(job.Own.Config.Keys(), flink.KeyJobName, flink.KeyCheckpointRetention,
+		flink.KeyCheckpointInterval) {
 		setting, found := job.Config[key]
-		if !found || flink.IsControllerKey(key) || flink.IsClusterKey(key) || key == keyJobID || slices.Contains(withheld, key) {
+		setBySluice := key == flink.KeyFixedJobID || slices.Contains(withheld, key)
+		if !found || setBySluice || flink.IsControllerKey(key) || flink.IsClusterKey(key) {
 			continue
 		}
 		if value := valueFor(key, setting.Value); value != "" || !isTrimmed(key) {
 			config[flink.KeyForVersion(version, key)] = value
 		}
 	}
-	// A job that claimed its savepoint would delete it, and with it what a snapshot or a retry rests on.
+	// A job that claimed its savepoint would delete it, although a snapshot or a retry may still need it.
 	claimMode := flink.NoClaim
 	if changelog {
 		claimMode = flink.LegacyClaim

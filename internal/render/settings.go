@@ -7,17 +7,20 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// withheld never reach Flink from a manifest: they would bind it to an address that a pod does not have, or they
-// are the controller's to decide.
+// withheld are the keys that never reach Flink from a manifest. They would bind Flink to an address that a pod does not
+// have, or Sluice sets them itself.
 var withheld = append([]string{
 	"rest.bind-address", "jobmanager.bind-host", "taskmanager.bind-host", "taskmanager.host",
 	"kubernetes.jobmanager.owner.reference", "$internal.deployment.config-dir", keyLocalUpload, flink.KeyRestorePath,
 }, clientFiles...)
 
-// moduleFlags open the parts of Java 17 that Flink reaches into. The image has them in the file that ours hides.
+// moduleFlags open the parts of Java 17 that Flink uses through reflection. The image sets them in its own
+// configuration file, which the mounted one hides.
 var moduleFlags = func() string {
 	var flags []string
-	for _, exported := range []string{"java.base/sun.net.util", "java.rmi/sun.rmi.registry", "java.security.jgss/sun.security.krb5"} {
+	for _, exported := range []string{
+		"java.base/sun.net.util", "java.rmi/sun.rmi.registry", "java.security.jgss/sun.security.krb5",
+	} {
 		flags = append(flags, "--add-exports="+exported+"=ALL-UNNAMED")
 	}
 	for opened := range strings.FieldsSeq(`java.lang java.net java.io java.nio sun.nio.ch java.lang.reflect java.text
@@ -49,27 +52,29 @@ func (r *renderer) settings() settings {
 			s[key] = valueFor(key, setting.Value)
 		}
 		if r.native && strings.HasPrefix(key, flink.TaskManager.EnvPrefix()) {
-			s[key] = literal(setting.Value) // Flink copies it into the pod as it stands.
+			s[key] = escapeVariables(setting.Value) // Flink copies it into the pod as it stands.
 		}
 	}
 	for _, key := range withheld {
 		delete(s, key)
 	}
 
-	s[flink.KeyClusterID], s[flink.KeyNamespace] = r.Name, r.Namespace
+	s[flink.KeyClusterID] = r.Name
+	s[flink.KeyNamespace] = r.Namespace
 	s["execution.target"] = r.target()
 	s.setDefault("web.cancel.enable", "false")
 	s.setDefault(keyServiceType, "ClusterIP")
 	s.setDefault(flink.KeyCheckpointRetention, "RETAIN_ON_CANCELLATION")
 	switch {
-	case r.Version.Before(flink.V1_18): // Its scripts do not yet tell Java 8 to pass over flags that it lacks.
+	case r.Version.Before(flink.V1_18): // These releases' scripts do not tell Java 8 to ignore unknown flags.
 	case r.Version.Before(flink.V1_19):
 		s.setDefault("env.java.opts.all", moduleFlags)
 	default:
 		s.setDefault("env.java.default-opts.all", moduleFlags)
 	}
 	if r.Config.AdaptiveScheduler() && !r.Config.Has(keySubmissionWait) {
-		// After Flink's 5 minutes without slots, a job fails and no longer shows its checkpoints. Sluice reports the wait.
+		// By default a job fails after 5 minutes without slots, and then no longer shows its checkpoints. So let it
+		// wait, which Sluice reports in the status.
 		s.setDefault(keyResourceWait, "30 d")
 	}
 	r.addAddresses(s)
@@ -94,7 +99,8 @@ func (r *renderer) target() string {
 }
 
 func (r *renderer) addAddresses(s settings) {
-	s[keyRESTBindPort], s[keyBlobPort] = portText(r.ports.rest), portText(r.ports.blob)
+	s[keyRESTBindPort] = portText(r.ports.rest)
+	s[keyBlobPort] = portText(r.ports.blob)
 	s[keyTaskManagerPort] = portText(r.ports.taskManager)
 	for key, port := range map[string]int32{flink.KeyRESTPort: r.ports.service, keyRPCPort: r.ports.rpc} {
 		if r.Config.Has(key) {
@@ -119,7 +125,7 @@ func (r *renderer) addNative(s settings) {
 	}
 	s["kubernetes.internal.jobmanager.entrypoint.class"] = "org.apache.flink.kubernetes.entrypoint." + entrypoint
 	s["internal.cluster.execution-mode"] = "NORMAL"
-	// Else the JobManager has TaskManagers mount a Secret and ConfigMaps that only Flink's client creates.
+	// Otherwise the JobManager makes TaskManagers mount a Secret and ConfigMaps that only Flink's client creates.
 	s[keyKerberosMount] = "false"
 	if !r.Config.Has(flink.KeyHadoopConfigMap) {
 		s[keyHadoopMount] = "false"
@@ -131,10 +137,10 @@ func (r *renderer) addApplication(s settings) {
 	s[flink.KeyParallelism] = strconv.Itoa(r.Job.Parallelism)
 	s["execution.shutdown-on-application-finish"] = "false"
 	if r.deploy.JobID != "" {
-		s[keyJobID] = r.deploy.JobID
+		s[flink.KeyFixedJobID] = r.deploy.JobID
 	}
-	if s[keyJobID] != "" || r.Config.HighAvailability() { // Flink refuses the option otherwise.
-		s.setDefault("execution.submit-failed-job-on-application-error", "true")
+	if s[flink.KeyFixedJobID] != "" || r.Config.HighAvailability() { // Flink refuses the option otherwise.
+		s.setDefault(flink.KeySubmitFailedJob, "true")
 	}
 	if r.deploy.RestorePath != "" {
 		s[flink.KeyRestorePath] = r.deploy.RestorePath
@@ -167,7 +173,7 @@ func (r *renderer) addApplication(s settings) {
 	}
 }
 
-// fieldOf is the place in a manifest that a key of the file comes from.
+// fieldOf returns the path in a manifest that a key of the configuration file comes from.
 func (r *renderer) fieldOf(key string) string {
 	if r.Job != nil && !r.Config.Has(key) {
 		switch key {

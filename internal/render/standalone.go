@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
 const userLibDir = "/opt/flink/usrlib"
 
-// standaloneArgs starts a standalone JobManager. With HA each one announces its own address, not the Service's.
+// standaloneArgs returns the arguments of a standalone JobManager. With HA, each JobManager announces its own address
+// instead of the Service's.
 func (r *renderer) standaloneArgs() []string {
 	const ownAddress = "$(" + podIPVariable + ")"
 	if r.Job == nil {
@@ -21,20 +23,21 @@ func (r *renderer) standaloneArgs() []string {
 		return []string{"jobmanager"}
 	}
 
-	job, args := r.Job.Spec, []string{"standalone-job"}
+	job := r.Job.Spec
+	args := []string{"standalone-job"}
 	if uri := strings.TrimSpace(job.JarURI); r.namesJar() && !r.Version.Before(flink.V1_19) {
 		if strings.Contains(uri, ",") {
-			r.fault("spec.job.jarURI", "a standalone JobManager splits the address at its comma", "Write the comma as %2C.")
+			r.addFault("spec.job.jarURI", "a standalone JobManager splits the address at its comma", "Write the comma as %2C.")
 		}
-		args = append(args, "--jars", literal(uri))
+		args = append(args, "--jars", escapeVariables(uri))
 	}
 	if job.EntryClass != "" {
-		args = append(args, "--job-classname", literal(job.EntryClass))
+		args = append(args, "--job-classname", escapeVariables(job.EntryClass))
 	}
 	// The entry point overwrites the keys for these two with what its command line says.
 	if r.deploy.RestorePath != "" {
-		args = append(args, "--fromSavepoint", literal(r.deploy.RestorePath))
-		if allow := job.AllowNonRestoredState; allow != nil && *allow || allow == nil && r.Config.Bool(flink.KeyIgnoreUnclaimed, false) {
+		args = append(args, "--fromSavepoint", escapeVariables(r.deploy.RestorePath))
+		if ptr.Deref(job.AllowNonRestoredState, r.Config.Bool(flink.KeyIgnoreUnclaimed, false)) {
 			args = append(args, "--allowNonRestoredState")
 		}
 	}
@@ -45,18 +48,18 @@ func (r *renderer) standaloneArgs() []string {
 		args = append(args, "--") // Else Flink takes a job's --host or -s for its own.
 	}
 	for _, arg := range job.Args {
-		args = append(args, literal(arg))
+		args = append(args, escapeVariables(arg))
 	}
 	r.checkCommandLine(job.Args)
 	return args
 }
 
-// checkCommandLine reports the arguments that do not survive the start script. It sizes the JVM with a helper that
-// splits them into words and looks for its own options among them, also behind "--".
+// checkCommandLine reports the arguments on which Flink's start script fails. The script sizes the JVM with a helper
+// that splits all arguments into words and looks for its own options among them, even after "--".
 func (r *renderer) checkCommandLine(args []string) {
 	line := strings.Join(args, " ")
 	if strings.ContainsRune(line, 0) {
-		r.fault("spec.job.args", "a command line cannot hold a NUL character", "Remove it, or use native mode.")
+		r.addFault("spec.job.args", "a command line cannot hold a NUL character", "Remove it, or use native mode.")
 	}
 	takesValue := func(word string) bool { return word == "-c" || word == "--configDir" || word == "-D" }
 	words := append(strings.Fields(line), "")
@@ -64,22 +67,26 @@ func (r *renderer) checkCommandLine(args []string) {
 		next := words[i+1]
 		isValue := next != "" && !takesValue(next) && !strings.HasPrefix(next, "-D")
 		if takesValue(word) && !isValue || word == "-D" && !strings.Contains(next, "=") {
-			r.fault("spec.job.args", "Flink's start script fails on a -c or --configDir with no value, and on a -D without key=value",
+			r.addFault("spec.job.args",
+				"Flink's start script fails on a -c or --configDir with no value, and on a -D without key=value",
 				"Rename the job's option, or use native mode.")
 		}
 	}
 }
 
-// namesJar reports whether the job is in the jar of jarURI. For PyFlink that is a placeholder.
+// namesJar reports whether the job is in the jar that jarURI names. For PyFlink, that jar is only a placeholder.
 func (r *renderer) namesJar() bool {
 	job := r.Job.Spec
+	isPythonOption := func(arg string) bool {
+		return slices.Contains([]string{"-py", "-pym", "--python", "--pyModule"}, arg)
+	}
 	python := job.EntryClass == "org.apache.flink.client.python.PythonDriver" ||
-		slices.ContainsFunc(job.Args, func(arg string) bool { return slices.Contains([]string{"-py", "-pym", "--python", "--pyModule"}, arg) })
+		slices.ContainsFunc(job.Args, isPythonOption)
 	return strings.TrimSpace(job.JarURI) != "" && !python
 }
 
-// jarOnClasspath reports whether a standalone application finds its jar through pipeline.classpaths, for want of
-// --jars. A jar in usrlib is found anyway, and if it were listed twice Flink would see two main classes.
+// jarOnClasspath reports whether a standalone application must find its jar through pipeline.classpaths, because its
+// release has no --jars. A jar in usrlib is found anyway, and Flink would see two main classes if it were listed too.
 func (r *renderer) jarOnClasspath() bool {
 	jar := r.Job.Jar()
 	return !r.native && r.Version.Before(flink.V1_19) && r.namesJar() && (jar.InImage() || jar.OnDisk()) &&

@@ -10,8 +10,8 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// Lists and maps are written as a;b and k:v,k2:v2, which every release reads. From 1.19 Flink tries YAML first, so
-// whatever could pass for a YAML list or map stands in quotes.
+// Lists and maps are written as a;b and k:v,k2:v2, which every release reads. From 1.19 on, Flink tries YAML first, so
+// anything that could be read as a YAML list or map is quoted.
 var (
 	bareElement = regexp.MustCompile(`^(?:--?)?[\w/][\w./:@=+-]*$`)
 	bareInPair  = regexp.MustCompile(`^[\w/][\w./@=+-]*$`)
@@ -37,7 +37,8 @@ func formatList(list []string) string {
 func FormatMap(pairs map[string]string) string {
 	var entries []string
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
-		entries = append(entries, quoteUnless(bareElement, quoteUnless(bareInPair, key)+":"+quoteUnless(bareInPair, pairs[key])))
+		entries = append(entries, quoteUnless(bareElement,
+			quoteUnless(bareInPair, key)+":"+quoteUnless(bareInPair, pairs[key])))
 	}
 	return strings.Join(entries, ",")
 }
@@ -50,10 +51,11 @@ func formatMaps(list []map[string]string) string {
 	return strings.Join(elements, ";")
 }
 
-// structured holds the list and map options that are written anew, so that Flink reads in them what Sluice read,
-// whichever syntax they came in.
+// structured holds the list and map options that Sluice parses and writes again. That way Flink reads the same values
+// as Sluice did, whichever syntax the user wrote.
 var structured = func() map[string]func(string) (string, error) {
-	list, pairs := rewrite(flink.ParseList, formatList), rewrite(flink.ParseMap, FormatMap)
+	list := rewrite(flink.ParseList, formatList)
+	pairs := rewrite(flink.ParseMap, FormatMap)
 	listOfPairs := rewrite(flink.ParseMaps, formatMaps)
 	options := map[string]func(string) (string, error){
 		keyPullSecrets: list, flink.KeyClasspaths: list, "user.artifacts.artifact-list": list,
@@ -102,16 +104,16 @@ func valueFor(key, value string) string {
 	return value
 }
 
-// isTrimmed reports whether the key holds a number, name or address of Flink's own, so that the blanks around its
-// value, such as the line break that ends a YAML block, mean nothing.
+// isTrimmed reports whether white space around the key's value means nothing, because the value is a number, a name or
+// an address. An example is the line break at the end of a YAML block.
 func isTrimmed(key string) bool {
-	return hasAnyPrefix(key, "env.", "execution.", "high-availability.", "jobmanager.", "parallelism.", "rest.",
+	return flink.HasAnyPrefix(key, "env.", "execution.", "high-availability.", "jobmanager.", "parallelism.", "rest.",
 		"restart-strategy.", "state.", "taskmanager.", flink.KeyDefaultScheme) ||
 		strings.HasPrefix(key, "kubernetes.") && !strings.Contains(key, ".annotations.")
 }
 
-// literal keeps Kubernetes from expanding $(NAME), and from halving $$, in an argument or a variable.
-func literal(text string) string {
+// escapeVariables keeps Kubernetes from expanding $(NAME), and from turning $$ into $, in an argument or a variable.
+func escapeVariables(text string) string {
 	if strings.Contains(text, "$(") || strings.Contains(text, "$$") {
 		return strings.ReplaceAll(text, "$", "$$")
 	}

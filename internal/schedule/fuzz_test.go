@@ -11,9 +11,10 @@ import (
 
 func FuzzSchedule(f *testing.F) {
 	for _, text := range []string{
-		"30 min", "0", "10/20 * 22-2 * * ?", "0 0 3 ? feb 2/3", "0 0 0 ? * 6#3", "0 0 0 ? * 6L", "0 0 0 17W * ?", "0 0 0 L-2 * ? 2030-2032",
-		"0 0 0 LW * ?", "0 0 0 31W * ?", "0 0 0 1W * ?", "0 0 0 L-30 * ?", "0 0 0 ? * 1#5", "0 0 0 ? * 7-2", "? ? ? ? ? 1", "H H H ? * 1",
-		"1/9223372036854775807 0 0 * * ?", "0 0 0 , * ?", ", 0 0 * * ?", "0 0 0 1 1 ? 2032-2030", "0 0 0 1 1 ? 2030-2032/0",
+		"30 min", "0", "10/20 * 22-2 * * ?", "0 0 3 ? feb 2/3", "0 0 0 ? * 6#3", "0 0 0 ? * 6L", "0 0 0 17W * ?",
+		"0 0 0 L-2 * ? 2030-2032", "0 0 0 LW * ?", "0 0 0 31W * ?", "0 0 0 1W * ?", "0 0 0 L-30 * ?", "0 0 0 ? * 1#5",
+		"0 0 0 ? * 7-2", "? ? ? ? ? 1", "H H H ? * 1", "1/9223372036854775807 0 0 * * ?", "0 0 0 , * ?", ", 0 0 * * ?",
+		"0 0 0 1 1 ? 2032-2030", "0 0 0 1 1 ? 2030-2032/0",
 	} {
 		f.Add(text, uint32(0))
 	}
@@ -36,7 +37,9 @@ func FuzzSchedule(f *testing.F) {
 		// A field that is a plain number holds in UTC.
 		due = due.UTC()
 		fields := strings.Fields(text)
-		for i, got := range []int{due.Second(), due.Minute(), due.Hour(), due.Day(), int(due.Month()), int(due.Weekday()) + 1, due.Year()}[:len(fields)] {
+		for i, got := range []int{
+			due.Second(), due.Minute(), due.Hour(), due.Day(), int(due.Month()), int(due.Weekday()) + 1, due.Year(),
+		}[:len(fields)] {
 			if want, err := strconv.Atoi(fields[i]); err == nil {
 				require.Equal(t, want, got, "field %d of %s", i, due)
 			}

@@ -1,4 +1,4 @@
-// Package schedule reads the durations and Quartz cron expressions of periodic snapshots.
+// Package schedule reads the durations and Quartz cron expressions of periodic snapshots. Start at Parse.
 package schedule
 
 import (
@@ -32,26 +32,33 @@ func Parse(text string) (Schedule, error) {
 }
 
 var (
-	cronParser = cron.MustNewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Year | cron.Extended).WithMaxSearchYears(30)
+	cronFields = cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Year | cron.Extended
+	cronParser = cron.MustNewParser(cronFields).WithMaxSearchYears(30)
 
-	// quartzYears also bounds the set that the parser builds from a range.
-	quartzYears = regexp.MustCompile(`^(\*|(19|2[01])\d\d(-(19|2[01])\d\d(/\d\d?)?)?(,(19|2[01])\d\d(-(19|2[01])\d\d)?)*)$`)
+	// quartzYears matches the years that Quartz allows. That also limits the set that the parser builds from a range.
+	quartzYears = regexp.MustCompile(
+		`^(\*|(19|2[01])\d\d(-(19|2[01])\d\d(/\d\d?)?)?(,(19|2[01])\d\d(-(19|2[01])\d\d)?)*)$`)
 	// weekdayNumber matches a number that is neither a step nor the n of "the nth Friday".
 	weekdayNumber = regexp.MustCompile(`(^|[,-])\d+`)
-	// openStep matches "from this day on", which the parser would carry on into Sunday.
+	// openStep matches a step without an end, such as MON/2, which the parser would continue into Sunday.
 	openStep     = regexp.MustCompile(`(^|,)(\w+)/`)
 	weekdayNames = map[string]string{"1": "SUN", "2": "MON", "3": "TUE", "4": "WED", "5": "THU", "6": "FRI", "7": "SAT"}
 )
 
-// ParseCron reads a Quartz expression, in UTC: six fields from seconds to weekday, of which one day is "?", and
-// perhaps years.
+// ParseCron reads a Quartz expression in UTC. It has six fields, from seconds to weekday, and optionally the year.
+// Exactly one of the day and the weekday must be "?".
 func ParseCron(text string) (Schedule, error) {
-	const day, weekday, year = 3, 5, 6
+	const (
+		day     = 3
+		weekday = 5
+		year    = 6
+	)
 	fields := strings.Fields(strings.ToUpper(text))
 	if len(fields) == year {
 		fields = append(fields, "*")
 	}
-	if len(fields) != year+1 || (fields[day] == "?") == (fields[weekday] == "?") || !quartzYears.MatchString(fields[year]) {
+	if len(fields) != year+1 || (fields[day] == "?") == (fields[weekday] == "?") ||
+		!quartzYears.MatchString(fields[year]) {
 		return nil, errSchedule
 	}
 	fields[weekday] = weekdaysByName(fields[weekday])
@@ -62,7 +69,7 @@ func ParseCron(text string) (Schedule, error) {
 	return schedule.Next, nil
 }
 
-// weekdaysByName respells Quartz's weekdays for the parser, to which Sunday is 0 and not 1.
+// weekdaysByName replaces weekday numbers with names, because Sunday is 1 to Quartz but 0 to the parser.
 func weekdaysByName(field string) string {
 	if field == "L" {
 		return "SAT"

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// thursday is in another zone, which a schedule must not go by.
+// thursday is in another time zone, which a schedule must ignore.
 var thursday = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC).In(time.FixedZone("east", 5*3600))
 
 func TestSchedules(t *testing.T) {
@@ -44,8 +44,8 @@ func TestSchedules(t *testing.T) {
 
 func TestMalformedSchedules(t *testing.T) {
 	for _, text := range []string{
-		"", "daily", "@daily", "0 3 * * *", "* * * * * *", "0 0 0 ? * ?", "60 * * * * ?", "0 0 0 ? * 0", "0 0 0 ? * 8", "0/0 * * * * ?",
-		"0 0 0 * * ? 1-2147483647", "TZ=CET 0 0 0 * * ?",
+		"", "daily", "@daily", "0 3 * * *", "* * * * * *", "0 0 0 ? * ?", "60 * * * * ?", "0 0 0 ? * 0", "0 0 0 ? * 8",
+		"0/0 * * * * ?", "0 0 0 * * ? 1-2147483647", "TZ=CET 0 0 0 * * ?",
 	} {
 		_, err := Parse(text)
 		assert.Error(t, err, text)

@@ -20,12 +20,14 @@ var (
 	keyRestartStrategy = key{"restart-strategy.type", "restart-strategy"}
 	keyRestorePath     = key{"execution.state-recovery.path", "execution.savepoint.path"}
 	keyClaimMode       = key{"execution.state-recovery.claim-mode", "execution.savepoint-restore-mode"}
-	keyIgnoreState     = key{"execution.state-recovery.ignore-unclaimed-state", "execution.savepoint.ignore-unclaimed-state"}
-	keyJobID           = key{"$internal.pipeline.job-id"}
-	keyTimeout         = key{"execution.checkpointing.timeout"}
-	keyTolerated       = key{"execution.checkpointing.tolerable-failed-checkpoints"}
-	keyChangelog       = key{"state.changelog.enabled", "state.backend.changelog.enabled"}
-	keyRuntimeMode     = key{"execution.runtime-mode"}
+	keyIgnoreState     = key{
+		"execution.state-recovery.ignore-unclaimed-state", "execution.savepoint.ignore-unclaimed-state",
+	}
+	keyJobID       = key{"$internal.pipeline.job-id"}
+	keyTimeout     = key{"execution.checkpointing.timeout"}
+	keyTolerated   = key{"execution.checkpointing.tolerable-failed-checkpoints"}
+	keyChangelog   = key{"state.changelog.enabled", "state.backend.changelog.enabled"}
+	keyRuntimeMode = key{"execution.runtime-mode"}
 )
 
 // What only a cluster reads.

@@ -13,7 +13,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
-// Target is a Flink to hold to the contract: the fake, or a real one.
+// Target is a Flink that the contract runs against: the fake, or a real one.
 type Target interface {
 	// Start starts a cluster that lasts until t ends. It need not wait for the cluster to answer.
 	// An application's program is that of Jar. A cluster with no Slots needs no TaskManager.
@@ -50,8 +50,8 @@ func Contract(t *testing.T, newTarget func(*testing.T) Target) {
 	}
 }
 
-// probe is one test's handle on a cluster. Its methods fail the test on any error.
-type probe struct {
+// contractTest is one test's handle on a cluster. Its methods fail the test on any error.
+type contractTest struct {
 	*testing.T
 	*require.Assertions
 	target  Target
@@ -61,56 +61,58 @@ type probe struct {
 	jar rest.JarID
 }
 
-func start(t *testing.T, target Target, options Options) *probe {
-	p := &probe{T: t, Assertions: require.New(t), target: target, cluster: target.Start(t, options)}
-	p.connect()
+func start(t *testing.T, target Target, options Options) *contractTest {
+	c := &contractTest{T: t, Assertions: require.New(t), target: target, cluster: target.Start(t, options)}
+	c.connect()
 	if options.Application == nil {
-		p.jar = p.upload("jobs.jar")
+		c.jar = c.upload("jobs.jar")
 	}
-	return p
+	return c
 }
 
-func (p *probe) connect() {
-	p.flink = p.cluster.Client()
-	p.jobs()
+func (c *contractTest) connect() {
+	c.flink = c.cluster.Client()
+	c.jobs()
 }
 
 // jobs waits out a start or a leader election, which a busy machine can cause at any time.
-func (p *probe) jobs() (jobs []rest.Job) {
-	p.Helper()
-	p.await("the JobManager to answer", func() bool {
+func (c *contractTest) jobs() (jobs []rest.Job) {
+	c.Helper()
+	c.await("the JobManager to answer", func() bool {
 		var err error
-		jobs, err = p.flink.Jobs(p.Context())
-		p.True(err == nil || rest.Is(err, rest.EffectUnknown), "a JobManager that is not ready gave a definite answer: %v", err)
+		jobs, err = c.flink.Jobs(c.Context())
+		c.True(err == nil || rest.Is(err, rest.EffectUnknown),
+			"a JobManager that is not ready gave a definite answer: %v", err)
 		return err == nil
 	})
 	return jobs
 }
 
-func (p *probe) restart() {
-	p.cluster.Restart()
-	p.connect()
+func (c *contractTest) restart() {
+	c.cluster.Restart()
+	c.connect()
 }
 
 // check runs a subtest on the same cluster.
-func (p *probe) check(name string, test func(*probe)) {
-	p.Run(name, func(t *testing.T) {
-		sub := *p
-		sub.T, sub.Assertions = t, require.New(t)
+func (c *contractTest) check(name string, test func(*contractTest)) {
+	c.Run(name, func(t *testing.T) {
+		sub := *c
+		sub.T = t
+		sub.Assertions = require.New(t)
 		test(&sub)
 	})
 }
 
-func (p *probe) await(what string, done func() bool) {
-	p.Helper()
+func (c *contractTest) await(what string, done func() bool) {
+	c.Helper()
 	for !done() {
-		p.True(p.target.Pause(), "gave up waiting for %s", what)
+		c.True(c.target.Pause(), "gave up waiting for %s", what)
 	}
 }
 
-func (p *probe) failsAs(kind rest.ErrorKind, err error) {
-	p.Helper()
-	p.True(rest.Is(err, kind), "want kind %d, got %#v", kind, err)
+func (c *contractTest) failsAs(kind rest.ErrorKind, err error) {
+	c.Helper()
+	c.True(rest.Is(err, kind), "want kind %d, got %#v", kind, err)
 }
 
 func newID[ID ~string]() ID {
@@ -119,126 +121,128 @@ func newID[ID ~string]() ID {
 	return ID(hex.EncodeToString(id[:]))
 }
 
-func (p *probe) upload(name string) rest.JarID {
-	content, _ := p.target.Jar()
-	id, err := p.flink.UploadJar(p.Context(), name, bytes.NewReader(content))
-	p.NoError(err)
+func (c *contractTest) upload(name string) rest.JarID {
+	content, _ := c.target.Jar()
+	id, err := c.flink.UploadJar(c.Context(), name, bytes.NewReader(content))
+	c.NoError(err)
 	return id
 }
 
 // checkpointing is the configuration of a job that takes checkpoints and retains them.
 func checkpointing(target Target, more map[string]string) map[string]string {
 	settings := map[string]string{
-		keyInterval[0]: "500ms", keyCheckpointDir[0]: target.Directory() + "/checkpoints", keyRetention[0]: "RETAIN_ON_CANCELLATION",
+		keyInterval[0]:      "500ms",
+		keyCheckpointDir[0]: target.Directory() + "/checkpoints",
+		keyRetention[0]:     "RETAIN_ON_CANCELLATION",
 	}
 	maps.Copy(settings, more)
 	return settings
 }
 
 // submit runs the test jar under a new job ID, unless the request has one.
-func (p *probe) submit(request rest.RunRequest) rest.JobID {
-	p.Helper()
+func (c *contractTest) submit(request rest.RunRequest) rest.JobID {
+	c.Helper()
 	if request.JobID == "" {
 		request.JobID = newID[rest.JobID]()
 	}
-	id, err := p.flink.RunJar(p.Context(), p.jar, request)
-	p.NoError(err)
-	p.Equal(request.JobID, id)
+	id, err := c.flink.RunJar(c.Context(), c.jar, request)
+	c.NoError(err)
+	c.Equal(request.JobID, id)
 	return id
 }
 
 // run submits a job and waits for its tasks.
-func (p *probe) run(request rest.RunRequest) rest.JobID {
-	p.Helper()
-	id := p.submit(request)
-	p.awaitTasks(id)
+func (c *contractTest) run(request rest.RunRequest) rest.JobID {
+	c.Helper()
+	id := c.submit(request)
+	c.awaitTasks(id)
 	return id
 }
 
 // job returns a job's row, which is zero if it is not listed.
-func (p *probe) job(id rest.JobID) (found rest.Job) {
-	p.Helper()
-	for _, job := range p.jobs() {
+func (c *contractTest) job(id rest.JobID) (found rest.Job) {
+	c.Helper()
+	for _, job := range c.jobs() {
 		if job.ID == id {
-			p.Zero(found, "the job is listed twice")
+			c.Zero(found, "the job is listed twice")
 			found = job
 		}
 	}
 	return found
 }
 
-func (p *probe) awaitTasks(id rest.JobID) {
-	p.Helper()
-	p.await("all tasks to run", func() bool { return p.job(id).AllTasksRun() })
+func (c *contractTest) awaitTasks(id rest.JobID) {
+	c.Helper()
+	c.await("all tasks to run", func() bool { return c.job(id).AllTasksRun() })
 }
 
-func (p *probe) awaitState(id rest.JobID, state v1beta1.FlinkJobState) {
-	p.Helper()
-	p.await("the job to be "+string(state), func() bool { return p.job(id).State == state })
+func (c *contractTest) awaitState(id rest.JobID, state v1beta1.FlinkJobState) {
+	c.Helper()
+	c.await("the job to be "+string(state), func() bool { return c.job(id).State == state })
 }
 
-func (p *probe) cancel(id rest.JobID) {
-	p.Helper()
-	p.NoError(p.flink.Cancel(p.Context(), id))
-	p.awaitState(id, v1beta1.StateCanceled)
+func (c *contractTest) cancel(id rest.JobID) {
+	c.Helper()
+	c.NoError(c.flink.Cancel(c.Context(), id))
+	c.awaitState(id, v1beta1.StateCanceled)
 }
 
 // awaitLatest waits until a job has a restore point, and returns it.
-func (p *probe) awaitLatest(id rest.JobID) (latest *rest.RestorePoint) {
-	p.Helper()
-	p.await("a restore point", func() bool {
-		stats, err := p.flink.Checkpoints(p.Context(), id)
-		p.True(err == nil || rest.Is(err, rest.EffectUnknown), "%v", err)
+func (c *contractTest) awaitLatest(id rest.JobID) (latest *rest.RestorePoint) {
+	c.Helper()
+	c.await("a restore point", func() bool {
+		stats, err := c.flink.Checkpoints(c.Context(), id)
+		c.True(err == nil || rest.Is(err, rest.EffectUnknown), "%v", err)
 		latest = stats.Latest
 		return latest != nil
 	})
 	return latest
 }
 
-func (p *probe) finalPoint(id rest.JobID) (latest *rest.RestorePoint) {
-	p.Helper()
-	p.await("the final statistics", func() bool {
-		stats, final, err := p.flink.FinalCheckpoints(p.Context(), id)
-		p.NoError(err)
+func (c *contractTest) finalPoint(id rest.JobID) (latest *rest.RestorePoint) {
+	c.Helper()
+	c.await("the final statistics", func() bool {
+		stats, final, err := c.flink.FinalCheckpoints(c.Context(), id)
+		c.NoError(err)
 		latest = stats.Latest
 		return final
 	})
 	return latest
 }
 
-func (p *probe) awaitResult(read func() (rest.OperationResult, error)) (result rest.OperationResult) {
-	p.Helper()
-	p.await("the operation to end", func() bool {
+func (c *contractTest) awaitResult(read func() (rest.OperationResult, error)) (result rest.OperationResult) {
+	c.Helper()
+	c.await("the operation to end", func() bool {
 		var err error
 		result, err = read()
-		p.NoError(err)
+		c.NoError(err)
 		return result.Done
 	})
 	return result
 }
 
-func (p *probe) newSavepoint() rest.SavepointRequest {
-	return rest.SavepointRequest{Trigger: newID[rest.TriggerID](), Directory: p.target.Directory() + "/savepoints"}
+func (c *contractTest) newSavepoint() rest.SavepointRequest {
+	return rest.SavepointRequest{Trigger: newID[rest.TriggerID](), Directory: c.target.Directory() + "/savepoints"}
 }
 
-func (p *probe) savepointResult(id rest.JobID, trigger rest.TriggerID) rest.OperationResult {
-	p.Helper()
-	return p.awaitResult(func() (rest.OperationResult, error) { return p.flink.SavepointResult(p.Context(), id, trigger) })
+func (c *contractTest) savepointResult(id rest.JobID, trigger rest.TriggerID) rest.OperationResult {
+	c.Helper()
+	return c.awaitResult(func() (rest.OperationResult, error) { return c.flink.SavepointResult(c.Context(), id, trigger) })
 }
 
-func (p *probe) stop(id rest.JobID, savepoint rest.SavepointRequest) rest.OperationResult {
-	p.Helper()
-	p.NoError(p.flink.Stop(p.Context(), id, savepoint, false))
-	return p.savepointResult(id, savepoint.Trigger)
+func (c *contractTest) stop(id rest.JobID, savepoint rest.SavepointRequest) rest.OperationResult {
+	c.Helper()
+	c.NoError(c.flink.Stop(c.Context(), id, savepoint, false))
+	return c.savepointResult(id, savepoint.Trigger)
 }
 
-func (p *probe) awaitException(id rest.JobID) rest.Exception {
-	p.Helper()
+func (c *contractTest) awaitException(id rest.JobID) rest.Exception {
+	c.Helper()
 	var exceptions []rest.Exception
-	p.await("an exception", func() bool {
+	c.await("an exception", func() bool {
 		var err error
-		exceptions, err = p.flink.Exceptions(p.Context(), id)
-		p.NoError(err)
+		exceptions, err = c.flink.Exceptions(c.Context(), id)
+		c.NoError(err)
 		return exceptions != nil
 	})
 	return exceptions[0]

@@ -7,112 +7,116 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
-func (p *probe) checkpointConfig(id rest.JobID) rest.CheckpointConfig {
-	p.Helper()
-	config, err := p.flink.CheckpointConfig(p.Context(), id)
-	p.NoError(err)
+func (c *contractTest) checkpointConfig(id rest.JobID) rest.CheckpointConfig {
+	c.Helper()
+	config, err := c.flink.CheckpointConfig(c.Context(), id)
+	c.NoError(err)
 	return config
 }
 
-func (p *probe) checkpoints(id rest.JobID) rest.Checkpoints {
-	p.Helper()
-	stats, err := p.flink.Checkpoints(p.Context(), id)
-	p.NoError(err)
+func (c *contractTest) checkpoints(id rest.JobID) rest.Checkpoints {
+	c.Helper()
+	stats, err := c.flink.Checkpoints(c.Context(), id)
+	c.NoError(err)
 	return stats
 }
 
-func mainOverridesRetention(p *probe) {
-	configured := p.run(rest.RunRequest{Configuration: checkpointing(p.target, nil)})
+func mainOverridesRetention(c *contractTest) {
+	configured := c.run(rest.RunRequest{Configuration: checkpointing(c.target, nil)})
 	expected := rest.CheckpointConfig{Interval: 500 * time.Millisecond, Timeout: 10 * time.Minute, RetainedOnCancel: true}
-	p.Equal(expected, p.checkpointConfig(configured))
-	p.cancel(configured)
+	c.Equal(expected, c.checkpointConfig(configured))
+	c.cancel(configured)
 
-	overridden := p.run(rest.RunRequest{
+	overridden := c.run(rest.RunRequest{
 		Args:          []string{"--set", keyRetention[0], "DELETE_ON_CANCELLATION"},
-		Configuration: checkpointing(p.target, nil),
+		Configuration: checkpointing(c.target, nil),
 	})
 	expected.RetainedOnCancel = false
-	p.Equal(expected, p.checkpointConfig(overridden))
-	p.NotEmpty(p.awaitLatest(overridden).Path, "the path does not tell")
-	p.cancel(overridden)
-	p.await("the checkpoint to be discarded", func() bool { return p.finalPoint(overridden).Discarded })
-	p.Equal(expected, p.checkpointConfig(overridden), "after the job's end")
+	c.Equal(expected, c.checkpointConfig(overridden))
+	c.NotEmpty(c.awaitLatest(overridden).Path, "the path does not tell")
+	c.cancel(overridden)
+	c.await("the checkpoint to be discarded", func() bool { return c.finalPoint(overridden).Discarded })
+	c.Equal(expected, c.checkpointConfig(overridden), "after the job's end")
 
-	never := p.run(rest.RunRequest{})
-	p.Zero(p.checkpointConfig(never).Interval)
-	p.cancel(never)
+	never := c.run(rest.RunRequest{})
+	c.Zero(c.checkpointConfig(never).Interval)
+	c.cancel(never)
 }
 
-func changelogNeedsAnotherClaimMode(p *probe) {
-	savepoint := p.stop(p.run(rest.RunRequest{}), p.newSavepoint()).Location
+func changelogNeedsAnotherClaimMode(c *contractTest) {
+	savepoint := c.stop(c.run(rest.RunRequest{}), c.newSavepoint()).Location
 	withChangelog := func(claimMode string) map[string]string {
-		return checkpointing(p.target, map[string]string{keyChangelog[0]: "true", keyClaimMode[0]: claimMode})
+		return checkpointing(c.target, map[string]string{keyChangelog[0]: "true", keyClaimMode[0]: claimMode})
 	}
-	unclaimed := p.submit(rest.RunRequest{SavepointPath: savepoint, Configuration: withChangelog("NO_CLAIM")})
-	p.Contains(p.awaitException(unclaimed).Cause, "does not support enforcing a full snapshot")
-	p.True(p.checkpointConfig(unclaimed).Changelog)
-	p.cancel(unclaimed)
+	unclaimed := c.submit(rest.RunRequest{SavepointPath: savepoint, Configuration: withChangelog("NO_CLAIM")})
+	c.Contains(c.awaitException(unclaimed).Cause, "does not support enforcing a full snapshot")
+	c.True(c.checkpointConfig(unclaimed).Changelog)
+	c.cancel(unclaimed)
 
-	p.checkpointPast(savepoint, rest.RunRequest{Configuration: withChangelog("LEGACY")})
+	c.checkpointPast(savepoint, rest.RunRequest{Configuration: withChangelog("LEGACY")})
 	// The savepoint is still there.
-	p.cancel(p.submit(rest.RunRequest{SavepointPath: savepoint}))
+	c.cancel(c.submit(rest.RunRequest{SavepointPath: savepoint}))
 }
 
-func failingCheckpoints(p *probe) {
-	id := p.run(rest.RunRequest{Args: []string{"--stall-while", "/"}, Configuration: checkpointing(p.target, map[string]string{
-		keyTimeout[0]: "200ms", keyTolerated[0]: "1000",
-	})})
-	p.await("three failures in a row", func() bool { return p.checkpoints(id).FailedInARow >= 3 })
-	p.Equal(CheckpointExpired, p.checkpoints(id).Failure)
-	p.True(p.job(id).AllTasksRun(), "the list of jobs does not tell")
-	p.cancel(id)
+func failingCheckpoints(c *contractTest) {
+	id := c.run(rest.RunRequest{Args: []string{"--stall-while", "/"}, Configuration: checkpointing(
+		c.target, map[string]string{
+			keyTimeout[0]: "200ms", keyTolerated[0]: "1000",
+		})})
+	c.await("three failures in a row", func() bool { return c.checkpoints(id).FailedInARow >= 3 })
+	c.Equal(CheckpointExpired, c.checkpoints(id).Failure)
+	c.True(c.job(id).AllTasksRun(), "the list of jobs does not tell")
+	c.cancel(id)
 }
 
-func restartBetweenTwoLists(p *probe) {
-	id := p.run(rest.RunRequest{Args: []string{"--fail-after", "2000"}, Configuration: checkpointing(p.target, nil)})
-	before := p.job(id)
-	p.await("the tasks to run again", func() bool {
-		failure, job := p.awaitException(id), p.job(id)
+func restartBetweenTwoLists(c *contractTest) {
+	id := c.run(rest.RunRequest{Args: []string{"--fail-after", "2000"}, Configuration: checkpointing(c.target, nil)})
+	before := c.job(id)
+	c.await("the tasks to run again", func() bool {
+		failure := c.awaitException(id)
+		job := c.job(id)
 		return job.AllTasksRun() && failure.Time.After(before.StartTime) && job.TasksChanged.After(failure.Time)
 	})
-	after := p.job(id)
-	p.Equal(before.StartTime, after.StartTime)
-	p.False(after.Now.Before(after.TasksChanged))
-	p.cancel(id)
+	after := c.job(id)
+	c.Equal(before.StartTime, after.StartTime)
+	c.False(after.Now.Before(after.TasksChanged))
+	c.cancel(id)
 }
 
-func batchJob(p *probe) {
-	id := p.submit(rest.RunRequest{Configuration: checkpointing(p.target, map[string]string{keyRuntimeMode[0]: "BATCH"})})
-	p.await("a task", func() bool { return p.job(id).Tasks.Running > 0 })
-	batch, err := p.flink.IsBatch(p.Context(), id)
-	p.NoError(err)
-	p.True(batch)
-	p.Zero(p.checkpointConfig(id))
-	p.Zero(p.checkpoints(id))
-	p.cancel(id)
+func batchJob(c *contractTest) {
+	id := c.submit(rest.RunRequest{Configuration: checkpointing(c.target, map[string]string{keyRuntimeMode[0]: "BATCH"})})
+	c.await("a task", func() bool { return c.job(id).Tasks.Running > 0 })
+	batch, err := c.flink.IsBatch(c.Context(), id)
+	c.NoError(err)
+	c.True(batch)
+	c.Zero(c.checkpointConfig(id))
+	c.Zero(c.checkpoints(id))
+	c.cancel(id)
 
-	streaming := p.run(rest.RunRequest{})
-	batch, err = p.flink.IsBatch(p.Context(), streaming)
-	p.NoError(err)
-	p.False(batch)
-	p.cancel(streaming)
+	streaming := c.run(rest.RunRequest{})
+	batch, err = c.flink.IsBatch(c.Context(), streaming)
+	c.NoError(err)
+	c.False(batch)
+	c.cancel(streaming)
 }
 
 // waitingJobHidesItsCheckpoints makes an adaptive job wait by asking for more slots than the cluster has.
-func waitingJobHidesItsCheckpoints(p *probe) {
-	id := p.run(rest.RunRequest{Args: []string{"--fail-after", "3000"}, Configuration: checkpointing(p.target, nil)})
-	p.await("a checkpoint", func() bool { return p.checkpoints(id).Completed > 0 })
-	requirements, err := p.flink.Requirements(p.Context(), id)
-	p.NoError(err)
+func waitingJobHidesItsCheckpoints(c *contractTest) {
+	id := c.run(rest.RunRequest{Args: []string{"--fail-after", "3000"}, Configuration: checkpointing(c.target, nil)})
+	c.await("a checkpoint", func() bool { return c.checkpoints(id).Completed > 0 })
+	requirements, err := c.flink.Requirements(c.Context(), id)
+	c.NoError(err)
 	for vertex := range requirements {
-		requirements[vertex] = rest.VertexRequirements{Parallelism: rest.Bounds{Lower: contractSlots + 1, Upper: contractSlots + 1}}
+		requirements[vertex] = rest.VertexRequirements{
+			Parallelism: rest.Bounds{Lower: contractSlots + 1, Upper: contractSlots + 1},
+		}
 	}
-	p.NoError(p.flink.SetRequirements(p.Context(), id, requirements))
-	p.awaitState(id, v1beta1.StateCreated)
-	p.False(p.job(id).HasTasks())
-	p.await("empty statistics", func() bool { return p.checkpoints(id) == rest.Checkpoints{} })
+	c.NoError(c.flink.SetRequirements(c.Context(), id, requirements))
+	c.awaitState(id, v1beta1.StateCreated)
+	c.False(c.job(id).HasTasks())
+	c.await("empty statistics", func() bool { return c.checkpoints(id) == rest.Checkpoints{} })
 
-	p.cancel(id)
-	p.False(p.job(id).HasTasks())
-	p.Zero(p.checkpoints(id))
+	c.cancel(id)
+	c.False(c.job(id).HasTasks())
+	c.Zero(c.checkpoints(id))
 }

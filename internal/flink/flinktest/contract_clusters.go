@@ -14,128 +14,131 @@ const (
 )
 
 func sessionWithHA(t *testing.T, target Target) {
-	p := start(t, target, Options{ClusterID: "with-ha", HA: true, Slots: contractSlots, Config: map[string]string{
+	c := start(t, target, Options{ClusterID: "with-ha", HA: true, Slots: contractSlots, Config: map[string]string{
 		"web.refresh-interval": shortCache, "metrics.fetcher.update-interval": shortCache,
 	}})
-	p.check("describes itself", describesItself)
-	p.check("unknown job", unknownJob)
-	p.check("jars", jars)
-	p.check("program that fails", programThatFails)
-	p.check("program inside the cluster", programInsideTheCluster)
-	p.check("job without slots", jobWithoutSlots)
-	p.check("failing task", failingTask)
-	p.check("snapshots on demand", snapshotsOnDemand)
-	p.check("stop and restore", stopAndRestore)
-	p.check("retention", retention)
-	p.check("claim mode in the configuration", claimModeInConfiguration)
-	p.check("main overrides the retention", mainOverridesRetention)
-	p.check("changelog needs another claim mode", changelogNeedsAnotherClaimMode)
-	p.check("failing checkpoints", failingCheckpoints)
-	p.check("restart between two lists", restartBetweenTwoLists)
-	p.check("batch job", batchJob)
-	p.check("ID of an ended job runs again", func(p *probe) {
-		for _, id := range endedJobs(p) {
+	c.check("describes itself", describesItself)
+	c.check("unknown job", unknownJob)
+	c.check("jars", jars)
+	c.check("program that fails", programThatFails)
+	c.check("program inside the cluster", programInsideTheCluster)
+	c.check("job without slots", jobWithoutSlots)
+	c.check("failing task", failingTask)
+	c.check("snapshots on demand", snapshotsOnDemand)
+	c.check("stop and restore", stopAndRestore)
+	c.check("retention", retention)
+	c.check("claim mode in the configuration", claimModeInConfiguration)
+	c.check("main overrides the retention", mainOverridesRetention)
+	c.check("changelog needs another claim mode", changelogNeedsAnotherClaimMode)
+	c.check("failing checkpoints", failingCheckpoints)
+	c.check("restart between two lists", restartBetweenTwoLists)
+	c.check("batch job", batchJob)
+	c.check("ID of an ended job runs again", func(c *contractTest) {
+		for _, id := range endedJobs(c) {
 			// Flink refuses the ID until it has cleaned up after the job.
-			p.await("the ID to be accepted", func() bool {
-				_, err := p.flink.RunJar(p.Context(), p.jar, rest.RunRequest{JobID: id})
-				p.True(err == nil || rest.Is(err, rest.DuplicateJob), "%v", err)
+			c.await("the ID to be accepted", func() bool {
+				_, err := c.flink.RunJar(c.Context(), c.jar, rest.RunRequest{JobID: id})
+				c.True(err == nil || rest.Is(err, rest.DuplicateJob), "%v", err)
 				return err == nil
 			})
-			p.awaitTasks(id)
-			p.NoError(p.flink.Cancel(p.Context(), id))
-			p.await("the job to leave the list, as one does that ends a second time", func() bool { return p.job(id).ID == "" })
+			c.awaitTasks(id)
+			c.NoError(c.flink.Cancel(c.Context(), id))
+			c.await("the job to leave the list, as one does that ends a second time", func() bool { return c.job(id).ID == "" })
 		}
 	})
-	p.check("restart keeps only running jobs", func(p *probe) {
-		stopped, savepoint := p.run(rest.RunRequest{}), p.newSavepoint()
-		p.Empty(p.stop(stopped, savepoint).Failure)
-		running := p.run(rest.RunRequest{Configuration: checkpointing(p.target, nil)})
-		before, started := p.awaitLatest(running), p.job(running).StartTime
+	c.check("restart keeps only running jobs", func(c *contractTest) {
+		stopped := c.run(rest.RunRequest{})
+		savepoint := c.newSavepoint()
+		c.Empty(c.stop(stopped, savepoint).Failure)
+		running := c.run(rest.RunRequest{Configuration: checkpointing(c.target, nil)})
+		before := c.awaitLatest(running)
+		started := c.job(running).StartTime
 
-		p.restart()
-		p.awaitState(running, v1beta1.StateRunning)
-		p.GreaterOrEqual(p.awaitLatest(running).ID, before.ID)
-		p.True(p.job(running).StartTime.After(started), "a recovered job starts anew")
-		p.Zero(p.job(stopped))
-		_, err := p.flink.SavepointResult(p.Context(), stopped, savepoint.Trigger)
-		p.failsAs(rest.NotFound, err)
-		_, err = p.flink.RunJar(p.Context(), p.jar, rest.RunRequest{})
-		p.failsAs(rest.NotFound, err)
+		c.restart()
+		c.awaitState(running, v1beta1.StateRunning)
+		c.GreaterOrEqual(c.awaitLatest(running).ID, before.ID)
+		c.True(c.job(running).StartTime.After(started), "a recovered job starts anew")
+		c.Zero(c.job(stopped))
+		_, err := c.flink.SavepointResult(c.Context(), stopped, savepoint.Trigger)
+		c.failsAs(rest.NotFound, err)
+		_, err = c.flink.RunJar(c.Context(), c.jar, rest.RunRequest{})
+		c.failsAs(rest.NotFound, err)
 	})
 }
 
 func adaptiveSession(t *testing.T, target Target) {
-	p := start(t, target, Options{ClusterID: "adaptive", Slots: contractSlots, Config: map[string]string{
+	c := start(t, target, Options{ClusterID: "adaptive", Slots: contractSlots, Config: map[string]string{
 		"web.refresh-interval": shortCache, keyScheduler[0]: "adaptive",
 	}})
-	p.check("waiting job hides its checkpoints", waitingJobHidesItsCheckpoints)
+	c.check("waiting job hides its checkpoints", waitingJobHidesItsCheckpoints)
 }
 
 func sessionWithoutHA(t *testing.T, target Target) {
-	p := start(t, target, Options{ClusterID: "without-ha", Slots: contractSlots, Config: map[string]string{
+	c := start(t, target, Options{ClusterID: "without-ha", Slots: contractSlots, Config: map[string]string{
 		"web.refresh-interval": "3600000", keyOperationExpiry[0]: "10s",
 		keyScheduler[0]: "adaptive", "jobmanager.adaptive-scheduler.scaling-interval.min": "0s",
 	}})
-	p.check("abandoned run request", abandonedRunRequest)
-	p.check("rescaling", rescaling)
-	p.check("statistics are cached and triggers expire", func(p *probe) {
-		id, savepoint := p.run(rest.RunRequest{}), p.newSavepoint()
-		before, err := p.flink.Checkpoints(p.Context(), id)
-		p.NoError(err)
-		p.NotEmpty(p.stop(id, savepoint).Location)
-		p.awaitState(id, v1beta1.StateFinished)
+	c.check("abandoned run request", abandonedRunRequest)
+	c.check("rescaling", rescaling)
+	c.check("statistics are cached and triggers expire", func(c *contractTest) {
+		id := c.run(rest.RunRequest{})
+		savepoint := c.newSavepoint()
+		before, err := c.flink.Checkpoints(c.Context(), id)
+		c.NoError(err)
+		c.NotEmpty(c.stop(id, savepoint).Location)
+		c.awaitState(id, v1beta1.StateFinished)
 
-		after, err := p.flink.Checkpoints(p.Context(), id)
-		p.NoError(err)
-		p.Equal(before, after, "the savepoint does not show yet")
-		_, final, err := p.flink.FinalCheckpoints(p.Context(), id)
-		p.NoError(err)
-		p.False(final)
+		after, err := c.flink.Checkpoints(c.Context(), id)
+		c.NoError(err)
+		c.Equal(before, after, "the savepoint does not show yet")
+		_, final, err := c.flink.FinalCheckpoints(c.Context(), id)
+		c.NoError(err)
+		c.False(final)
 
-		p.await("the trigger to be forgotten", func() bool {
-			_, err := p.flink.SavepointResult(p.Context(), id, savepoint.Trigger)
+		c.await("the trigger to be forgotten", func() bool {
+			_, err := c.flink.SavepointResult(c.Context(), id, savepoint.Trigger)
 			return rest.Is(err, rest.NotFound)
 		})
 	})
-	p.check("ID of an ended job is refused until a restart, which forgets all", func(p *probe) {
-		ended := endedJobs(p)
+	c.check("ID of an ended job is refused until a restart, which forgets all", func(c *contractTest) {
+		ended := endedJobs(c)
 		for _, id := range ended {
-			_, err := p.flink.RunJar(p.Context(), p.jar, rest.RunRequest{JobID: id})
-			p.failsAs(rest.DuplicateJob, err)
+			_, err := c.flink.RunJar(c.Context(), c.jar, rest.RunRequest{JobID: id})
+			c.failsAs(rest.DuplicateJob, err)
 		}
-		p.run(rest.RunRequest{})
+		c.run(rest.RunRequest{})
 
-		p.restart()
-		p.Empty(p.jobs())
-		p.jar = p.upload("again.jar")
-		p.submit(rest.RunRequest{JobID: ended[0]})
+		c.restart()
+		c.Empty(c.jobs())
+		c.jar = c.upload("again.jar")
+		c.submit(rest.RunRequest{JobID: ended[0]})
 	})
 }
 
 // endedJobs returns a FINISHED, a FAILED and a CANCELED job, and checks what they answer.
-func endedJobs(p *probe) []rest.JobID {
-	finished := p.submit(rest.RunRequest{Args: []string{"--limit", "1"}})
-	failed := p.submit(rest.RunRequest{Args: []string{"--fail"}})
-	canceled := p.run(rest.RunRequest{})
-	_, err := p.flink.RunJar(p.Context(), p.jar, rest.RunRequest{JobID: canceled})
-	p.failsAs(rest.DuplicateJob, err)
-	p.cancel(canceled)
-	p.awaitState(finished, v1beta1.StateFinished)
-	p.awaitState(failed, v1beta1.StateFailed)
-	p.Equal(TaskFailure, p.awaitException(failed).Cause)
-	cause, err := p.flink.Failure(p.Context(), failed)
-	p.NoError(err)
-	p.Equal(TaskFailure, cause)
+func endedJobs(c *contractTest) []rest.JobID {
+	finished := c.submit(rest.RunRequest{Args: []string{"--limit", "1"}})
+	failed := c.submit(rest.RunRequest{Args: []string{"--fail"}})
+	canceled := c.run(rest.RunRequest{})
+	_, err := c.flink.RunJar(c.Context(), c.jar, rest.RunRequest{JobID: canceled})
+	c.failsAs(rest.DuplicateJob, err)
+	c.cancel(canceled)
+	c.awaitState(finished, v1beta1.StateFinished)
+	c.awaitState(failed, v1beta1.StateFailed)
+	c.Equal(TaskFailure, c.awaitException(failed).Cause)
+	cause, err := c.flink.Failure(c.Context(), failed)
+	c.NoError(err)
+	c.Equal(TaskFailure, cause)
 
 	ended := []rest.JobID{finished, failed, canceled}
 	for _, id := range ended {
-		before := p.job(id)
-		p.NotZero(before.EndTime)
-		known, err := p.flink.HasJob(p.Context(), id)
-		p.NoError(err)
-		p.True(known)
-		p.NoError(p.flink.Cancel(p.Context(), id))
-		p.Equal(before.State, p.job(id).State)
+		before := c.job(id)
+		c.NotZero(before.EndTime)
+		known, err := c.flink.HasJob(c.Context(), id)
+		c.NoError(err)
+		c.True(known)
+		c.NoError(c.flink.Cancel(c.Context(), id))
+		c.Equal(before.State, c.job(id).State)
 	}
 	return ended
 }
@@ -151,20 +154,20 @@ func application(t *testing.T, target Target) {
 	t.Run("runs again after it was stopped, if its JobManager restarts", func(t *testing.T) {
 		cluster := options("stopped", true, rest.RunRequest{JobID: id, EntryClass: CountClass})
 		cluster.Slots = 1
-		p := start(t, target, cluster)
-		p.awaitTasks(id)
-		_, err := p.flink.Jars(p.Context())
-		p.failsAs(rest.Refused, err)
-		savepoint = p.stop(id, p.newSavepoint()).Location
-		p.Equal(savepoint, p.finalPoint(id).Path)
+		c := start(t, target, cluster)
+		c.awaitTasks(id)
+		_, err := c.flink.Jars(c.Context())
+		c.failsAs(rest.Refused, err)
+		savepoint = c.stop(id, c.newSavepoint()).Location
+		c.Equal(savepoint, c.finalPoint(id).Path)
 
 		// A JobManager that is killed before it has cleaned up leaves that to the next one, which
 		// lists the job as FINISHED meanwhile.
-		p.await("the job to run again", func() bool {
-			p.restart()
+		c.await("the job to run again", func() bool {
+			c.restart()
 			var state v1beta1.FlinkJobState
-			p.await("the job to be listed", func() bool {
-				state = p.job(id).State
+			c.await("the job to be listed", func() bool {
+				state = c.job(id).State
 				return state == v1beta1.StateRunning || state == v1beta1.StateFinished
 			})
 			return state == v1beta1.StateRunning
@@ -173,17 +176,17 @@ func application(t *testing.T, target Target) {
 	t.Run("starts from its restore path", func(t *testing.T) {
 		cluster := options("restored", false, rest.RunRequest{JobID: id, EntryClass: CountClass, SavepointPath: savepoint})
 		delete(cluster.Config, keyInterval[0])
-		p := start(t, target, cluster)
-		p.awaitState(id, v1beta1.StateRunning)
-		p.Equal(savepoint, p.awaitLatest(id).Path)
+		c := start(t, target, cluster)
+		c.awaitState(id, v1beta1.StateRunning)
+		c.Equal(savepoint, c.awaitLatest(id).Path)
 	})
 	t.Run("has a failed job when main throws", func(t *testing.T) {
-		p := start(t, target, options("throws", false, rest.RunRequest{JobID: id, EntryClass: ThrowClass}))
-		p.awaitState(id, v1beta1.StateFailed)
-		p.Equal(MainFailure, p.awaitException(id).Cause)
-		p.Nil(p.finalPoint(id))
-		stats, err := p.flink.Checkpoints(p.Context(), id)
-		p.NoError(err)
-		p.Zero(stats)
+		c := start(t, target, options("throws", false, rest.RunRequest{JobID: id, EntryClass: ThrowClass}))
+		c.awaitState(id, v1beta1.StateFailed)
+		c.Equal(MainFailure, c.awaitException(id).Cause)
+		c.Nil(c.finalPoint(id))
+		stats, err := c.flink.Checkpoints(c.Context(), id)
+		c.NoError(err)
+		c.Zero(stats)
 	})
 }

@@ -11,63 +11,68 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
-func describesItself(p *probe) {
-	config, err := p.flink.Config(p.Context())
-	p.NoError(err)
-	p.Regexp(`^\d+\.\d+\.\d+$`, config.Version)
-	p.NotEmpty(config.Revision)
+func describesItself(c *contractTest) {
+	config, err := c.flink.Config(c.Context())
+	c.NoError(err)
+	c.Regexp(`^\d+\.\d+\.\d+$`, config.Version)
+	c.NotEmpty(config.Revision)
 	var overview rest.Overview
-	p.await("a TaskManager", func() bool {
-		overview, err = p.flink.Overview(p.Context())
-		p.NoError(err)
+	c.await("a TaskManager", func() bool {
+		overview, err = c.flink.Overview(c.Context())
+		c.NoError(err)
 		return overview.Slots > 0
 	})
-	p.Equal(rest.Overview{TaskManagers: 1, Slots: contractSlots, SlotsAvailable: contractSlots}, overview)
+	c.Equal(rest.Overview{TaskManagers: 1, Slots: contractSlots, SlotsAvailable: contractSlots}, overview)
 }
 
-func unknownJob(p *probe) {
-	ctx, id, trigger := p.Context(), newID[rest.JobID](), newID[rest.TriggerID]()
+func unknownJob(c *contractTest) {
+	ctx := c.Context()
+	id := newID[rest.JobID]()
+	trigger := newID[rest.TriggerID]()
 	notFound := func(_ any, err error) {
-		p.Helper()
-		p.failsAs(rest.NotFound, err)
+		c.Helper()
+		c.failsAs(rest.NotFound, err)
 	}
-	notFound(p.flink.Checkpoints(ctx, id))
-	notFound(p.flink.CheckpointPath(ctx, id, 1))
-	notFound(p.flink.Exceptions(ctx, id))
-	notFound(p.flink.CheckpointConfig(ctx, id))
-	notFound(p.flink.Requirements(ctx, id))
-	notFound(p.flink.SavepointResult(ctx, id, trigger))
-	notFound(p.flink.CheckpointResult(ctx, id, trigger))
-	notFound(p.flink.DisposalResult(ctx, trigger))
-	_, known, err := p.flink.Restarts(ctx, id)
-	p.NoError(err)
-	p.False(known)
-	known, err = p.flink.HasJob(ctx, id)
-	p.NoError(err)
-	p.False(known)
-	p.NoError(p.flink.Cancel(ctx, id))
-	p.True(p.stop(id, p.newSavepoint()).JobGone)
+	notFound(c.flink.Checkpoints(ctx, id))
+	notFound(c.flink.CheckpointPath(ctx, id, 1))
+	notFound(c.flink.Exceptions(ctx, id))
+	notFound(c.flink.CheckpointConfig(ctx, id))
+	notFound(c.flink.Requirements(ctx, id))
+	notFound(c.flink.SavepointResult(ctx, id, trigger))
+	notFound(c.flink.CheckpointResult(ctx, id, trigger))
+	notFound(c.flink.DisposalResult(ctx, trigger))
+	_, known, err := c.flink.Restarts(ctx, id)
+	c.NoError(err)
+	c.False(known)
+	known, err = c.flink.HasJob(ctx, id)
+	c.NoError(err)
+	c.False(known)
+	c.NoError(c.flink.Cancel(ctx, id))
+	c.True(c.stop(id, c.newSavepoint()).JobGone)
 }
 
-func jars(p *probe) {
+func jars(c *contractTest) {
 	listed := func(id rest.JarID) bool {
-		jars, err := p.flink.Jars(p.Context())
-		p.NoError(err)
-		return slices.ContainsFunc(jars, func(jar rest.Jar) bool { return jar.ID == id && jar.Name == "twice_1.jar" && !jar.Uploaded.IsZero() })
+		jars, err := c.flink.Jars(c.Context())
+		c.NoError(err)
+		return slices.ContainsFunc(jars, func(jar rest.Jar) bool {
+			return jar.ID == id && jar.Name == "twice_1.jar" && !jar.Uploaded.IsZero()
+		})
 	}
-	first, second := p.upload("twice_1.jar"), p.upload("twice_1.jar")
-	p.NotEqual(first, second)
-	p.True(listed(first))
+	first := c.upload("twice_1.jar")
+	second := c.upload("twice_1.jar")
+	c.NotEqual(first, second)
+	c.True(listed(first))
 
-	p.NoError(p.flink.DeleteJar(p.Context(), first))
-	p.NoError(p.flink.DeleteJar(p.Context(), first))
-	p.False(listed(first))
-	p.True(listed(second))
-	_, err := p.flink.RunJar(p.Context(), first, rest.RunRequest{})
-	p.failsAs(rest.NotFound, err)
+	c.NoError(c.flink.DeleteJar(c.Context(), first))
+	c.NoError(c.flink.DeleteJar(c.Context(), first))
+	c.False(listed(first))
+	c.True(listed(second))
+	_, err := c.flink.RunJar(c.Context(), first, rest.RunRequest{})
+	c.failsAs(rest.NotFound, err)
 }
 
-func programThatFails(p *probe) {
+func programThatFails(c *contractTest) {
 	const awkward = `a 'b' "c" #d, e\f=ü`
 	for cause, request := range map[string]rest.RunRequest{
 		MainFailure: {EntryClass: ThrowClass},
@@ -76,104 +81,105 @@ func programThatFails(p *probe) {
 		`java.lang.NumberFormatException: For input string: "` + awkward + `"`: {Args: []string{"--limit", awkward}},
 	} {
 		request.JobID = newID[rest.JobID]()
-		_, err := p.flink.RunJar(p.Context(), p.jar, request)
-		p.failsAs(rest.ProgramFailed, err)
-		p.Equal(cause, rest.Cause(err))
-		p.Zero(p.job(request.JobID))
+		_, err := c.flink.RunJar(c.Context(), c.jar, request)
+		c.failsAs(rest.ProgramFailed, err)
+		c.Equal(cause, rest.Cause(err))
+		c.Zero(c.job(request.JobID))
 	}
 }
 
-func programInsideTheCluster(p *probe) {
+func programInsideTheCluster(c *contractTest) {
 	var err error
-	p.jar, err = p.flink.UploadJar(p.Context(), "stub.jar", bytes.NewReader(rest.StubJar()))
-	p.NoError(err)
-	_, err = p.flink.RunJar(p.Context(), p.jar, rest.RunRequest{})
-	p.failsAs(rest.ProgramFailed, err)
+	c.jar, err = c.flink.UploadJar(c.Context(), "stub.jar", bytes.NewReader(rest.StubJar()))
+	c.NoError(err)
+	_, err = c.flink.RunJar(c.Context(), c.jar, rest.RunRequest{})
+	c.failsAs(rest.ProgramFailed, err)
 
-	_, url := p.target.Jar()
-	id := p.submit(rest.RunRequest{EntryClass: CountClass, Parallelism: 2, Configuration: checkpointing(p.target, map[string]string{
-		"pipeline.classpaths": url, keyName[0]: "orders: 'eu' #1",
-	})})
-	p.NoError(p.flink.DeleteJar(p.Context(), p.jar))
-	p.awaitTasks(id)
-	p.awaitLatest(id)
-	job := p.job(id)
-	p.Equal("orders: 'eu' #1", job.Name)
-	p.Equal(rest.Tasks{Total: 3, Running: 3}, job.Tasks)
-	p.NotZero(job.StartTime)
-	p.Zero(job.EndTime)
-	p.cancel(id)
+	_, url := c.target.Jar()
+	id := c.submit(rest.RunRequest{EntryClass: CountClass, Parallelism: 2, Configuration: checkpointing(
+		c.target, map[string]string{
+			"pipeline.classpaths": url, keyName[0]: "orders: 'eu' #1",
+		})})
+	c.NoError(c.flink.DeleteJar(c.Context(), c.jar))
+	c.awaitTasks(id)
+	c.awaitLatest(id)
+	job := c.job(id)
+	c.Equal("orders: 'eu' #1", job.Name)
+	c.Equal(rest.Tasks{Total: 3, Running: 3}, job.Tasks)
+	c.NotZero(job.StartTime)
+	c.Zero(job.EndTime)
+	c.cancel(id)
 }
 
-func jobWithoutSlots(p *probe) {
-	id := p.submit(rest.RunRequest{Parallelism: contractSlots + 1})
-	p.awaitState(id, v1beta1.StateRunning)
-	result := p.stop(id, p.newSavepoint())
-	p.Contains(result.Failure, "Not all required tasks are currently running")
-	p.False(result.JobGone)
-	p.False(p.job(id).AllTasksRun())
-	exceptions, err := p.flink.Exceptions(p.Context(), id)
-	p.NoError(err)
-	p.Empty(exceptions)
-	_, err = p.flink.Requirements(p.Context(), id)
-	p.failsAs(rest.Refused, err)
-	p.cancel(id)
+func jobWithoutSlots(c *contractTest) {
+	id := c.submit(rest.RunRequest{Parallelism: contractSlots + 1})
+	c.awaitState(id, v1beta1.StateRunning)
+	result := c.stop(id, c.newSavepoint())
+	c.Contains(result.Failure, "Not all required tasks are currently running")
+	c.False(result.JobGone)
+	c.False(c.job(id).AllTasksRun())
+	exceptions, err := c.flink.Exceptions(c.Context(), id)
+	c.NoError(err)
+	c.Empty(exceptions)
+	_, err = c.flink.Requirements(c.Context(), id)
+	c.failsAs(rest.Refused, err)
+	c.cancel(id)
 }
 
-func failingTask(p *probe) {
+func failingTask(c *contractTest) {
 	// Checkpointing turns restarts on.
-	id := p.submit(rest.RunRequest{Args: []string{"--fail"}, Configuration: checkpointing(p.target, nil)})
-	p.await("a restart", func() bool {
-		count, known, err := p.flink.Restarts(p.Context(), id)
-		p.NoError(err)
+	id := c.submit(rest.RunRequest{Args: []string{"--fail"}, Configuration: checkpointing(c.target, nil)})
+	c.await("a restart", func() bool {
+		count, known, err := c.flink.Restarts(c.Context(), id)
+		c.NoError(err)
 		return known && count > 0
 	})
-	exception := p.awaitException(id)
-	p.Equal(TaskFailure, exception.Cause)
-	p.NotZero(exception.Time)
-	p.cancel(id)
+	exception := c.awaitException(id)
+	c.Equal(TaskFailure, exception.Cause)
+	c.NotZero(exception.Time)
+	c.cancel(id)
 }
 
-func abandonedRunRequest(p *probe) {
+func abandonedRunRequest(c *contractTest) {
 	abandon := func(jar rest.JarID) rest.JobID {
-		ctx, hangUp := context.WithCancel(p.Context())
+		ctx, hangUp := context.WithCancel(c.Context())
 		defer hangUp()
 		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 			WroteRequest: func(httptrace.WroteRequestInfo) { time.AfterFunc(time.Second, hangUp) },
 		})
 		id := newID[rest.JobID]()
-		_, err := p.flink.RunJar(ctx, jar, rest.RunRequest{JobID: id, Args: []string{"--submit-delay", "6000"}})
-		p.failsAs(rest.EffectUnknown, err)
+		_, err := c.flink.RunJar(ctx, jar, rest.RunRequest{JobID: id, Args: []string{"--submit-delay", "6000"}})
+		c.failsAs(rest.EffectUnknown, err)
 		return id
 	}
 	// A first job loads Flink's classes, so that the two requests below take equally long.
-	p.cancel(p.run(rest.RunRequest{}))
+	c.cancel(c.run(rest.RunRequest{}))
 
-	doomed := p.upload("doomed.jar")
+	doomed := c.upload("doomed.jar")
 	calledOff := abandon(doomed)
-	p.NoError(p.flink.DeleteJar(p.Context(), doomed))
-	goesOn := abandon(p.jar)
+	c.NoError(c.flink.DeleteJar(c.Context(), doomed))
+	goesOn := abandon(c.jar)
 
-	p.awaitTasks(goesOn)
-	p.cancel(goesOn)
-	p.Zero(p.job(calledOff), "a request submitted its job after its jar was deleted")
+	c.awaitTasks(goesOn)
+	c.cancel(goesOn)
+	c.Zero(c.job(calledOff), "a request submitted its job after its jar was deleted")
 }
 
-func rescaling(p *probe) {
-	id := p.run(rest.RunRequest{Parallelism: 2})
-	requirements, err := p.flink.Requirements(p.Context(), id)
-	p.NoError(err)
-	p.Len(requirements, 2)
+func rescaling(c *contractTest) {
+	id := c.run(rest.RunRequest{Parallelism: 2})
+	requirements, err := c.flink.Requirements(c.Context(), id)
+	c.NoError(err)
+	c.Len(requirements, 2)
 	for vertex, wanted := range requirements {
 		if wanted.Parallelism.Upper == 2 {
 			requirements[vertex] = rest.VertexRequirements{Parallelism: rest.Bounds{Lower: 1, Upper: 1}}
-			p.failsAs(rest.Refused, p.flink.SetRequirements(p.Context(), id, rest.Requirements{vertex: requirements[vertex]}))
+			c.failsAs(rest.Refused, c.flink.SetRequirements(c.Context(), id, rest.Requirements{vertex: requirements[vertex]}))
 		}
 	}
-	p.NoError(p.flink.SetRequirements(p.Context(), id, requirements))
-	p.await("the new parallelism", func() bool { return p.job(id).Tasks == rest.Tasks{Total: 2, Running: 2} })
-	after, err := p.flink.Requirements(p.Context(), id)
-	p.NoError(err)
-	p.Equal(requirements, after)
-	p.cancel(id)
+	c.NoError(c.flink.SetRequirements(c.Context(), id, requirements))
+	c.await("the new parallelism", func() bool { return c.job(id).Tasks == rest.Tasks{Total: 2, Running: 2} })
+	after, err := c.flink.Requirements(c.Context(), id)
+	c.NoError(err)
+	c.Equal(requirements, after)
+	c.cancel(id)
 }

@@ -7,132 +7,143 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
-func snapshotsOnDemand(p *probe) {
-	ctx, directory := p.Context(), p.target.Directory()
-	id := p.run(rest.RunRequest{Configuration: map[string]string{keyCheckpointDir[0]: directory, keySavepointDir[0]: directory}})
-	stats, err := p.flink.Checkpoints(ctx, id)
-	p.NoError(err)
-	p.Zero(stats)
+func snapshotsOnDemand(c *contractTest) {
+	ctx := c.Context()
+	directory := c.target.Directory()
+	id := c.run(rest.RunRequest{
+		Configuration: map[string]string{keyCheckpointDir[0]: directory, keySavepointDir[0]: directory},
+	})
+	stats, err := c.flink.Checkpoints(ctx, id)
+	c.NoError(err)
+	c.Zero(stats)
 
 	trigger := newID[rest.TriggerID]()
-	p.NoError(p.flink.TriggerCheckpoint(ctx, id, trigger, rest.CheckpointFull))
-	checkpoint := p.awaitResult(func() (rest.OperationResult, error) { return p.flink.CheckpointResult(ctx, id, trigger) })
-	p.Empty(checkpoint.Failure)
+	c.NoError(c.flink.TriggerCheckpoint(ctx, id, trigger, rest.CheckpointFull))
+	checkpoint := c.awaitResult(func() (rest.OperationResult, error) { return c.flink.CheckpointResult(ctx, id, trigger) })
+	c.Empty(checkpoint.Failure)
 	var path string
-	p.await("the checkpoint's path", func() bool {
-		path, err = p.flink.CheckpointPath(ctx, id, checkpoint.CheckpointID)
-		p.True(err == nil || rest.Is(err, rest.NotFound), "%v", err)
+	c.await("the checkpoint's path", func() bool {
+		path, err = c.flink.CheckpointPath(ctx, id, checkpoint.CheckpointID)
+		c.True(err == nil || rest.Is(err, rest.NotFound), "%v", err)
 		return path != ""
 	})
-	p.Equal(fmt.Sprintf("%s/%s/chk-%d", normalPath(directory), id, checkpoint.CheckpointID), path)
+	c.Equal(fmt.Sprintf("%s/%s/chk-%d", normalPath(directory), id, checkpoint.CheckpointID), path)
 
 	// The job's own savepoint directory is no default.
-	p.failsAs(rest.Refused, p.flink.TriggerSavepoint(ctx, id, rest.SavepointRequest{Trigger: newID[rest.TriggerID]()}))
-	savepoint := p.newSavepoint()
+	c.failsAs(rest.Refused, c.flink.TriggerSavepoint(ctx, id, rest.SavepointRequest{Trigger: newID[rest.TriggerID]()}))
+	savepoint := c.newSavepoint()
 	savepoint.Format = v1beta1.FormatNative
-	p.NoError(p.flink.TriggerSavepoint(ctx, id, savepoint))
-	location := p.savepointResult(id, savepoint.Trigger).Location
-	p.Contains(location, normalPath(savepoint.Directory)+"/savepoint-")
-	p.True(p.job(id).AllTasksRun())
-	p.cancel(id)
+	c.NoError(c.flink.TriggerSavepoint(ctx, id, savepoint))
+	location := c.savepointResult(id, savepoint.Trigger).Location
+	c.Contains(location, normalPath(savepoint.Directory)+"/savepoint-")
+	c.True(c.job(id).AllTasksRun())
+	c.cancel(id)
 
 	for range 2 {
-		disposal, err := p.flink.DisposeSavepoint(ctx, location)
-		p.NoError(err)
-		p.Empty(p.awaitResult(func() (rest.OperationResult, error) { return p.flink.DisposalResult(ctx, disposal) }).Failure)
+		disposal, err := c.flink.DisposeSavepoint(ctx, location)
+		c.NoError(err)
+		c.Empty(c.awaitResult(func() (rest.OperationResult, error) { return c.flink.DisposalResult(ctx, disposal) }).Failure)
 	}
-	latest := p.finalPoint(id)
-	p.Equal(location, latest.Path)
-	p.False(latest.Discarded, "the statistics do not learn of a disposal")
-	p.cannotRestore(rest.RunRequest{SavepointPath: location}, "FileNotFoundException")
+	latest := c.finalPoint(id)
+	c.Equal(location, latest.Path)
+	c.False(latest.Discarded, "the statistics do not learn of a disposal")
+	c.cannotRestore(rest.RunRequest{SavepointPath: location}, "FileNotFoundException")
 }
 
 // cannotRestore checks that a request fails and leaves a FAILED job that knows no restore point.
-func (p *probe) cannotRestore(request rest.RunRequest, cause string) {
-	p.Helper()
+func (c *contractTest) cannotRestore(request rest.RunRequest, cause string) {
+	c.Helper()
 	request.JobID = newID[rest.JobID]()
-	_, err := p.flink.RunJar(p.Context(), p.jar, request)
-	p.failsAs(rest.ProgramFailed, err)
-	p.Contains(rest.Cause(err), cause)
-	p.awaitState(request.JobID, v1beta1.StateFailed)
-	p.Contains(p.awaitException(request.JobID).Cause, cause)
-	p.Nil(p.finalPoint(request.JobID))
+	_, err := c.flink.RunJar(c.Context(), c.jar, request)
+	c.failsAs(rest.ProgramFailed, err)
+	c.Contains(rest.Cause(err), cause)
+	c.awaitState(request.JobID, v1beta1.StateFailed)
+	c.Contains(c.awaitException(request.JobID).Cause, cause)
+	c.Nil(c.finalPoint(request.JobID))
 }
 
-func stopAndRestore(p *probe) {
-	withSink := []string{"--output", p.target.Directory() + "/output"}
-	id := p.run(rest.RunRequest{Args: withSink, Configuration: checkpointing(p.target, nil)})
-	p.awaitLatest(id)
+func stopAndRestore(c *contractTest) {
+	withSink := []string{"--output", c.target.Directory() + "/output"}
+	id := c.run(rest.RunRequest{Args: withSink, Configuration: checkpointing(c.target, nil)})
+	c.awaitLatest(id)
 
 	// A trigger ID keeps its first result, even a failure.
 	failing := rest.SavepointRequest{Trigger: newID[rest.TriggerID](), Directory: UnwritableDirectory}
-	failed := p.stop(id, failing)
-	p.Equal(rest.OperationResult{Done: true, Failure: "java.io.IOException: Failed to create savepoint directory at file:/proc/unwritable"}, failed)
-	failing.Directory = p.target.Directory()
-	p.Equal(failed, p.stop(id, failing))
-	p.awaitTasks(id)
+	failed := c.stop(id, failing)
+	c.Equal(rest.OperationResult{
+		Done: true, Failure: "java.io.IOException: Failed to create savepoint directory at file:/proc/unwritable",
+	}, failed)
+	failing.Directory = c.target.Directory()
+	c.Equal(failed, c.stop(id, failing))
+	c.awaitTasks(id)
 
-	savepoint := p.newSavepoint()
-	p.NoError(p.flink.Stop(p.Context(), id, savepoint, false))
-	stopped := p.stop(id, savepoint)
-	p.Empty(stopped.Failure)
-	p.awaitState(id, v1beta1.StateFinished)
-	p.Equal(stopped, p.stop(id, savepoint), "the same trigger ID, after the job has ended")
-	p.True(p.stop(id, p.newSavepoint()).JobGone, "another trigger ID, after the job has ended")
-	latest := p.finalPoint(id)
-	p.Equal(stopped.Location, latest.Path)
-	p.True(latest.Savepoint && latest.Restorable() && !latest.Restored)
-	p.Positive(latest.Size)
-	p.NotZero(latest.Time)
+	savepoint := c.newSavepoint()
+	c.NoError(c.flink.Stop(c.Context(), id, savepoint, false))
+	stopped := c.stop(id, savepoint)
+	c.Empty(stopped.Failure)
+	c.awaitState(id, v1beta1.StateFinished)
+	c.Equal(stopped, c.stop(id, savepoint), "the same trigger ID, after the job has ended")
+	c.True(c.stop(id, c.newSavepoint()).JobGone, "another trigger ID, after the job has ended")
+	latest := c.finalPoint(id)
+	c.Equal(stopped.Location, latest.Path)
+	c.True(latest.Savepoint && latest.Restorable() && !latest.Restored)
+	c.Positive(latest.Size)
+	c.NotZero(latest.Time)
 
 	// Without the sink, the savepoint has state that the program lacks.
-	p.cannotRestore(rest.RunRequest{SavepointPath: stopped.Location}, "Cannot map checkpoint/savepoint state")
-	restored := p.run(rest.RunRequest{SavepointPath: stopped.Location, AllowNonRestoredState: true})
-	p.cancel(restored)
-	start := p.finalPoint(restored)
-	p.Equal(&rest.RestorePoint{ID: latest.ID, Path: latest.Path, Savepoint: true, Restored: true, Time: start.Time}, start)
+	c.cannotRestore(rest.RunRequest{SavepointPath: stopped.Location}, "Cannot map checkpoint/savepoint state")
+	restored := c.run(rest.RunRequest{SavepointPath: stopped.Location, AllowNonRestoredState: true})
+	c.cancel(restored)
+	start := c.finalPoint(restored)
+	c.Equal(&rest.RestorePoint{ID: latest.ID, Path: latest.Path, Savepoint: true, Restored: true, Time: start.Time}, start)
 
 	// By default a job leaves the savepoint alone, even after it has checkpointed past it.
-	p.checkpointPast(stopped.Location, rest.RunRequest{Args: withSink, Configuration: checkpointing(p.target, nil)})
-	p.cancel(p.submit(rest.RunRequest{Args: withSink, SavepointPath: stopped.Location}))
+	c.checkpointPast(stopped.Location, rest.RunRequest{Args: withSink, Configuration: checkpointing(c.target, nil)})
+	c.cancel(c.submit(rest.RunRequest{Args: withSink, SavepointPath: stopped.Location}))
 }
 
 // checkpointPast runs a job from path until it has completed a checkpoint of its own.
-func (p *probe) checkpointPast(path string, request rest.RunRequest) {
-	p.Helper()
+func (c *contractTest) checkpointPast(path string, request rest.RunRequest) {
+	c.Helper()
 	request.SavepointPath = path
-	id := p.run(request)
-	p.await("a checkpoint", func() bool { return !p.awaitLatest(id).Restored })
-	p.cancel(id)
-	p.True(p.finalPoint(id).Restorable())
+	id := c.run(request)
+	c.await("a checkpoint", func() bool { return !c.awaitLatest(id).Restored })
+	c.cancel(id)
+	c.True(c.finalPoint(id).Restorable())
 }
 
-func claimModeInConfiguration(p *probe) {
-	location := p.stop(p.run(rest.RunRequest{}), p.newSavepoint()).Location
-	p.checkpointPast(location, rest.RunRequest{Configuration: checkpointing(p.target, map[string]string{keyClaimMode[0]: "CLAIM"})})
-	p.cannotRestore(rest.RunRequest{Configuration: map[string]string{keyRestorePath[0]: location}}, "FileNotFoundException")
+func claimModeInConfiguration(c *contractTest) {
+	location := c.stop(c.run(rest.RunRequest{}), c.newSavepoint()).Location
+	c.checkpointPast(location, rest.RunRequest{
+		Configuration: checkpointing(c.target, map[string]string{keyClaimMode[0]: "CLAIM"}),
+	})
+	c.cannotRestore(rest.RunRequest{
+		Configuration: map[string]string{keyRestorePath[0]: location},
+	}, "FileNotFoundException")
 }
 
-func retention(p *probe) {
-	retained := p.submit(rest.RunRequest{Configuration: checkpointing(p.target, nil)})
-	dropped := p.submit(rest.RunRequest{Configuration: checkpointing(p.target, map[string]string{keyRetention[0]: "NO_EXTERNALIZED_CHECKPOINTS"})})
-	inMemory := p.submit(rest.RunRequest{Configuration: map[string]string{keyInterval[0]: "500ms"}})
-	bounded := p.submit(rest.RunRequest{Args: []string{"--limit", "5"}, Configuration: checkpointing(p.target, nil)})
+func retention(c *contractTest) {
+	retained := c.submit(rest.RunRequest{Configuration: checkpointing(c.target, nil)})
+	dropped := c.submit(rest.RunRequest{
+		Configuration: checkpointing(c.target, map[string]string{keyRetention[0]: "NO_EXTERNALIZED_CHECKPOINTS"}),
+	})
+	inMemory := c.submit(rest.RunRequest{Configuration: map[string]string{keyInterval[0]: "500ms"}})
+	bounded := c.submit(rest.RunRequest{Args: []string{"--limit", "5"}, Configuration: checkpointing(c.target, nil)})
 	for _, id := range []rest.JobID{retained, dropped, inMemory} {
-		p.awaitLatest(id)
-		p.cancel(id)
+		c.awaitLatest(id)
+		c.cancel(id)
 	}
 
-	p.Empty(p.finalPoint(inMemory).Path)
+	c.Empty(c.finalPoint(inMemory).Path)
 	for _, id := range []rest.JobID{dropped, bounded} {
-		p.await("the checkpoint to be discarded", func() bool { return p.finalPoint(id).Discarded })
-		latest := p.finalPoint(id)
-		p.NotEmpty(latest.Path)
-		p.False(latest.Restorable())
+		c.await("the checkpoint to be discarded", func() bool { return c.finalPoint(id).Discarded })
+		latest := c.finalPoint(id)
+		c.NotEmpty(latest.Path)
+		c.False(latest.Restorable())
 	}
-	latest := p.finalPoint(retained)
-	p.True(latest.Restorable() && !latest.Savepoint)
-	resumed := p.submit(rest.RunRequest{SavepointPath: latest.Path})
-	p.Equal(latest.Path, p.awaitLatest(resumed).Path)
-	p.cancel(resumed)
+	latest := c.finalPoint(retained)
+	c.True(latest.Restorable() && !latest.Savepoint)
+	resumed := c.submit(rest.RunRequest{SavepointPath: latest.Path})
+	c.Equal(latest.Path, c.awaitLatest(resumed).Path)
+	c.cancel(resumed)
 }

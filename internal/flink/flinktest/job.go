@@ -23,7 +23,7 @@ type job struct {
 	jm      *JobManager
 	program *program
 	store   *checkpointStore
-	// isDriver marks the stand-in for an application whose main() threw.
+	// isDriver marks the placeholder job that Flink creates for an application whose main() threw.
 	isDriver bool
 	// reusesID marks a job that took the place of an ended one. Flink forgets it when it ends.
 	reusesID bool
@@ -33,8 +33,8 @@ type job struct {
 	tasksRun           bool
 	// tasksChanged is when the tasks last started or stopped.
 	tasksChanged time.Time
-	// waits means that the adaptive scheduler has no execution graph, for want of slots.
-	waits bool
+	// waitsForSlots means that the adaptive scheduler has no execution graph yet, because it lacks slots.
+	waitsForSlots bool
 	// unclaimed means that the next checkpoint must be a full one.
 	unclaimed    bool
 	restarts     int
@@ -70,15 +70,18 @@ func (j *job) initialize() {
 	path := cmp.Or(j.Request.SavepointPath, j.program.config.get(keyRestorePath))
 	const cannotStart = "org.apache.flink.runtime.client.JobInitializationException: Could not start the JobMaster."
 	if from == nil && path != "" {
-		if from = j.jm.world.files[normalPath(path)]; from == nil {
-			j.fail(exception{cannotStart, missingPoint(path)})
+		from = j.jm.world.files[normalPath(path)]
+		if from == nil {
+			j.fail(exception{cannotStart, missingSnapshot(path)})
 			return
 		}
 	}
 	if from != nil {
-		if from.hasSink && !j.program.hasSink && !j.Request.AllowNonRestoredState && j.program.config.get(keyIgnoreState) != "true" {
-			j.fail(exception{cannotStart, "java.lang.IllegalStateException: Failed to rollback to checkpoint/savepoint " + from.Path +
-				". Cannot map checkpoint/savepoint state for operator files to the new program."})
+		mayDropState := j.Request.AllowNonRestoredState || j.program.config.get(keyIgnoreState) == "true"
+		if from.hasSink && !j.program.hasSink && !mayDropState {
+			cause := "java.lang.IllegalStateException: Failed to rollback to checkpoint/savepoint " + from.Path +
+				". Cannot map checkpoint/savepoint state for operator files to the new program."
+			j.fail(exception{cannotStart, cause})
 			return
 		}
 		if j.program.config.get(keyClaimMode) == "CLAIM" {
@@ -95,9 +98,10 @@ func (j *job) initialize() {
 
 // schedule gives the job its tasks. The adaptive scheduler first waits for slots, and shows no tasks meanwhile.
 func (j *job) schedule() {
-	j.waits = j.jm.isAdaptive() && !j.jm.hasSlotsFor(j)
-	j.State, j.tasksChanged = v1beta1.StateRunning, j.jm.world.now
-	if j.waits {
+	j.waitsForSlots = j.jm.isAdaptive() && !j.jm.hasSlotsFor(j)
+	j.State = v1beta1.StateRunning
+	j.tasksChanged = j.jm.world.now
+	if j.waitsForSlots {
 		j.State = v1beta1.StateCreated
 	}
 }
@@ -107,7 +111,9 @@ func (j *job) awaitSlots() {
 	case j.jm.hasSlotsFor(j):
 		j.schedule()
 	case j.jm.world.now.Sub(j.tasksChanged) > j.jm.config.duration(5*time.Minute, time.Millisecond, keyResourceWait):
-		j.fail(exception{"org.apache.flink.runtime.jobmanager.scheduler.NoResourceAvailableException: Not enough resources available."})
+		j.fail(exception{
+			"org.apache.flink.runtime.jobmanager.scheduler.NoResourceAvailableException: Not enough resources available.",
+		})
 	}
 }
 
@@ -117,7 +123,8 @@ func (j *job) restore(from *Snapshot) {
 	j.Count = 0
 	if from != nil {
 		j.Count = from.Count
-		j.stats.restored, j.stats.restoreTime = from, j.jm.world.now
+		j.stats.restored = from
+		j.stats.restoreTime = j.jm.world.now
 	}
 }
 
@@ -161,60 +168,65 @@ func (j *job) work() {
 	if j.program.limit > 0 && j.Count >= j.program.limit {
 		j.end(v1beta1.StateFinished)
 	} else if j.interval > 0 && !now.Before(j.nextCheckpoint) {
-		j.stats.inProgress, j.nextCheckpoint = j.newCheckpoint(), now.Add(j.interval)
+		j.stats.inProgress = j.newCheckpoint()
+		j.nextCheckpoint = now.Add(j.interval)
 	}
 }
 
-func (j *job) newPoint() *Snapshot {
+func (j *job) newSnapshot() *Snapshot {
 	j.store.lastID++
-	return &Snapshot{Count: j.Count, JobID: j.Request.JobID, id: j.store.lastID, triggered: j.jm.world.now, hasSink: j.program.hasSink}
+	return &Snapshot{
+		Count: j.Count, JobID: j.Request.JobID, id: j.store.lastID, triggered: j.jm.world.now, hasSink: j.program.hasSink,
+	}
 }
 
 func (j *job) newCheckpoint() *Snapshot {
-	point := j.newPoint()
+	snapshot := j.newSnapshot()
 	if directory := j.program.config.get(keyCheckpointDir); directory != "" {
-		point.Path = fmt.Sprintf("%s/%s/chk-%d", normalPath(directory), point.JobID, point.id)
+		snapshot.Path = fmt.Sprintf("%s/%s/chk-%d", normalPath(directory), snapshot.JobID, snapshot.id)
 	}
-	return point
+	return snapshot
 }
 
 // finishCheckpoint completes the periodic checkpoint that is in progress, if there is one.
 func (j *job) finishCheckpoint() {
-	point := j.stats.inProgress
+	snapshot := j.stats.inProgress
 	j.stats.inProgress = nil
 	switch {
-	case point == nil:
-	case j.jm.faults.FailCheckpoints || j.program.stalls:
-		j.failCheckpoint(point)
+	case snapshot == nil:
+	case j.jm.injected.FailCheckpoints || j.program.stalls:
+		j.failCheckpoint(snapshot)
 	default:
-		j.complete(point)
+		j.complete(snapshot)
 	}
 }
 
 // failCheckpoint leaves the job running, as Flink does while tolerable-failed-checkpoints is not used up.
-func (j *job) failCheckpoint(point *Snapshot) {
-	point.failure = CheckpointExpired
+func (j *job) failCheckpoint(snapshot *Snapshot) {
+	snapshot.failure = CheckpointExpired
 	j.stats.failed++
-	j.stats.add(point)
+	j.stats.add(snapshot)
 }
 
-func (s *statistics) add(point *Snapshot) {
-	s.history = slices.Concat([]*Snapshot{point}, s.history[:min(len(s.history), historySize-1)])
+func (s *statistics) add(snapshot *Snapshot) {
+	s.history = slices.Concat([]*Snapshot{snapshot}, s.history[:min(len(s.history), historySize-1)])
 }
 
-func (j *job) complete(point *Snapshot) {
-	if point.Path != "" {
-		j.jm.world.files[point.Path] = point
+func (j *job) complete(snapshot *Snapshot) {
+	if snapshot.Path != "" {
+		j.jm.world.files[snapshot.Path] = snapshot
 	}
-	if point.Savepoint {
-		j.stats.savepoint = point
+	if snapshot.Savepoint {
+		j.stats.savepoint = snapshot
 	} else {
 		j.discardCheckpoint()
-		j.store.retained, j.stats.checkpoint, j.unclaimed = point, point, false
+		j.store.retained = snapshot
+		j.stats.checkpoint = snapshot
+		j.unclaimed = false
 	}
-	j.Saved = *point
+	j.Saved = *snapshot
 	j.stats.completed++
-	j.stats.add(point)
+	j.stats.add(snapshot)
 }
 
 func (j *job) discardCheckpoint() {
@@ -224,7 +236,9 @@ func (j *job) discardCheckpoint() {
 }
 
 func (j *job) stopTasks() {
-	j.tasksRun, j.tasksChanged, j.stats.inProgress = false, j.jm.world.now, nil
+	j.tasksRun = false
+	j.tasksChanged = j.jm.world.now
+	j.stats.inProgress = nil
 }
 
 func (j *job) failTask() { j.restart(exception{TaskFailure}) }
@@ -253,7 +267,8 @@ func (j *job) addFailure(cause exception) {
 
 func (j *job) end(state v1beta1.FlinkJobState) {
 	j.stopTasks()
-	j.State, j.endTime = state, j.jm.world.now
+	j.State = state
+	j.endTime = j.jm.world.now
 	retention := j.program.config.get(keyRetention)
 	retained := state != v1beta1.StateFinished && retention == "RETAIN_ON_CANCELLATION" ||
 		state == v1beta1.StateFailed && retention == "DELETE_ON_CANCELLATION"
@@ -268,7 +283,7 @@ func (j *job) end(state v1beta1.FlinkJobState) {
 func (j *job) visibleStats() statistics {
 	if now := j.jm.world.now; !now.Before(j.cachedUntil) {
 		j.cached = j.stats
-		if j.waits {
+		if j.waitsForSlots {
 			j.cached = statistics{}
 		}
 		j.cachedUntil = now.Add(j.jm.config.duration(3*time.Second, time.Millisecond, keyStatsCache))

@@ -29,7 +29,7 @@ type Options struct {
 	Application *rest.RunRequest
 }
 
-// Failures are the troubles of a cluster. They last until they are set again, restarts included.
+// Failures are the failures to inject into a cluster. They last until they are set again, also across restarts.
 type Failures struct {
 	// Unreachable fails every connection, and LeaderElection answers 503. Jobs go on.
 	Unreachable, LeaderElection bool
@@ -54,10 +54,10 @@ type Failures struct {
 
 // JobManager is a fake cluster. It is an http.Handler and an http.RoundTripper.
 type JobManager struct {
-	world   *World
-	options Options
-	config  config
-	faults  Failures
+	world    *World
+	options  Options
+	config   config
+	injected Failures
 	// process is nil while the JobManager is down.
 	*process
 }
@@ -87,10 +87,10 @@ func (w *World) Start(options Options) *JobManager {
 // Client returns a client that reaches the JobManager without a socket.
 func (jm *JobManager) Client() *rest.Client { return rest.New("http://jobmanager", jm) }
 
-// SetFailures replaces the cluster's faults.
-func (jm *JobManager) SetFailures(faults Failures) {
+// SetFailures replaces the injected failures.
+func (jm *JobManager) SetFailures(failures Failures) {
 	defer jm.world.lock()()
-	jm.faults = faults
+	jm.injected = failures
 }
 
 // Up reports whether the JobManager's process runs.
@@ -117,7 +117,7 @@ func (jm *JobManager) Restart() {
 // has a restart strategy, which checkpointing implies, and fails otherwise.
 func (jm *JobManager) FailTask(id rest.JobID) { jm.withRunning(id, (*job).failTask) }
 
-// LoseTaskManagers restarts every job whose tasks run, as a node drain does. With Faults.NoSlots, the
+// LoseTaskManagers restarts every job whose tasks run, as a node drain does. With Failures.NoSlots, the
 // jobs then wait.
 func (jm *JobManager) LoseTaskManagers() {
 	defer jm.world.lock()()
@@ -220,7 +220,7 @@ func (jm *JobManager) hasSlotsFor(j *job) bool {
 	if j.isBatch() {
 		needed = 1
 	}
-	return !jm.faults.NoSlots && (jm.options.Slots == 0 || jm.usedSlots()+needed <= jm.options.Slots)
+	return !jm.injected.NoSlots && (jm.options.Slots == 0 || jm.usedSlots()+needed <= jm.options.Slots)
 }
 
 // recordResult notes that a job has ended. With HA, Flink deletes the note once it has cleaned up.

@@ -63,11 +63,12 @@ func (jm *JobManager) begin(key operationKey, carryOut func() (object, exception
 
 func (jm *JobManager) stepOperations() {
 	for _, o := range jm.operations {
-		if o.result != nil || jm.faults.HoldOperations {
+		if o.result != nil || jm.injected.HoldOperations {
 			continue
 		}
 		var failure exception
-		if o.result, failure = o.carryOut(); failure != nil {
+		o.result, failure = o.carryOut()
+		if failure != nil {
 			field := "failure-cause"
 			if o.kind == checkpointOperation {
 				field = "failureCause"
@@ -83,11 +84,12 @@ func (jm *JobManager) stepOperations() {
 }
 
 func resultOf(kind operationKind) endpoint {
-	return plain(func(jm *JobManager, r *http.Request) reply {
+	return noBody(func(jm *JobManager, r *http.Request) reply {
 		o := jm.operation(operationKey{kind, jobID(r), rest.TriggerID(r.PathValue("trigger"))})
 		switch {
 		case o == nil:
-			return refusal(http.StatusNotFound, fmt.Sprintf("There is no %s operation with triggerId=%s.", kind, r.PathValue("trigger")))
+			return refusal(http.StatusNotFound,
+				fmt.Sprintf("There is no %s operation with triggerId=%s.", kind, r.PathValue("trigger")))
 		case o.result == nil:
 			return ok(object{"status": object{"id": "IN_PROGRESS"}})
 		}
@@ -97,7 +99,7 @@ func resultOf(kind operationKind) endpoint {
 
 const checkpointException = "org.apache.flink.runtime.checkpoint.CheckpointException: "
 
-// beginSnapshot starts an operation on the job as it is now: one that is submitted later is spared.
+// beginSnapshot starts an operation on the job that has the ID now. It does not affect one that is submitted later.
 func (jm *JobManager) beginSnapshot(key operationKey, take func(*job) (object, exception)) reply {
 	j := jm.job(key.job)
 	gone := j == nil || !j.Active()
@@ -121,7 +123,9 @@ type stopBody struct {
 }
 
 func (jm *JobManager) postStop(r *http.Request, body stopBody) reply {
-	return jm.beginSavepoint(jobID(r), body.Trigger, body.Directory, savepointOptions{format: body.Format, stop: true, drain: body.Drain})
+	return jm.beginSavepoint(jobID(r), body.Trigger, body.Directory, savepointOptions{
+		format: body.Format, stop: true, drain: body.Drain,
+	})
 }
 
 type savepointBody struct {
@@ -139,31 +143,40 @@ type savepointOptions struct {
 	stop, drain bool
 }
 
-func (jm *JobManager) beginSavepoint(id rest.JobID, trigger rest.TriggerID, directory string, options savepointOptions) reply {
-	if directory = cmp.Or(directory, jm.config.get(keySavepointDir)); directory == "" {
-		return refusal(http.StatusBadRequest, "Config key ["+keySavepointDir[0]+"] is not set. Property [target-directory] must be provided.")
+func (jm *JobManager) beginSavepoint(
+	id rest.JobID, trigger rest.TriggerID, directory string, options savepointOptions,
+) reply {
+	directory = cmp.Or(directory, jm.config.get(keySavepointDir))
+	if directory == "" {
+		return refusal(http.StatusBadRequest,
+			"Config key ["+keySavepointDir[0]+"] is not set. Property [target-directory] must be provided.")
 	}
 	return jm.beginSnapshot(operationKey{savepointOperation, id, trigger}, func(j *job) (object, exception) {
-		point := j.newPoint()
-		if jm.faults.FailSavepoints || directory == UnwritableDirectory {
+		snapshot := j.newSnapshot()
+		if jm.injected.FailSavepoints || directory == UnwritableDirectory {
 			j.stats.failed++
 			return nil, exception{
 				checkpointException + "An Exception occurred while triggering the checkpoint. IO-problem detected.",
 				"java.io.IOException: Failed to create savepoint directory at " + normalPath(directory),
 			}
 		}
-		point.Savepoint, point.Native, point.Drained = true, options.format == "NATIVE", options.drain
-		point.Path = fmt.Sprintf("%s/savepoint-%.6s-%s", normalPath(directory), id, strings.TrimLeft(jm.world.newID()[2:], "0"))
-		j.complete(point)
-		if options.stop && jm.faults.FailAfterStopSavepoint {
+		snapshot.Savepoint = true
+		snapshot.Native = options.format == "NATIVE"
+		snapshot.Drained = options.drain
+		snapshot.Path = fmt.Sprintf("%s/savepoint-%.6s-%s", normalPath(directory),
+			id, strings.TrimLeft(jm.world.newID()[2:], "0"))
+		j.complete(snapshot)
+		if options.stop && jm.injected.FailAfterStopSavepoint {
 			j.fail(taskFailure)
-			return nil, exception{fmt.Sprintf("org.apache.flink.runtime.scheduler.stopwithsavepoint.StopWithSavepointStoppingException: "+
-				"A savepoint has been created at: %s, but the corresponding job %s failed during stopping.", point.Path, id), TaskFailure}
+			const class = "org.apache.flink.runtime.scheduler.stopwithsavepoint.StopWithSavepointStoppingException"
+			message := fmt.Sprintf("A savepoint has been created at: %s, but the corresponding job %s failed during stopping.",
+				snapshot.Path, id)
+			return nil, exception{class + ": " + message, TaskFailure}
 		}
 		if options.stop {
 			j.end(v1beta1.StateFinished)
 		}
-		return object{"location": point.Path}, nil
+		return object{"location": snapshot.Path}, nil
 	})
 }
 
@@ -178,13 +191,13 @@ func (jm *JobManager) postCheckpoint(r *http.Request, body checkpointBody) reply
 			j.restart(changelogFailure)
 			return nil, changelogFailure
 		}
-		point := j.newCheckpoint()
-		if jm.faults.FailCheckpoints {
+		snapshot := j.newCheckpoint()
+		if jm.injected.FailCheckpoints {
 			j.stats.failed++
 			return nil, exception{checkpointException + CheckpointExpired}
 		}
-		j.complete(point)
-		return object{"checkpointId": point.id}, nil
+		j.complete(snapshot)
+		return object{"checkpointId": snapshot.id}, nil
 	})
 }
 
@@ -194,11 +207,13 @@ type disposalBody struct {
 
 func (jm *JobManager) postDisposal(_ *http.Request, body disposalBody) reply {
 	return jm.begin(operationKey{kind: disposalOperation}, func() (object, exception) {
-		point := jm.world.files[normalPath(body.Path)]
-		if point == nil {
-			return nil, exception{"org.apache.flink.util.FlinkException: Could not dispose savepoint " + body.Path + ".", missingPoint(body.Path)}
+		snapshot := jm.world.files[normalPath(body.Path)]
+		if snapshot == nil {
+			return nil, exception{
+				"org.apache.flink.util.FlinkException: Could not dispose savepoint " + body.Path + ".", missingSnapshot(body.Path),
+			}
 		}
-		jm.world.discard(point)
+		jm.world.discard(snapshot)
 		return object{}, nil
 	})
 }

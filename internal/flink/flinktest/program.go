@@ -24,7 +24,7 @@ const (
 	MainFailure = "java.lang.IllegalArgumentException: main was told to throw"
 	TaskFailure = "java.lang.IllegalStateException: the task was told to fail"
 
-	// CheckpointExpired is Flink's message about each checkpoint under Faults.FailCheckpoints.
+	// CheckpointExpired is Flink's message about each checkpoint under Failures.FailCheckpoints.
 	CheckpointExpired  = "Checkpoint expired before completing."
 	recoverySuppressed = "org.apache.flink.runtime.JobException: Recovery is suppressed"
 )
@@ -44,7 +44,9 @@ var (
 	taskManagerLost  = exception{"org.apache.flink.util.FlinkExpectedException: The TaskExecutor is shutting down."}
 	changelogFailure = exception{"java.lang.IllegalStateException: Configured state backend (ChangelogStateBackend) " +
 		"does not support enforcing a full snapshot."}
-	duplicateJob = exception{"org.apache.flink.runtime.client.DuplicateJobSubmissionException: Job has already been submitted."}
+	duplicateJob = exception{
+		"org.apache.flink.runtime.client.DuplicateJobSubmissionException: Job has already been submitted.",
+	}
 	missingClass = exception{
 		programInvocation + "The program's entry point class '" + MissingClass + "' was not found in the jar file.",
 		"java.lang.ClassNotFoundException: " + MissingClass,
@@ -98,7 +100,8 @@ func (jm *JobManager) build(request rest.RunRequest) (*program, exception) {
 			continue
 		}
 		var err error
-		if *number.value, err = strconv.ParseInt(request.Args[at+1], 10, 64); err != nil {
+		*number.value, err = strconv.ParseInt(request.Args[at+1], 10, 64)
+		if err != nil {
 			return p, thrownByMain(exception{`java.lang.NumberFormatException: For input string: "` + request.Args[at+1] + `"`})
 		}
 	}
@@ -162,7 +165,8 @@ func (jm *JobManager) stepApplication() {
 		jm.submit(p)
 	case !jm.isDuplicate(p.request.JobID):
 		j := jm.addJob(p)
-		j.Name, j.isDriver = "(application driver)", true
+		j.Name = "(application driver)"
+		j.isDriver = true
 		j.fail(thrown)
 	}
 }
@@ -191,6 +195,7 @@ func (jm *JobManager) addJob(p *program) *job {
 	return j
 }
 
-func missingPoint(path string) string {
-	return fmt.Sprintf("java.io.FileNotFoundException: Cannot find checkpoint or savepoint file/directory '%s' on file system 'file'.", path)
+func missingSnapshot(path string) string {
+	return fmt.Sprintf(
+		"java.io.FileNotFoundException: Cannot find checkpoint or savepoint file/directory '%s' on file system 'file'.", path)
 }

@@ -24,7 +24,7 @@ func (j *job) getCheckpointConfig(*http.Request) reply {
 		"interval":                     interval,
 		"timeout":                      settings.duration(10*time.Minute, time.Millisecond, keyTimeout).Milliseconds(),
 		"tolerable_failed_checkpoints": tolerated,
-		"state_changelog_enabled":      settings.get(keyChangelog) == "true" && !j.waits,
+		"state_changelog_enabled":      settings.get(keyChangelog) == "true" && !j.waitsForSlots,
 		"externalization": object{
 			"enabled":                retention == "RETAIN_ON_CANCELLATION" || retention == "DELETE_ON_CANCELLATION",
 			"delete_on_cancellation": retention != "RETAIN_ON_CANCELLATION",
@@ -44,10 +44,14 @@ func (j *job) getCheckpoints(*http.Request) reply {
 	latest := object{"completed": describe(stats.checkpoint), "savepoint": describe(stats.savepoint), "restored": nil}
 	if p := stats.restored; p != nil {
 		latest["restored"] = object{
-			"id": p.id, "external_path": externalPath(p), "is_savepoint": p.Savepoint, "restore_timestamp": millis(stats.restoreTime),
+			"id":                p.id,
+			"external_path":     externalPath(p),
+			"is_savepoint":      p.Savepoint,
+			"restore_timestamp": millis(stats.restoreTime),
 		}
 	}
-	counts, history := object{"completed": stats.completed, "failed": stats.failed, "in_progress": 0}, []object{}
+	counts := object{"completed": stats.completed, "failed": stats.failed, "in_progress": 0}
+	history := []object{}
 	if p := stats.inProgress; p != nil {
 		counts["in_progress"] = 1
 		history = append(history, object{"id": p.id, "status": "IN_PROGRESS", "trigger_timestamp": millis(p.triggered)})

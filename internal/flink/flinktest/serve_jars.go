@@ -84,13 +84,15 @@ func (jm *JobManager) postRun(r *http.Request, request rest.RunRequest) reply {
 	case request.EntryClass == MissingClass:
 		return internalError(missingClass)
 	case request.EntryClass == "" && file.sha256 == stubSHA256:
-		return internalError(exception{programInvocation + "Neither a 'Main-Class', nor a 'program-class' entry was found in the jar file."})
+		return internalError(exception{
+			programInvocation + "Neither a 'Main-Class', nor a 'program-class' entry was found in the jar file.",
+		})
 	}
 	p, thrown := jm.build(request)
 	p.jarSHA256 = file.sha256
 	if thrown == nil {
-		readsJar := jm.world.now.Add(p.submitDelay + jm.faults.MainDelay)
-		if submits := readsJar.Add(jm.faults.SubmitDelay); submits.After(jm.world.now) {
+		readsJar := jm.world.now.Add(p.submitDelay + jm.injected.MainDelay)
+		if submits := readsJar.Add(jm.injected.SubmitDelay); submits.After(jm.world.now) {
 			jm.mains = append(jm.mains, &runningMain{
 				program: p, jar: file.id, readsJar: readsJar, submits: submits, hasReadJar: readsJar.Equal(jm.world.now),
 			})

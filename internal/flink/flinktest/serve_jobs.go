@@ -52,12 +52,12 @@ func (jm *JobManager) getJobs(*http.Request) reply {
 	return ok(object{"jobs": rows})
 }
 
-func (j *job) isSilent() bool { return j.jm.faults.SilentJobMasters && j.Active() }
+func (j *job) isSilent() bool { return j.jm.injected.SilentJobMasters && j.Active() }
 
 func (j *job) tasks() rest.Tasks {
 	total := 1 + j.parallelism
 	switch {
-	case !j.Started || j.waits:
+	case !j.Started || j.waitsForSlots:
 		return rest.Tasks{}
 	case j.tasksRun && j.isBatch() && j.parallelism == 1:
 		return rest.Tasks{Total: 1, Running: 1} // A stage whose parallelism Flink has yet to choose has no tasks.
@@ -93,7 +93,9 @@ func (j *job) getDetails(*http.Request) reply {
 	if j.isDriver {
 		return internalError(exception{"java.lang.NullPointerException"})
 	}
-	return ok(object{"jid": j.Request.JobID, "state": j.State, "end-time": millis(j.endTime), "now": millis(j.jm.world.now)})
+	return ok(object{
+		"jid": j.Request.JobID, "state": j.State, "end-time": millis(j.endTime), "now": millis(j.jm.world.now),
+	})
 }
 
 func (j *job) cancel(*http.Request) reply {
@@ -133,7 +135,10 @@ func (jm *JobManager) rescalable(r *http.Request) (*job, exception) {
 		return nil, exception{jobNotFound(jobID(r))}
 	}
 	if !jm.isAdaptive() {
-		return nil, exception{"java.lang.UnsupportedOperationException: The DefaultScheduler does not support changing the parallelism without a job restart."}
+		return nil, exception{
+			"java.lang.UnsupportedOperationException: The DefaultScheduler does not support changing the parallelism " +
+				"without a job restart.",
+		}
 	}
 	return j, nil
 }
@@ -156,7 +161,8 @@ func (jm *JobManager) putRequirements(r *http.Request, requirements rest.Require
 	}
 	for _, vertex := range []rest.VertexID{sourceVertex, counterVertex} {
 		if requirements[vertex].Parallelism.Upper < 1 {
-			return refusal(http.StatusBadRequest, "The request is incomplete, missing job vertex ["+string(vertex)+"] resource requirements.")
+			return refusal(http.StatusBadRequest,
+				"The request is incomplete, missing job vertex ["+string(vertex)+"] resource requirements.")
 		}
 	}
 	if wanted := requirements[counterVertex].Parallelism.Upper; wanted != j.parallelism {

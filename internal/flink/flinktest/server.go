@@ -52,18 +52,18 @@ type exchangeKey struct{}
 var routes = func() *http.ServeMux {
 	mux := http.NewServeMux()
 	for pattern, answer := range map[string]endpoint{
-		"GET /config":                              plain((*JobManager).getConfig),
-		"GET /overview":                            plain((*JobManager).getOverview),
-		"GET /jobmanager/config":                   plain((*JobManager).getSettings),
-		"GET /jobs/overview":                       plain((*JobManager).getJobs),
+		"GET /config":                              noBody((*JobManager).getConfig),
+		"GET /overview":                            noBody((*JobManager).getOverview),
+		"GET /jobmanager/config":                   noBody((*JobManager).getSettings),
+		"GET /jobs/overview":                       noBody((*JobManager).getJobs),
 		"GET /jobs/{job}":                          ofJob((*job).getDetails),
 		"PATCH /jobs/{job}":                        ofJob((*job).cancel),
 		"GET /jobs/{job}/execution-result":         ofJob((*job).getResult),
 		"GET /jobs/{job}/plan":                     ofJob((*job).getPlan),
 		"GET /jobs/{job}/checkpoints/config":       ofJob((*job).getCheckpointConfig),
 		"GET /jobs/{job}/exceptions":               ofJob((*job).getExceptions),
-		"GET /jobs/{job}/metrics":                  plain((*JobManager).getMetrics),
-		"GET /jobs/{job}/resource-requirements":    plain((*JobManager).getRequirements),
+		"GET /jobs/{job}/metrics":                  noBody((*JobManager).getMetrics),
+		"GET /jobs/{job}/resource-requirements":    noBody((*JobManager).getRequirements),
 		"PUT /jobs/{job}/resource-requirements":    withBody((*JobManager).putRequirements),
 		"GET /jobs/{job}/checkpoints":              ofJob((*job).getCheckpoints),
 		"GET /jobs/{job}/checkpoints/details/{id}": ofJob((*job).getCheckpoint),
@@ -74,11 +74,11 @@ var routes = func() *http.ServeMux {
 		"GET /jobs/{job}/savepoints/{trigger}":     resultOf(savepointOperation),
 		"GET /jobs/{job}/checkpoints/{trigger}":    resultOf(checkpointOperation),
 		"GET /savepoint-disposal/{trigger}":        resultOf(disposalOperation),
-		"GET /jars":                                inSession(plain((*JobManager).getJars)),
+		"GET /jars":                                inSession(noBody((*JobManager).getJars)),
 		"POST /jars/upload":                        inSession((*JobManager).postJar),
-		"DELETE /jars/{jar}":                       inSession(plain((*JobManager).deleteJar)),
+		"DELETE /jars/{jar}":                       inSession(noBody((*JobManager).deleteJar)),
 		"POST /jars/{jar}/run":                     inSession(withBody((*JobManager).postRun)),
-		"/":                                        plain((*JobManager).noEndpoint),
+		"/":                                        noBody((*JobManager).noEndpoint),
 	} {
 		mux.HandleFunc(pattern, func(_ http.ResponseWriter, r *http.Request) {
 			x := r.Context().Value(exchangeKey{}).(*exchange)
@@ -92,9 +92,9 @@ var routes = func() *http.ServeMux {
 func (jm *JobManager) locked(answer func() reply) reply {
 	defer jm.world.lock()()
 	switch {
-	case jm.process == nil || jm.faults.Unreachable:
+	case jm.process == nil || jm.injected.Unreachable:
 		return reply{}
-	case jm.faults.LeaderElection:
+	case jm.injected.LeaderElection:
 		return reply{http.StatusServiceUnavailable, object{"errors": []string{
 			"Service temporarily unavailable due to an ongoing leader election. Please refresh.",
 		}}}
@@ -102,7 +102,7 @@ func (jm *JobManager) locked(answer func() reply) reply {
 	return answer()
 }
 
-func plain(answer func(*JobManager, *http.Request) reply) endpoint {
+func noBody(answer func(*JobManager, *http.Request) reply) endpoint {
 	return func(jm *JobManager, r *http.Request) reply {
 		return jm.locked(func() reply { return answer(jm, r) })
 	}
@@ -124,7 +124,7 @@ func withBody[Body any](answer func(*JobManager, *http.Request, Body) reply) end
 }
 
 func ofJob(answer func(*job, *http.Request) reply) endpoint {
-	return plain(func(jm *JobManager, r *http.Request) reply {
+	return noBody(func(jm *JobManager, r *http.Request) reply {
 		j := jm.job(jobID(r))
 		if j == nil {
 			return refusal(http.StatusNotFound, "Job could not be found.", jobNotFound(jobID(r)))
@@ -139,7 +139,7 @@ func ofJob(answer func(*job, *http.Request) reply) endpoint {
 func inSession(answer endpoint) endpoint {
 	return func(jm *JobManager, r *http.Request) reply {
 		if jm.options.Application != nil {
-			return plain((*JobManager).noEndpoint)(jm, r)
+			return noBody((*JobManager).noEndpoint)(jm, r)
 		}
 		return answer(jm, r)
 	}
@@ -191,7 +191,7 @@ func (jm *JobManager) getConfig(*http.Request) reply {
 func (jm *JobManager) getOverview(*http.Request) reply {
 	used := jm.usedSlots()
 	total := max(jm.options.Slots, used)
-	if jm.faults.NoSlots {
+	if jm.injected.NoSlots {
 		total = used
 	}
 	return ok(object{"taskmanagers": min(total, 1), "slots-total": total, "slots-available": total - used})

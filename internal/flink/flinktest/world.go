@@ -1,10 +1,17 @@
-// Package flinktest is a fake Flink JobManager, and the contract that holds it to the real one.
+// Package flinktest provides a fake Flink JobManager. Start at [NewWorld] and [World.Start]. [Contract] is a suite of
+// tests that both the fake and real Flink must pass, which keeps the two alike.
 //
-// The fake has no goroutine and no wall clock: jobs progress only in [World.Step], so the same
-// calls always give the same result. It runs the programs of the end-to-end tests. Every entry
-// class but [ThrowClass] and [MissingClass] is a job that counts, and understands the arguments
-// --limit N, --fail, --fail-after MS, --submit-delay MS, --set KEY VALUE (which main() lays over the
-// configuration), --stall-while FILE (which fails every checkpoint) and --output DIR (which only adds an operator with state).
+// The fake has no goroutine and no wall clock. Jobs progress only in [World.Step], so the same calls always give the
+// same result. It runs the programs of the end-to-end tests: every entry class except [ThrowClass] and [MissingClass]
+// is a job that counts, and takes these arguments:
+//
+//	--limit N           finish at this count
+//	--fail              fail a task as soon as it runs
+//	--fail-after MS     fail a task after this time
+//	--submit-delay MS   wait in main() before submitting the job
+//	--set KEY VALUE     override the configuration in main()
+//	--stall-while FILE  fail every checkpoint
+//	--output DIR        add an operator with state
 package flinktest
 
 import (
@@ -21,8 +28,8 @@ import (
 // StepDuration is how far a Step moves the clock.
 const StepDuration = time.Second
 
-// World is what outlives a JobManager: the clock, checkpoint and savepoint storage, HA data and
-// the ledger of runs. It and its JobManagers are safe for concurrent use.
+// World holds what outlives a JobManager: the clock, checkpoint and savepoint storage, HA data and the history of runs.
+// It and its JobManagers are safe for concurrent use.
 type World struct {
 	mu          sync.Mutex
 	now         time.Time
@@ -36,8 +43,7 @@ type World struct {
 	results map[resultKey]bool
 }
 
-// Run is one entry of the ledger: a job from its submission or recovery to its end or to the
-// death of its JobManager.
+// Run records a job from its submission or recovery until it ends or its JobManager dies.
 type Run struct {
 	ClusterID string
 	// Request is what was asked for, with the job ID filled in.
@@ -60,7 +66,7 @@ type Run struct {
 	State v1beta1.FlinkJobState
 }
 
-// Active reports whether the run counts as a copy of its job.
+// Active reports whether the job has neither ended nor lost its JobManager.
 func (r Run) Active() bool { return !r.State.Terminal() && r.State != v1beta1.StateSuspended }
 
 // Snapshot is a checkpoint or a savepoint.
@@ -93,7 +99,7 @@ func (w *World) Now() time.Time {
 	return w.now
 }
 
-// Step moves the clock by StepDuration, and everything under way by one stage.
+// Step moves the clock by StepDuration, and advances every job and operation by one stage.
 func (w *World) Step() { w.StepBy(StepDuration) }
 
 // StepBy is a Step that takes d, for reaching a deadline or an expiry at once.
@@ -105,7 +111,7 @@ func (w *World) StepBy(d time.Duration) {
 	}
 }
 
-// Runs returns the ledger, oldest first. An index keeps its meaning.
+// Runs returns every run so far, oldest first. A run keeps its index.
 func (w *World) Runs() []Run {
 	defer w.lock()()
 	runs := make([]Run, len(w.runs))
@@ -118,8 +124,8 @@ func (w *World) Runs() []Run {
 // Stored returns the checkpoint or savepoint at path, if its files exist.
 func (w *World) Stored(path string) (Snapshot, bool) {
 	defer w.lock()()
-	if point := w.files[normalPath(path)]; point != nil {
-		return *point, true
+	if snapshot := w.files[normalPath(path)]; snapshot != nil {
+		return *snapshot, true
 	}
 	return Snapshot{}, false
 }
@@ -141,9 +147,9 @@ func (w *World) newID() string {
 	return fmt.Sprintf("f1%030x", w.lastID)
 }
 
-func (w *World) discard(point *Snapshot) {
-	point.discarded = true
-	delete(w.files, point.Path)
+func (w *World) discard(snapshot *Snapshot) {
+	snapshot.discarded = true
+	delete(w.files, snapshot.Path)
 }
 
 // normalPath spells a path as Flink reports it.
@@ -178,7 +184,9 @@ func (w *World) HAJobs(clusterID string) []HAJob {
 	defer w.lock()()
 	var jobs []HAJob
 	for _, entry := range w.ha[clusterID] {
-		jobs = append(jobs, HAJob{ID: entry.id, HasGraph: entry.graph != nil, HasCheckpoint: entry.checkpoints.retained != nil})
+		jobs = append(jobs, HAJob{
+			ID: entry.id, HasGraph: entry.graph != nil, HasCheckpoint: entry.checkpoints.retained != nil,
+		})
 	}
 	return jobs
 }

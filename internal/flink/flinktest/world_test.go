@@ -72,7 +72,7 @@ func TestStaleStatisticsNameAnOlderPoint(t *testing.T) {
 	assert.Equal(t, saved.Path, stats.Latest.Path)
 }
 
-func TestLedgerShowsWhereEachRunStarted(t *testing.T) {
+func TestRunsShowWhereEachRunStarted(t *testing.T) {
 	world, jm, jar := runningJob(t, true)
 	first := world.Runs()[0]
 	require.Equal(t, int64(8), first.Count)
@@ -86,7 +86,8 @@ func TestLedgerShowsWhereEachRunStarted(t *testing.T) {
 
 	var got []string
 	for _, run := range world.Runs() {
-		got = append(got, fmt.Sprint(run.Request.JobID[:1], " from ", run.From.Count, " recovered ", run.Recovered, " active ", run.Active()))
+		got = append(got, fmt.Sprint(run.Request.JobID[:1], " from ", run.From.Count, " recovered ", run.Recovered,
+			" active ", run.Active()))
 	}
 	assert.Equal(t, []string{
 		"0 from 0 recovered false active false",
@@ -110,7 +111,9 @@ func TestApplicationAndItsHAData(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			world := flinktest.NewWorld(epoch)
-			options := flinktest.Options{ClusterID: "app", HA: true, Config: stateful, Application: &rest.RunRequest{JobID: jobID}}
+			options := flinktest.Options{
+				ClusterID: "app", HA: true, Config: stateful, Application: &rest.RunRequest{JobID: jobID},
+			}
 			jm := world.Start(options)
 			steps(world, 10)
 			jm.Kill()
@@ -155,8 +158,8 @@ func TestSubmissionUnderWayOutlivesItsJar(t *testing.T) {
 	assert.Len(t, world.Runs(), 1)
 }
 
-func TestStopUnderFaults(t *testing.T) {
-	for faults, want := range map[flinktest.Failures]struct {
+func TestStopUnderInjectedFailures(t *testing.T) {
+	for failures, want := range map[flinktest.Failures]struct {
 		done, failed, located bool
 		state                 v1beta1.FlinkJobState
 	}{
@@ -166,21 +169,23 @@ func TestStopUnderFaults(t *testing.T) {
 		{FailAfterStopSavepoint: true}: {true, true, true, v1beta1.StateFailed},
 	} {
 		world, jm, _ := runningJob(t, false)
-		jm.SetFailures(faults)
+		jm.SetFailures(failures)
 		require.NoError(t, jm.Client().Stop(t.Context(), jobID, rest.SavepointRequest{Trigger: trigger}, false))
 		world.Step()
 		result, err := jm.Client().SavepointResult(t.Context(), jobID, trigger)
 		require.NoError(t, err)
 		_, stored := world.Stored(result.Location)
-		assert.Equal(t, []bool{want.done, want.failed, want.located}, []bool{result.Done, result.Failure != "", stored}, "%+v", faults)
-		assert.Equal(t, want.state, world.Runs()[0].State, "%+v", faults)
+		assert.Equal(t, []bool{want.done, want.failed, want.located}, []bool{
+			result.Done, result.Failure != "", stored,
+		}, "%+v", failures)
+		assert.Equal(t, want.state, world.Runs()[0].State, "%+v", failures)
 	}
 }
 
 func TestUnavailableJobManagerDoesNothing(t *testing.T) {
-	for _, faults := range []flinktest.Failures{{Unreachable: true}, {LeaderElection: true}} {
+	for _, failures := range []flinktest.Failures{{Unreachable: true}, {LeaderElection: true}} {
 		world, jm, _ := runningJob(t, false)
-		jm.SetFailures(faults)
+		jm.SetFailures(failures)
 		assert.True(t, rest.Is(jm.Client().Cancel(t.Context(), jobID), rest.EffectUnknown))
 		assert.Equal(t, v1beta1.StateRunning, world.Runs()[0].State)
 	}
@@ -210,7 +215,7 @@ func TestEndedJobExpires(t *testing.T) {
 	assert.Empty(t, jobs)
 }
 
-func TestSameCallsGiveTheSameLedger(t *testing.T) {
+func TestSameCallsGiveTheSameRuns(t *testing.T) {
 	first, _, _ := runningJob(t, true)
 	second, _, _ := runningJob(t, true)
 	assert.Equal(t, first.Runs(), second.Runs())

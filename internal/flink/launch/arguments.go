@@ -16,7 +16,8 @@ func cutProperty(source Source, words []word) (override Override, rest []word, f
 	text, isProperty := strings.CutPrefix(property.text, "-D")
 	if isProperty && text == "" && !property.expands && len(words) > 1 {
 		words = words[1:]
-		property, text = words[0], words[0].text
+		property = words[0]
+		text = words[0].text
 	}
 	key, value, hasValue := strings.Cut(text, "=")
 	if !isProperty || !hasValue || !keyPattern.MatchString(key) {
@@ -34,7 +35,7 @@ func (r *reader) entrypointArguments(role flink.RoleName) []Override {
 	source := r.keySource(key)
 	words, readable := shellWords(r.Config.Text(key))
 	if slices.ContainsFunc(words, func(w word) bool { return w.splits && strings.Contains(w.text, "=") }) {
-		r.gap(source, Possible, "has a value that may expand into further options",
+		r.addGap(source, Possible, "has a value that may expand into further options",
 			`Write each variable as "$NAME", with the double quotes.`)
 	}
 	var overrides []Override
@@ -44,10 +45,11 @@ func (r *reader) entrypointArguments(role flink.RoleName) []Override {
 			readable = false
 			break
 		}
-		overrides, words = append(overrides, override), rest
+		overrides = append(overrides, override)
+		words = rest
 	}
 	if !readable {
-		r.gap(source, Certain, "holds more than options of the form -Dkey=value",
+		r.addGap(source, Certain, "holds more than options of the form -Dkey=value",
 			"Write the settings in flinkConfiguration, and keep only such options here.")
 	}
 	return overrides
@@ -60,12 +62,13 @@ func (r *reader) standaloneArguments() []Override {
 	if r.Job == nil {
 		// Only here does the Apache operator keep the template's arguments. Flink and Sluice always replace them.
 		if r.gateOnly && len(r.JobManager.Main().Args) > 0 {
-			r.gap(templateSource(&r.JobManager, "the args of "+flink.MainContainer), Certain,
+			r.addGap(templateSource(&r.JobManager, "the args of "+flink.MainContainer), Certain,
 				"go before the Apache operator's on the JobManager's command line", "Remove them.")
 		}
 		return nil
 	}
-	args, source := r.Job.Spec.Args, jobArguments
+	args := r.Job.Spec.Args
+	source := jobArguments
 	if r.gateOnly && len(args) == 0 {
 		args, _ = flink.ParseList(r.Config.Text(flink.KeyProgramArguments))
 		source = r.keySource(flink.KeyProgramArguments)
@@ -77,8 +80,8 @@ func (r *reader) standaloneArguments() []Override {
 	return overrides
 }
 
-// memoryProperties finds the options by which the start script sizes the JVM. It looks at every word of every
-// argument, also behind "--", and hands on only the JobManager's memory.
+// memoryProperties finds the options by which Flink's start script sizes the JVM. That script looks at every word of
+// every argument, even after "--", but uses only the JobManager's memory settings.
 func memoryProperties(source Source, args []string) []Override {
 	var words []word
 	for text := range strings.FieldsSeq(strings.Join(args, " ")) {
@@ -87,18 +90,17 @@ func memoryProperties(source Source, args []string) []Override {
 	var overrides []Override
 	for i := range words {
 		override, _, found := cutProperty(source, words[i:])
-		key := override.Key
-		if found && (strings.HasPrefix(key, "jobmanager.memory.") || strings.HasPrefix(key, "jobmanager.heap.")) {
+		if found && flink.HasAnyPrefix(override.Key, "jobmanager.memory.", "jobmanager.heap.") {
 			overrides = append(overrides, override)
 		}
 	}
 	return overrides
 }
 
-// option is one that the entry point of a standalone application takes, besides -D.
+// option is a command-line option of a standalone application's entry point, other than -D.
 type option struct {
 	short, long string
-	// key is the one that it sets, if any.
+	// key is the configuration key that the option sets, if any.
 	key string
 	// flag reports that it takes no value.
 	flag bool
@@ -130,7 +132,7 @@ func (r *reader) leadingOptions(source Source, args []string) []Override {
 		}
 		if !found {
 			if mayBeOption(words[0]) {
-				r.gap(source, Possible, "has an argument that Flink may take for an option of its own",
+				r.addGap(source, Possible, "has an argument that Flink may take for an option of its own",
 					`Put "--" before the job's own arguments.`)
 			}
 			break
@@ -145,8 +147,9 @@ func (r *reader) leadingOptions(source Source, args []string) []Override {
 
 func cutOption(source Source, words []word) (override Override, rest []word, found bool) {
 	for _, option := range standaloneOptions {
-		switch name := words[0]; {
-		case name.expands || name.text != "-"+option.short && name.text != "--"+option.long:
+		matches := words[0].text == "-"+option.short || words[0].text == "--"+option.long
+		switch {
+		case !matches || words[0].expands:
 		case option.flag:
 			return Override{Source: source, Key: option.key, Value: "true"}, words[1:], true
 		case len(words) > 1:
@@ -156,8 +159,8 @@ func cutOption(source Source, words []word) (override Override, rest []word, fou
 	return Override{}, nil, false
 }
 
-// mayBeOption covers the other spellings that Flink's parser takes: a long name cut short, a value after "=", and
-// short options joined to each other or to a value.
+// mayBeOption reports whether the word could be an option in one of the other spellings that Flink's parser accepts: an
+// abbreviated long name, a value after "=", or short options joined to each other or to a value.
 func mayBeOption(w word) bool {
 	text, dashed := strings.CutPrefix(w.text, "-")
 	if !dashed {

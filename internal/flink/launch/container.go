@@ -35,10 +35,11 @@ var keyVariables = map[string]string{
 
 var keyVariableNames = slices.Sorted(maps.Keys(keyVariables))
 
-// imageVariables are those that the image's entry point writes into the file in the default folder.
+// imageVariables are the variables that the image's entry point writes into the configuration file in the default
+// folder.
 var imageVariables = []string{"FLINK_PROPERTIES", "TASK_MANAGER_NUMBER_OF_TASK_SLOTS"}
 
-// variable is one that the Flink container ends up with.
+// variable is an environment variable of the Flink container.
 type variable struct {
 	Source
 	value string
@@ -47,30 +48,33 @@ type variable struct {
 }
 
 func templateSource(role *flink.Role, name string) Source {
-	if len(role.Templates) == 0 {
-		return Source{Field: "spec.podTemplate", Name: name}
-	}
-	return Source{Field: role.Templates[len(role.Templates)-1].Field, Name: name}
+	return Source{Field: role.TemplateField(), Name: name}
 }
 
-// variable looks at the template's variables, then at the keys, and then at those from Secrets. The last wins.
+// variable looks a variable up in the pod template, then in the configuration, and then among those from Secrets. The
+// last that sets it wins.
 func (r *reader) variable(role *flink.Role, name string) (found variable, set bool) {
 	for _, written := range role.Main().Env {
 		if written.Name == name {
-			found, set = variable{templateSource(role, ""), written.Value, written.ValueFrom != nil}, true
+			found = variable{templateSource(role, ""), written.Value, written.ValueFrom != nil}
+			set = true
 		}
 	}
 	if name == confDirVariable && !r.gateOnly && r.ConfDir() != flink.DefaultConfDir {
-		found, set = variable{value: r.ConfDir()}, true // Sluice sets it, over the template's.
+		found = variable{value: r.ConfDir()}
+		set = true // Sluice sets it, over the template's.
 	}
 	if value, given := r.Config.Get(role.Name.EnvPrefix() + name); given {
-		found, set = variable{Source: r.keySource(role.Name.EnvPrefix() + name), value: value}, true
+		found = variable{Source: r.keySource(role.Name.EnvPrefix() + name), value: value}
+		set = true
 	}
 	if slices.Contains(r.secretVariables, name) {
-		found, set = variable{Source: r.keySource(flink.KeySecretEnv), unknown: true}, true
+		found = variable{Source: r.keySource(flink.KeySecretEnv), unknown: true}
+		set = true
 	}
 	if found.unknown || strings.Contains(found.value, "$(") {
-		found.value, found.unknown = "", true
+		found.value = ""
+		found.unknown = true
 	}
 	if set {
 		found.Name = "the variable " + name
@@ -137,18 +141,18 @@ func (r *reader) readsMountedFolder(role *flink.Role) bool {
 	_, stock := flink.ParseStockImage(role.Image)
 	switch {
 	case dir.unknown:
-		r.gap(dir.Source, Possible, "may point Flink at another configuration", fix)
+		r.addGap(dir.Source, Possible, "may point Flink at another configuration", fix)
 	case path.Clean(cmp.Or(dir.value, flink.DefaultConfDir)) == path.Clean(r.ConfDir()):
 		pinned := stock && !r.gateOnly // Sluice then sets the variable beside any envFrom.
 		if !set && !pinned && importsVariable(role, confDirVariable) {
-			r.gap(templateSource(role, "envFrom"), Unlikely, "may point Flink at another configuration",
+			r.addGap(templateSource(role, "envFrom"), Unlikely, "may point Flink at another configuration",
 				"Set "+confDirVariable+" to "+flink.DefaultConfDir+" under env, which wins over envFrom.")
 		}
 		return true
 	case set:
-		r.gap(dir.Source, Certain, "points Flink at another configuration", fix)
+		r.addGap(dir.Source, Certain, "points Flink at another configuration", fix)
 	case stock: // Another image may set the variable itself.
-		r.gap(r.keySource(flink.KeyConfDir), Certain, "moves the configuration to where Flink does not look",
+		r.addGap(r.keySource(flink.KeyConfDir), Certain, "moves the configuration to where Flink does not look",
 			"Remove the key, or set the variable "+confDirVariable+" to the same folder.")
 	}
 	return false
@@ -158,15 +162,16 @@ func (r *reader) readsMountedFolder(role *flink.Role) bool {
 func (r *reader) checkMounts(role *flink.Role) {
 	check := func(source Source, dir string) {
 		dir = path.Join("/", dir)
-		switch confDir := path.Clean(r.ConfDir()); {
+		confDir := path.Clean(r.ConfDir())
+		switch {
 		case dir == confDir && !r.gateOnly: // Rendering reports that clash.
 		case dir == confDir, dir == path.Join(confDir, flink.ConfigFile), dir == path.Join(confDir, flink.LegacyConfigFile):
-			r.gap(source, Certain, "hides the configuration that is mounted for Flink",
+			r.addGap(source, Certain, "hides the configuration that is mounted for Flink",
 				"Write the settings in flinkConfiguration, and mount other files one by one with subPath.")
 		case dir == flink.TaskManagerTemplate && r.native && role.Name == flink.JobManager:
-			r.gap(source, Certain, "hides the TaskManagers' pod template", "Write it in spec.taskManager.podTemplate.")
+			r.addGap(source, Certain, "hides the TaskManagers' pod template", "Write it in spec.taskManager.podTemplate.")
 		case flink.IsWithinDir(r.EntryPath(), dir), flink.IsWithinDir(scriptsDir, dir), flink.IsWithinDir(dir, scriptsDir):
-			r.gap(source, Possible, "holds the scripts that start Flink", "Put the scripts into the image.")
+			r.addGap(source, Possible, "holds the scripts that start Flink", "Put the scripts into the image.")
 		}
 	}
 	for _, mount := range role.Main().VolumeMounts {
@@ -200,11 +205,11 @@ func (r *reader) checkJVMOptionKeys() {
 	}
 }
 
-// checkJVMOptions passes over -D, which sets a system property: Flink takes no setting from those. But the options
-// stand before the main class, so they can name one themselves, with arguments of their own.
+// checkJVMOptions ignores -D, because Flink reads no setting from system properties. But JVM options come before the
+// main class on the command line, so they can name another main class with arguments of its own.
 func (r *reader) checkJVMOptions(source Source, text string) {
 	if startsProgram.MatchString(text) {
-		r.gap(source, Possible, "may start Flink with another command line",
+		r.addGap(source, Possible, "may start Flink with another command line",
 			"Give only options of the JVM, with no main class, -jar or @file.")
 	}
 }

@@ -1,20 +1,20 @@
-// Package launch works out what the start of a Flink process does to its configuration: command lines, variables
-// and mounts can all override the file that the effective view describes. It adds nothing to that view.
+// Package launch finds what overrides Flink's configuration file when a process starts: command-line arguments,
+// environment variables and volume mounts. The effective view describes only the file, so admission uses this package
+// to notice when the process would run with other settings. Start at Read.
 package launch
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/options"
 )
 
-// Source is a place in a manifest that reaches a Flink process past its configuration file.
+// Source is a place in a manifest that reaches a Flink process without going through its configuration file.
 type Source struct {
 	Field string
-	// Name is the place as a sentence names it.
+	// Name names the place in a message.
 	Name string
 	// FromDefaults reports that the administrator wrote it.
 	FromDefaults bool
@@ -39,11 +39,11 @@ const (
 	Certain
 )
 
-// Gap is a part of a manifest that may set keys which the manifest does not name. It never quotes a value.
+// Gap is a part of a manifest that may set keys which Sluice cannot see. Its texts never quote a value.
 type Gap struct {
 	Source
 	Likelihood Likelihood
-	// Keys are those that it can set. Nil means all.
+	// Keys are the keys that it can set, or nil if it can set any.
 	Keys []string
 	// Cause is a clause that follows the name of the source, and Fix is a sentence.
 	Cause, Fix string
@@ -54,11 +54,11 @@ type Launch struct {
 	// JobManager and TaskManager hold the overrides that reach each role. A later one wins.
 	JobManager, TaskManager []Override
 	Gaps                    []Gap
-	// Ignored are the variables that are meant to configure Flink, and cannot.
+	// Ignored are the variables that the user set to configure Flink, but that have no effect.
 	Ignored []Source
 }
 
-// Read looks at the start of both roles. With gateOnly, it is the Apache operator that starts them.
+// Read analyses how both roles start. With gateOnly, the Apache operator starts them and not Sluice.
 func Read(cluster *flink.Cluster, gateOnly bool) Launch {
 	r := &reader{
 		Cluster: cluster, gateOnly: gateOnly, native: cluster.Mode != v1beta1.ModeStandalone,
@@ -77,7 +77,7 @@ func Read(cluster *flink.Cluster, gateOnly bool) Launch {
 	return r.launch
 }
 
-// Overrides returns those of both roles. One that reaches both is there twice.
+// Overrides returns the overrides of both roles. One that reaches both is in the list twice.
 func (l Launch) Overrides() []Override { return slices.Concat(l.JobManager, l.TaskManager) }
 
 type reader struct {
@@ -90,7 +90,7 @@ type reader struct {
 	launch Launch
 }
 
-func (r *reader) gap(source Source, likelihood Likelihood, cause, fix string) {
+func (r *reader) addGap(source Source, likelihood Likelihood, cause, fix string) {
 	r.launch.Gaps = append(r.launch.Gaps, Gap{Source: source, Likelihood: likelihood, Cause: cause, Fix: fix})
 }
 
@@ -98,7 +98,7 @@ func (r *reader) keySource(key string) Source {
 	return Source{Field: r.Config.Field(key), Name: key, FromDefaults: r.Config[key].Origin == flink.FromDefaults}
 }
 
-// reliedOn starts the keys from which Sluice builds pods, addresses Flink, or decides what becomes of state.
+// reliedOn holds the prefixes of the keys by which Sluice builds pods, reaches Flink or handles state.
 var reliedOn = []string{
 	"$internal.", "containerized.", "execution.batch.adaptive.", "execution.checkpointing.", "execution.shutdown-on-",
 	"execution.state-recovery.", "execution.target", "external-resource", "high-availability.", "job-result-store.",
@@ -109,8 +109,7 @@ var reliedOn = []string{
 	flink.KeySlots, flink.KeySubmitFailedJob, flink.KeyTableParallelism, flink.KeyVertexParallelism,
 }
 
-// ReliedOn reports whether the rules or the reconciler may go by the key, and so must find it in the effective view.
+// ReliedOn reports whether admission or the reconciler depends on the key, so that it must be in the effective view.
 func (o Override) ReliedOn() bool {
-	key := options.CurrentName(o.Key)
-	return slices.ContainsFunc(reliedOn, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	return flink.HasAnyPrefix(options.CurrentName(o.Key), reliedOn...)
 }

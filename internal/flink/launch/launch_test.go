@@ -60,7 +60,8 @@ func TestEntrypointArguments(t *testing.T) {
 	} {
 		assert.Equal(t, want, summary(read(t, false, entrypointArgs(text))), text)
 	}
-	assert.Empty(t, summary(read(t, false, "mode: standalone, "+entrypointArgs("-Da=1"))), "only native mode reads the key")
+	assert.Empty(t, summary(read(t, false, "mode: standalone, "+entrypointArgs("-Da=1"))),
+		"only native mode reads the key")
 }
 
 func TestQuotesAreReadAsBashReadsThem(t *testing.T) {
@@ -80,7 +81,8 @@ func TestQuotesAreReadAsBashReadsThem(t *testing.T) {
 }
 
 func TestTaskManagersGetTheOverridesOfANativeJobManager(t *testing.T) {
-	started := read(t, false, `flinkConfiguration: {kubernetes: {jobmanager.entrypoint.args: -Da=1, taskmanager.entrypoint.args: -Db=2}}`)
+	started := read(t, false,
+		`flinkConfiguration: {kubernetes: {jobmanager.entrypoint.args: -Da=1, taskmanager.entrypoint.args: -Db=2}}`)
 	assert.Equal(t, "a=1", summary(started))
 	assert.Equal(t, "a=1, b=2", summary(launch.Launch{JobManager: started.TaskManager}))
 }
@@ -116,7 +118,9 @@ func TestVariablesAndMounts(t *testing.T) {
 	mount := func(dir string) string { return container("volumeMounts: [{name: own, mountPath: " + dir + "}]") }
 	const moved = "flinkConfiguration: {kubernetes.flink.conf.dir: /own}"
 	for spec, want := range map[string]struct{ full, gateOnly string }{
-		container("env: [{name: ROOT_LOG_LEVEL, value: DEBUG}]"):               {"env.log.level=DEBUG", "env.log.level=DEBUG"},
+		container("env: [{name: ROOT_LOG_LEVEL, value: DEBUG}]"): {
+			"env.log.level=DEBUG", "env.log.level=DEBUG",
+		},
 		container("env: [{name: ROOT_LOG_LEVEL, valueFrom: {}}]"):              {"env.log.level=?", "env.log.level=?"},
 		container("env: [{name: ROOT_LOG_LEVEL}]"):                             {},
 		container("env: [{name: FLINK_CONF_DIR, value: /opt/flink/conf/}]"):    {},

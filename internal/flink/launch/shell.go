@@ -4,7 +4,7 @@ import "strings"
 
 // word is one word of a command line.
 type word struct {
-	// text is without the quotes. In a word that expands, it ends before the first expansion.
+	// text has no quotes. In a word that expands, it is the part before the first expansion.
 	text string
 	// expands reports that the rest is only filled in when the pod starts.
 	expands bool
@@ -28,7 +28,8 @@ func shellWords(text string) ([]word, bool) {
 		if !simple {
 			return words, false
 		}
-		words, text = append(words, next), rest
+		words = append(words, next)
+		text = rest
 	}
 }
 
@@ -42,14 +43,16 @@ func cutWord(text string) (found word, rest string, simple bool) {
 	var quote byte
 	var brackets, i int
 	for ; i < len(text); i++ {
-		c, following := text[i], text[i+1:]
+		c := text[i]
+		following := text[i+1:]
 		if quote == 0 && brackets == 0 && (c == ' ' || c == '\t') {
 			break
 		}
 		switch {
 		case c == '$' && strings.HasPrefix(following, "("):
 			// Kubernetes fills in $(NAME) before the shell reads the text, so no quote contains it.
-			found.expands, found.splits = true, true
+			found.expands = true
+			found.splits = true
 			brackets++
 			i++
 		case brackets > 0:
@@ -61,11 +64,13 @@ func cutWord(text string) (found word, rest string, simple bool) {
 		case quote == '\'':
 			add(c)
 		case c == '\\' && following != "" && (quote == 0 || strings.ContainsRune("$`\"\\\n", rune(following[0]))):
-			if i++; text[i] != '\n' {
+			i++
+			if text[i] != '\n' {
 				add(text[i])
 			}
 		case c == '$' || c == '`':
-			found.expands, found.splits = true, found.splits || quote == 0
+			found.expands = true
+			found.splits = found.splits || quote == 0
 		case quote != 0:
 			add(c)
 		case c == '\'' || c == '"':

@@ -15,15 +15,17 @@ var (
 	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	nonWord   = regexp.MustCompile(`[^a-z0-9]+`)
 
-	// secretName matches the words of a name, joined by dots, if it ends in what its value is, or in that and a
-	// number. Azure's keys go on with the name of an account.
+	// secretName matches a name, with its words joined by dots, that ends in a word for a secret or in such a word and
+	// a number. It also matches Azure's keys, which end in the name of an account.
 	secretName = regexp.MustCompile(`(` + secretWords + `|credentials?|authorization|cookie|(^|\.)(sas|jwt)` +
 		`|auth\.params|user\.info|basic\.auth|jfrog\.art\.api)\.?\d*$` +
 		`|^fs\.azure\.(sas\.(fixed\.token\.)?|account\.(key|oauth2\.client\.secret)\.).+\.core\.`)
-	// secretInName matches a name that goes on, such as DB_PASSWORD_PROD. The group rest follows the last word.
+	// secretInName matches a name with more words after the one for a secret, such as DB_PASSWORD_PROD. The group
+	// "rest" holds those words.
 	secretInName = regexp.MustCompile(`^.*(?:` + secretWords + `)\d*(?P<rest>\..+)$`)
 	// aboutSecret matches the words after which a value only tells something about a secret, as in password-file.
-	aboutSecret = regexp.MustCompile(`\.(file|filename|path|dir|directory|folder|location|mount|volume|name|namespace|ref` +
+	aboutSecret = regexp.MustCompile(`\.(file|filename|path|dir|directory|folder|location|mount|volume|name` +
+		`|namespace|ref` +
 		`|reference|id|arn|alias|provider|manager|store|source|service|server|class|factory|url|uri|endpoint|host|port` +
 		`|region|project|version|env|var|variable|header|param|parameter|property|field|column|attribute|claim|prefix` +
 		`|suffix|pattern|regex|type|kind|mode|method|format|encoding|algorithm|scheme|scope|audience|issuer|role|user` +
@@ -31,8 +33,9 @@ var (
 		`|rate|bucket|cache|ttl|timeout|interval|period|duration|lifetime|validity|expiry|expiration|expire|refresh` +
 		`|renew|renewal|rotation|retry|retries|backoff|delay|time|ms|second|minute|hour|day|topic|table|command|hash` +
 		`|checksum)s?\d*(\.|$)`)
-	// notSecretName matches the names among those whose value names a Kubernetes Secret, or a kind of credential.
-	notSecretName = regexp.MustCompile(`((pull|tls|existing|k8s|kubernetes)\.?secret|(start|resume|page|continuation)\.?token)(\.key)?\.?\d*$`)
+	// notSecretName matches the exceptions: names whose value names a Kubernetes Secret, or is a token for paging.
+	notSecretName = regexp.MustCompile(`((pull|tls|existing|k8s|kubernetes)\.?secret` +
+		`|(start|resume|page|continuation)\.?token)(\.key)?\.?\d*$`)
 	// holderName matches the names of values that hold credentials among other things.
 	holderName = regexp.MustCompile(`(?i)jaas\.config|http[.-]header`)
 
@@ -44,7 +47,7 @@ var (
 		`|(file:/*)?/[a-z][a-z0-9_.-]*(/[\w.-]*)+` +
 		`|(arn|vault|env|secretsmanager|sm):.*|projects/[^/]+/secrets/.*)$`)
 
-	// placeholder is filled in by a template engine, a shell or a job. What looks like a pair in it is not one.
+	// placeholder matches what a template engine, a shell or a job fills in. Text inside it is not a name and a value.
 	placeholder = regexp.MustCompile(`\{\{[^{}]*\}\}|\$\{[^{}]*\}`)
 	// pair finds a name and its value in JVM options, JAAS entries, connection strings, queries, JSON, YAML and scripts.
 	// A name after a slash or a colon is part of a path or an address.
@@ -52,10 +55,11 @@ var (
 	// option finds a name whose value follows after a blank.
 	option = regexp.MustCompile(`(?:^|\s)(--?[\w.-]+)[ \t]+`)
 	// leadingValue is the value at the start of a text.
-	leadingValue = regexp.MustCompile(`^(?:\\?"([^"]*?)\\?"|'([^']*)'|((?i:(?:bearer|basic|token) +)?(?:\{\{|[^\s,;&'"]*)))`)
+	leadingValue = regexp.MustCompile(
+		`^(?:\\?"([^"]*?)\\?"|'([^']*)'|((?i:(?:bearer|basic|token) +)?(?:\{\{|[^\s,;&'"]*)))`)
 
-	// selfEvident are the credentials that need no name. The group is the secret.
-	selfEvident = []*regexp.Regexp{
+	// credentialPatterns match credentials that are recognizable without a name. The first group is the secret.
+	credentialPatterns = []*regexp.Regexp{
 		regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@`),
 		regexp.MustCompile(`://[^/\s:@\[$]*:(\d*[A-Za-z+][^/\s@]*/[^\s@]*)@`),
 		regexp.MustCompile(`(?i:s3[anp]?|oss)://[^/\s:@]+:([^\s@]+)@`),
@@ -78,9 +82,10 @@ func namesSecret(name string) bool {
 	if secretName.MatchString(words) {
 		return true
 	}
-	// Annotations and labels, whose names have a slash, go on with the name of a Secret that a controller is to use.
+	// A name with a slash is an annotation or a label. Those name a Secret that some controller is to use.
 	match := secretInName.FindStringSubmatch(words)
-	return match != nil && !strings.Contains(name, "/") && !aboutSecret.MatchString(match[secretInName.SubexpIndex("rest")])
+	return match != nil && !strings.Contains(name, "/") &&
+		!aboutSecret.MatchString(match[secretInName.SubexpIndex("rest")])
 }
 
 // Credentials returns the credentials that a value holds in clear: the value itself if its name says so, or else
@@ -93,8 +98,11 @@ func Credentials(name, value string) []string {
 	return slices.DeleteFunc(found, notSecretValue.MatchString)
 }
 
-// Secrets returns what is to be hidden of a value. Unlike Credentials, it errs on the side of hiding: a password may
-// look like a path or a variable.
+// HasCredentials reports whether Credentials finds any.
+func HasCredentials(name, value string) bool { return len(Credentials(name, value)) > 0 }
+
+// Secrets returns the parts of a value to hide. Unlike Credentials, it errs on the side of hiding, because a password
+// may look like a path or a variable.
 func Secrets(name, value string) []string {
 	found := slices.DeleteFunc(embedded(value), notSecretValue.MatchString)
 	if namesSecret(name) || holderName.MatchString(name) {
@@ -108,7 +116,7 @@ const maxValue = 256
 
 func embedded(text string) (found []string) {
 	text = placeholder.ReplaceAllLiteralString(text, "${}")
-	for _, pattern := range selfEvident {
+	for _, pattern := range credentialPatterns {
 		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 			found = append(found, match[1])
 		}
@@ -120,7 +128,8 @@ func embedded(text string) (found []string) {
 			if match == nil {
 				break
 			}
-			name, after := rest[match[2]:match[3]], rest[match[1]:]
+			name := rest[match[2]:match[3]]
+			after := rest[match[1]:]
 			if namesSecret(name) && (pattern == pair || !strings.HasPrefix(after, "-")) {
 				value := leadingValue.FindStringSubmatch(after[:min(len(after), maxValue)])
 				found = append(found, value[1]+value[2]+value[3])

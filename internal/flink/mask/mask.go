@@ -1,5 +1,7 @@
-// Package mask takes secrets out of free text. All of them are found before any is replaced, since replacing one
-// may cut another in two, or break the shape by which it is known.
+// Package mask finds secrets in configuration values and in free text.
+//
+// HasCredentials tells whether a value holds a secret. To hide secrets, collect a Span for each and pass them all to
+// Apply. Replacing them one at a time could cut another secret in two, or break the pattern by which it is found.
 package mask
 
 import (
@@ -9,7 +11,7 @@ import (
 	"strings"
 )
 
-// Mark stands where a secret was.
+// Mark replaces a secret.
 const Mark = "***"
 
 // Span is a part of a text, and what is to replace it.
@@ -30,7 +32,7 @@ var (
 	query = regexp.MustCompile(`://[^\s?]*(\?(?:[^\s'"]|['"]+\w)+)`)
 )
 
-// URLs finds the credentials of URLs, with their "@", and the queries, with their "?".
+// URLs returns spans for the credentials of URLs, including the "@", and for their queries, including the "?".
 func URLs(text, forCredentials, forQuery string) []Span {
 	var spans []Span
 	add := func(pattern *regexp.Regexp, with string) {
@@ -45,7 +47,7 @@ func URLs(text, forCredentials, forQuery string) []Span {
 	return spans
 }
 
-// Apply replaces the spans. Those that overlap are replaced as one, as the first of them says.
+// Apply replaces the spans. Spans that overlap are replaced as one, with the replacement of the first.
 func Apply(text string, spans []Span) string {
 	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	var masked strings.Builder

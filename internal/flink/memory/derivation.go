@@ -7,24 +7,23 @@ import (
 	"github.com/sluice-operator/sluice/internal/text"
 )
 
-// misfit says which way a total is wrong.
-type misfit int
+// sizeProblem says whether a total is too small or too large.
+type sizeProblem int
 
 const (
-	notAboutSize misfit = iota
+	notAboutSize sizeProblem = iota
 	tooSmall
 	tooLarge
 )
 
-// derivation is one run of the model. It keeps the first fault, where Flink
-// throws; the steps after it run on harmless values. Like Flink, it reads a
-// setting only when it needs it, so a bad value that is never used passes.
+// derivation is one run of the model. Where Flink throws an exception, it records the first fault and continues with
+// harmless values. Like Flink, it reads a setting only when it needs it, so a bad value that is never used passes.
 type derivation struct {
 	settings Settings
-	// total is the key that the parts are carved from or add up to.
-	total  string
-	fault  *Fault
-	misfit misfit
+	// total is the key of the size that the parts are taken from, or add up to.
+	total   string
+	fault   *Fault
+	problem sizeProblem
 }
 
 // part is a named piece of memory.
@@ -41,9 +40,10 @@ type share struct {
 	fraction                    float64
 }
 
-func (d *derivation) fail(key string, how misfit, format string, args ...any) {
+func (d *derivation) fail(key string, how sizeProblem, format string, args ...any) {
 	if d.fault == nil {
-		d.fault, d.misfit = &Fault{Key: key, Cause: fmt.Sprintf(format, args...)}, how
+		d.fault = &Fault{Key: key, Cause: fmt.Sprintf(format, args...)}
+		d.problem = how
 	}
 }
 
@@ -75,7 +75,8 @@ func (d *derivation) fraction(key string, fallback float64) float64 {
 
 // configured replaces the defaults of a share with what the settings say.
 func (d *derivation) configured(s share) share {
-	s.min, s.max = d.size(s.minKey, s.min), d.size(s.maxKey, s.max)
+	s.min = d.size(s.minKey, s.min)
+	s.max = d.size(s.maxKey, s.max)
 	s.fraction = d.fraction(s.fractionKey, s.fraction)
 	switch {
 	case s.min <= s.max:
@@ -87,22 +88,23 @@ func (d *derivation) configured(s share) share {
 	return s
 }
 
-// within sizes a share of a total that includes it.
-func (d *derivation) within(total Size, s share) part {
+// shareOf returns a share of a total that includes it.
+func (d *derivation) shareOf(total Size, s share) part {
 	s = d.configured(s)
 	return part{s.name, min(max(d.times(total, s.fraction), s.min), s.max)}
 }
 
-// onTopOf sizes a share of the total that it makes up together with rest.
+// onTopOf returns a share of the total that consists of the share and rest.
 func (d *derivation) onTopOf(rest Size, s share) part {
 	s = d.configured(s)
 	return part{s.name, min(max(d.times(rest, s.fraction/(1-s.fraction)), s.min), s.max)}
 }
 
-// fill checks that what the other parts leave of a total suits a share.
-func (d *derivation) fill(total Size, s share, others ...part) {
+// checkLeftover checks that what the other parts leave of a total is within the bounds of a share.
+func (d *derivation) checkLeftover(total Size, s share, others ...part) {
 	s = d.configured(s)
-	switch left := d.remainder(total, s.name, others...); {
+	left := d.remainder(total, s.name, others...)
+	switch {
 	case left < s.min:
 		d.fail(d.total, tooSmall, "leaves %s for %s after %s, less than %s (%s)",
 			left.rounded(), s.name, list(others), s.minKey, s.min)
@@ -157,9 +159,10 @@ func list(parts []part) string {
 	return cmp.Or(text.List(names, "and"), "the other parts")
 }
 
-// exactly checks a total whose parts are all fixed.
-func (d *derivation) exactly(total Size, parts ...part) {
-	switch used := d.sum(parts...); {
+// checkSum checks that fixed parts add up to exactly the total.
+func (d *derivation) checkSum(total Size, parts ...part) {
+	used := d.sum(parts...)
+	switch {
 	case total < used:
 		d.fail(d.total, tooSmall, "is less than the sum of %s", list(parts))
 	case total > used:

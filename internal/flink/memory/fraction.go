@@ -11,7 +11,8 @@ import (
 // javaFloat is the grammar of Float.parseFloat without NaN and Infinity, which
 // are never valid fractions.
 var javaFloat = regexp.MustCompile(
-	`^([+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+))[fFdD]?$`)
+	`^([+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?` +
+		`|0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+))[fFdD]?$`)
 
 // parseFraction reads a number in [0, 1) at the 32-bit precision of Flink's options.
 func parseFraction(text string) (float64, bool) {
@@ -26,8 +27,8 @@ func parseFraction(text string) (float64, bool) {
 	return math.Abs(value), true // "-0" is valid
 }
 
-// times is MemorySize.multiply: the product with the factor's shortest decimal
-// form, not its binary value, rounded down. It reports false on overflow.
+// times multiplies as Flink's MemorySize.multiply does: by the factor's shortest decimal form and not its binary value,
+// rounding down. It returns false on overflow.
 func (s Size) times(factor float64) (Size, bool) {
 	whole, decimals, _ := strings.Cut(strconv.FormatFloat(factor, 'f', -1, 64), ".")
 	var product, scale big.Int

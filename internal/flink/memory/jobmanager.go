@@ -37,7 +37,7 @@ func divideJobManager(d *derivation, flink Size, jvm ...part) {
 			d.fail(d.total, tooSmall, "leaves no room for the heap after %s", list(slices.Concat(jvm, []part{offHeap})))
 		}
 	case d.has(jobManagerOffHeap):
-		d.exactly(flink, d.heap(), offHeap)
+		d.checkSum(flink, d.heap(), offHeap)
 	default:
 		d.remainder(flink, offHeap.name, d.heap())
 	}

@@ -14,7 +14,13 @@ const (
 
 func TestParseSize(t *testing.T) {
 	for text, want := range map[string]Size{
-		"0": 0, "17": 17, "17 bytes": 17, "2048m": 2 * gibibyte, " 1 GB\t": gibibyte, "3kibibytes": 3072, "007t": 7 * tebibyte,
+		"0":                   0,
+		"17":                  17,
+		"17 bytes":            17,
+		"2048m":               2 * gibibyte,
+		" 1 GB\t":             gibibyte,
+		"3kibibytes":          3072,
+		"007t":                7 * tebibyte,
 		"9223372036854775807": unlimited,
 	} {
 		got, err := ParseSize(text)
@@ -44,13 +50,17 @@ func TestProcessSize(t *testing.T) {
 		config config
 		want   Size
 	}{
-		"least TaskManager":     {TaskManager, config{tm + "process.size": "982m"}, 982 * Mebibyte},
-		"least JobManager":      {JobManager, config{jm + "process.size": "577m"}, 577 * Mebibyte},
-		"no managed memory":     {TaskManager, config{tm + "process.size": "768m", tm + "managed.fraction": "0"}, 768 * Mebibyte},
+		"least TaskManager": {TaskManager, config{tm + "process.size": "982m"}, 982 * Mebibyte},
+		"least JobManager":  {JobManager, config{jm + "process.size": "577m"}, 577 * Mebibyte},
+		"no managed memory": {
+			TaskManager, config{tm + "process.size": "768m", tm + "managed.fraction": "0"}, 768 * Mebibyte,
+		},
 		"from Flink memory":     {TaskManager, config{tm + "flink.size": "1280m"}, 1728 * Mebibyte},
 		"from the heap":         {JobManager, config{jm + "heap.size": "1g"}, 1600 * Mebibyte},
 		"from heap and managed": {TaskManager, config{taskHeap: "128m", managedSize: "0"}, 896 * Mebibyte},
-		"an unused bad value":   {TaskManager, config{tm + "process.size": "2g", managedSize: "0", tm + "managed.fraction": "x"}, 2 * gibibyte},
+		"an unused bad value": {
+			TaskManager, config{tm + "process.size": "2g", managedSize: "0", tm + "managed.fraction": "x"}, 2 * gibibyte,
+		},
 	} {
 		got, fault := c.derive(c.config)
 		assert.Nil(t, fault, name)
@@ -72,12 +82,36 @@ func TestFaults(t *testing.T) {
 		{TaskManager, config{}, tm + "process.size", "is not set", 982},
 		{JobManager, config{jm + "process.size": "576m"}, jm + "process.size", "no room for the heap", 577},
 		{JobManager, config{jm + "flink.size": "128m"}, jm + "flink.size", "no room for the heap", 129},
-		{JobManager, config{jm + "process.size": "4g", jm + "heap.size": "1g"}, jm + "process.size", "more than " + jm + "jvm-overhead.max", 1600},
-		{JobManager, config{jm + "flink.size": "1g", jm + "heap.size": "1g", jm + "off-heap.size": "1m"}, jm + "flink.size", "less than the sum", 1025},
+		{
+			JobManager,
+			config{jm + "process.size": "4g", jm + "heap.size": "1g"},
+			jm + "process.size",
+			"more than " + jm + "jvm-overhead.max",
+			1600,
+		},
+		{
+			JobManager,
+			config{jm + "flink.size": "1g", jm + "heap.size": "1g", jm + "off-heap.size": "1m"},
+			jm + "flink.size",
+			"less than the sum",
+			1025,
+		},
 		{TaskManager, config{tm + "process.size": "2g", tm + "managed.fraction": "0.95"}, tm + "process.size", "no room", 0},
 		{TaskManager, config{tm + "process.size": "2Gi"}, tm + "process.size", "not a Flink memory size", 0},
-		{TaskManager, config{tm + "process.size": "2g", tm + "managed.fraction": "1"}, tm + "managed.fraction", "not a fraction", 0},
-		{TaskManager, config{tm + "process.size": "2g", tm + "jvm-overhead.min": "2g"}, tm + "jvm-overhead.min", "is above", 0},
+		{
+			TaskManager,
+			config{tm + "process.size": "2g", tm + "managed.fraction": "1"},
+			tm + "managed.fraction",
+			"not a fraction",
+			0,
+		},
+		{
+			TaskManager,
+			config{tm + "process.size": "2g", tm + "jvm-overhead.min": "2g"},
+			tm + "jvm-overhead.min",
+			"is above",
+			0,
+		},
 		{TaskManager, config{tm + "process.size": "2g", tm + "network.max": "32m"}, tm + "network.max", "is below", 0},
 		{JobManager, config{jm + "heap.size": "9223372036854775807"}, jm + "heap.size", "64-bit", 0},
 	} {
@@ -108,12 +142,13 @@ func TestSmallestMatchesAScan(t *testing.T) {
 	found := 0
 	for _, s := range samples(300) {
 		d := &derivation{settings: s.config}
-		if s.role.derive(d); d.misfit == notAboutSize {
+		s.role.derive(d)
+		if d.problem == notAboutSize {
 			continue
 		}
 		_, fault := s.role.processSize(s.config)
 		works := func(size Size) bool {
-			d := &derivation{settings: with{s.config, fault.Key, size.String()}}
+			d := &derivation{settings: withSetting{s.config, fault.Key, size.String()}}
 			s.role.derive(d)
 			return d.fault == nil
 		}
@@ -139,7 +174,9 @@ func FuzzProcessSize(f *testing.F) {
 	f.Fuzz(func(t *testing.T, base uint8, size, fraction string) {
 		s := bases[base]
 		for _, key := range []string{s.role.processKey, s.role.flinkKey, s.role.metaspaceKey, s.role.partKeys[0]} {
-			total, fault := s.role.processSize(with{with{s.config, key, size}, s.role.overhead.fractionKey, fraction})
+			total, fault := s.role.processSize(withSetting{
+				withSetting{s.config, key, size}, s.role.overhead.fractionKey, fraction,
+			})
 			assert.GreaterOrEqual(t, total, Size(0))
 			if fault != nil {
 				assert.NotEmpty(t, fault.Key)

@@ -64,10 +64,12 @@ func askFlink(t *testing.T, home string, all []sample) (version string, answers 
 		}
 		input.WriteByte('\n')
 	}
-	classPath := filepath.Join(home, "lib", "*") + string(filepath.ListSeparator) + filepath.Join(home, "bin", "bash-java-utils.jar")
+	classPath := filepath.Join(home, "lib", "*") + string(filepath.ListSeparator) +
+		filepath.Join(home, "bin", "bash-java-utils.jar")
 	java := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1",
 		"-Dlog4j.configurationFile=testdata/log4j2.properties", "-cp", classPath, "testdata/Oracle.java")
-	java.Stdin, java.Stderr = &input, &stderr
+	java.Stdin = &input
+	java.Stderr = &stderr
 	output, err := java.Output()
 	require.NoError(t, err, stderr.String())
 	lines := strings.Fields(string(output))

@@ -12,12 +12,12 @@ type Fault struct {
 	Key string
 	// Cause is a clause that follows the key or its value in a sentence.
 	Cause string
-	// Smallest is the least whole number of mebibytes for Key that works with
-	// all else unchanged. It is 0 if none does, or if Key is not a total.
+	// Smallest is the smallest value of Key, in whole mebibytes, that works if nothing else changes. It is 0 if none
+	// works, or if Key is not a total.
 	Smallest Size
 }
 
-// role is what sets the JobManager and the TaskManager apart.
+// role holds what differs between the JobManager and the TaskManager.
 type role struct {
 	processKey, flinkKey, metaspaceKey string
 	// partKeys, when all are set, decide the size in place of a total.
@@ -46,7 +46,7 @@ func (r *role) processSize(settings Settings) (Size, *Fault) {
 	if d.fault == nil {
 		return size, nil
 	}
-	if d.misfit != notAboutSize {
+	if d.problem != notAboutSize {
 		d.fault.Smallest = r.smallest(settings, d.fault.Key)
 	}
 	return 0, d.fault
@@ -66,7 +66,7 @@ func (r *role) derive(d *derivation) Size {
 	case d.has(r.processKey):
 		d.total = r.processKey
 		process := d.size(r.processKey, 0)
-		overhead := d.within(process, r.overhead)
+		overhead := d.shareOf(process, r.overhead)
 		r.divide(d, d.remainder(process, "Flink itself", metaspace, overhead), metaspace, overhead)
 		return process
 	default:
@@ -79,15 +79,15 @@ func (r *role) derive(d *derivation) Size {
 	}
 	d.total = r.processKey
 	process := d.size(r.processKey, 0)
-	d.fill(process, r.overhead, flink, metaspace)
+	d.checkLeftover(process, r.overhead, flink, metaspace)
 	return process
 }
 
-// smallest bisects for the first value of a total that is not too small. The
-// values that work form one range, so if that one fails they all do.
+// smallest searches for the first value of a total that is not too small. The values that work form one range, so if
+// that value fails, all do.
 func (r *role) smallest(settings Settings, key string) Size {
 	try := func(size Size) *derivation {
-		d := &derivation{settings: with{settings, key, size.String()}}
+		d := &derivation{settings: withSetting{settings, key, size.String()}}
 		r.derive(d)
 		return d
 	}
@@ -95,10 +95,10 @@ func (r *role) smallest(settings Settings, key string) Size {
 	size := Mebibyte * Size(sort.Search(mostMebibytes, func(mebibytes int) bool {
 		d := try(Size(mebibytes) * Mebibyte)
 		if d.fault != nil && d.fault.Key != key {
-			// A process too large for its Flink memory is Flink memory too small.
-			return d.misfit != tooLarge
+			// If the process is too large for its Flink memory, then the Flink memory is too small.
+			return d.problem != tooLarge
 		}
-		return d.misfit != tooSmall
+		return d.problem != tooSmall
 	}))
 	if try(size).fault != nil {
 		return 0

@@ -56,9 +56,11 @@ func samples(count int) []sample {
 
 	all := make([]sample, count)
 	for i := range all {
-		s, prefix := sample{&taskManager, config{}}, "taskmanager.memory."
+		s := sample{&taskManager, config{}}
+		prefix := "taskmanager.memory."
 		if i%3 == 0 {
-			s.role, prefix = &jobManager, "jobmanager.memory."
+			s.role = &jobManager
+			prefix = "jobmanager.memory."
 		}
 		set := func(percent int, key, value string) {
 			if random.IntN(100) < percent {

@@ -9,32 +9,32 @@ type Settings interface {
 // that of Flink 1.17 to 1.20.
 func ForRelease(settings Settings, major, minor int) Settings {
 	if major >= 2 {
-		return without{settings, networkBuffers}
+		return withoutSetting{settings, networkBuffers}
 	}
 	if _, set := settings.Get(network.maxKey); minor < 17 && !set && !countsBuffers(settings) {
-		return with{settings, network.maxKey, "1g"}
+		return withSetting{settings, network.maxKey, "1g"}
 	}
 	return settings
 }
 
-type with struct {
+type withSetting struct {
 	Settings
 	key, value string
 }
 
-func (w with) Get(key string) (string, bool) {
+func (w withSetting) Get(key string) (string, bool) {
 	if key == w.key {
 		return w.value, true
 	}
 	return w.Settings.Get(key)
 }
 
-type without struct {
+type withoutSetting struct {
 	Settings
 	key string
 }
 
-func (w without) Get(key string) (string, bool) {
+func (w withoutSetting) Get(key string) (string, bool) {
 	if key == w.key {
 		return "", false
 	}

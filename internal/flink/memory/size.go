@@ -1,5 +1,5 @@
-// Package memory is Flink's memory model: the size of the process that Flink
-// derives from its settings, or the reason why it refuses to start.
+// Package memory reimplements Flink's memory model. Start at JobManager and TaskManager, which return the size of the
+// process that Flink derives from its settings, or the reason why Flink refuses to start.
 package memory
 
 import (
@@ -54,14 +54,15 @@ func ParseSize(text string) (Size, error) {
 
 // String gives the size in the largest unit that divides it.
 func (s Size) String() string {
-	count, unit := int64(s), 0
+	count := int64(s)
+	unit := 0
 	for ; count != 0 && count%1024 == 0 && unit < 4; unit++ {
 		count /= 1024
 	}
 	return strconv.FormatInt(count, 10) + "bkmgt"[unit:unit+1]
 }
 
-// rounded is for messages: a share of a total is seldom a readable number of bytes.
+// rounded formats a size for a message. A fraction of a total is seldom a readable number of bytes.
 func (s Size) rounded() string {
 	if s < Mebibyte || s%Mebibyte == 0 {
 		return s.String()

@@ -50,15 +50,17 @@ func addUpTaskManager(d *derivation) Size {
 func divideTaskManager(d *derivation, flink Size, jvm ...part) {
 	total := d.sum(part{size: flink}, part{size: d.sum(jvm...)})
 	parts := slices.Concat(jvm, d.taskManagerParts(flink))
-	switch heapIsSet, counted := d.has(taskHeap), countsBuffers(d.settings); {
+	heapIsSet := d.has(taskHeap)
+	counted := countsBuffers(d.settings)
+	switch {
 	case heapIsSet && counted:
-		d.exactly(total, append(parts, d.buffers())...)
+		d.checkSum(total, append(parts, d.buffers())...)
 	case heapIsSet:
-		d.fill(total, network, parts...)
+		d.checkLeftover(total, network, parts...)
 	case counted:
 		d.remainder(total, "the task heap", append(parts, d.buffers())...)
 	default:
-		d.remainder(total, "the task heap", append(parts, d.within(flink, network))...)
+		d.remainder(total, "the task heap", append(parts, d.shareOf(flink, network))...)
 	}
 }
 

@@ -18,7 +18,8 @@ import (
 func java(t *testing.T, args ...string) string {
 	var stderr strings.Builder
 	command := exec.CommandContext(t.Context(), "java", append([]string{"-XX:TieredStopAtLevel=1"}, args...)...)
-	command.Dir, command.Stderr = "../../../hack/flinkoptions", &stderr
+	command.Dir = "../../../hack/flinkoptions"
+	command.Stderr = &stderr
 	out, err := command.Output()
 	require.NoError(t, err, stderr.String())
 	return string(out)
@@ -37,8 +38,12 @@ func TestAgreesWithTheDistributions(t *testing.T) {
 			assert.Equal(t, java(t, "Options.java", home), string(committed), "run make flink-options")
 
 			const neverRead = "historyserver.web.port"
-			keys := slices.DeleteFunc(slices.Clone(alwaysRead), func(key string) bool { return parse(string(committed))[key] == nil })
-			fatal := java(t, append([]string{"-Dlog4j2.level=OFF", "-cp", filepath.Join(home, "lib", "*"), "Fatal.java", neverRead}, keys...)...)
+			keys := slices.DeleteFunc(slices.Clone(alwaysRead), func(key string) bool {
+				return parse(string(committed))[key] == nil
+			})
+			fatal := java(t, append([]string{
+				"-Dlog4j2.level=OFF", "-cp", filepath.Join(home, "lib", "*"), "Fatal.java", neverRead,
+			}, keys...)...)
 			assert.Equal(t, keys, strings.Fields(fatal))
 		})
 	}

@@ -18,7 +18,7 @@ var currentNames = sync.OnceValue(func() map[string]string {
 				current[name] = name
 			}
 		}
-		// Several options may fall back on one name. It was the name of the one that tries it soonest.
+		// Several options may fall back on one old name. Take it for the old name of the option that tries it first.
 		for place := 1; len(options) > 0; place++ {
 			options = slices.DeleteFunc(options, func(o *option) bool { return len(o.names) <= place })
 			for _, option := range options {
@@ -66,8 +66,8 @@ func CurrentName(key string) string {
 	return key
 }
 
-// Names returns the names under which the release looks for the value of a key, in its order. The key may have
-// any name that it ever had. If the release lacks the key, they are the names that other releases try.
+// Names returns the names under which the release looks a key up, in the order in which it tries them. The key may be
+// given by any name that it ever had. If the release lacks the key, Names returns those of other releases.
 func (r Release) Names(key string) []string {
 	current := CurrentName(key)
 	for _, among := range [][]catalogue{r.around, catalogues()} {

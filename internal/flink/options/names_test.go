@@ -23,7 +23,10 @@ func TestCurrentNames(t *testing.T) {
 }
 
 func TestNamesAreThoseThatTheReleaseTries(t *testing.T) {
-	const current, older = "execution.state-recovery.from-local", "state.backend.local-recovery"
+	const (
+		current = "execution.state-recovery.from-local"
+		older   = "state.backend.local-recovery"
+	)
 	for _, key := range []string{current, older} {
 		assert.Equal(t, []string{older}, ForVersion(flink.V1_18).Names(key))
 		assert.Equal(t, []string{current, older}, ForVersion(flink.V1_20).Names(key))

@@ -1,5 +1,5 @@
-// Package options knows the configuration keys of Flink's releases. `make flink-options` writes its data from the
-// distributions.
+// Package options knows the configuration keys of each Flink release: their names, older names and types. Start at
+// ForVersion. `make flink-options` writes the data from Flink's distributions.
 package options
 
 import (
@@ -36,7 +36,7 @@ var catalogues = sync.OnceValue(func() (all []catalogue) {
 		all = append(all, catalogue{flink.ParseVersion(v1beta1.FlinkVersion(name)), parse(string(text))})
 	}
 	slices.SortFunc(all, func(a, b catalogue) int {
-		return slices.Compare([]int{a.version.Major, a.version.Minor}, []int{b.version.Major, b.version.Minor})
+		return a.version.Compare(b.version)
 	})
 	return all
 })
@@ -55,8 +55,8 @@ func parse(text string) map[string]*option {
 	return options
 }
 
-// Release answers for one version of Flink. A version without a catalogue gets the answers on which the catalogues
-// next to it agree, and an unknown version those on which all do.
+// Release answers questions about the keys of one Flink version. For a version without a catalogue it uses the two
+// neighbouring catalogues, and for an unknown version all of them.
 type Release struct {
 	older, around, newer []catalogue
 	exact                bool
@@ -72,7 +72,9 @@ func ForVersion(version flink.Version) Release {
 	for next < len(all) && all[next].version.Before(version) {
 		next++
 	}
-	from, to, exact := max(next-1, 0), min(next+1, len(all)), next < len(all) && all[next].version == version
+	from := max(next-1, 0)
+	to := min(next+1, len(all))
+	exact := next < len(all) && all[next].version == version
 	if exact {
 		from = next
 	}
@@ -86,7 +88,21 @@ func (r Release) Has(key string) bool {
 
 // IsMap reports whether the key names a map, whose entries can also be written as keys below it.
 func (r Release) IsMap(key string) bool {
-	return slices.ContainsFunc(r.around, func(c catalogue) bool { return c.options[key] != nil && c.options[key].kind == "map" })
+	return r.hasKind(key, "map")
+}
+
+// TakesText reports whether Flink reads the key's value as a string or a list of strings.
+func (r Release) TakesText(key string) bool { return r.hasKind(key, "string", "[]string") }
+
+// TakesScalar reports whether Flink knows the key, and parses its value as something other than text.
+func (r Release) TakesScalar(key string) bool {
+	return !r.TakesText(key) && slices.ContainsFunc(r.around, func(c catalogue) bool { return c.options[key] != nil })
+}
+
+func (r Release) hasKind(key string, kinds ...kind) bool {
+	return slices.ContainsFunc(r.around, func(c catalogue) bool {
+		return c.options[key] != nil && slices.Contains(kinds, c.options[key].kind)
+	})
 }
 
 func (c catalogue) isMapEntry(key string) bool {

@@ -24,7 +24,8 @@ func TestNearest(t *testing.T) {
 		"xecution.checkpointing.mode":      "execution.checkpointing.mode",
 
 		"": "", ".": "", "timeout": "", "rest.host": "", "s3.endpoint": "", "kafka.bootstrap.servers": "", "client.id": "",
-		"metrics.reporter.a": "", "metrics.reporter.prom.port": "", "containerized.master.env.A": "", "app.parallelism.default": "",
+		"metrics.reporter.a": "", "metrics.reporter.prom.port": "", "containerized.master.env.A": "",
+		"app.parallelism.default": "",
 	} {
 		for _, version := range []flink.Version{flink.V1_15, v2_1, unknown} {
 			assert.Equal(t, meant, ForVersion(version).Nearest(written), "%s in %s", written, version)
@@ -33,7 +34,9 @@ func TestNearest(t *testing.T) {
 }
 
 func TestHas(t *testing.T) {
-	for _, key := range []string{"state.backend", "scheduler-mode", "kubernetes.jobmanager.labels.app.kubernetes.io/part-of", "table.exec.state.ttl"} {
+	for _, key := range []string{
+		"state.backend", "scheduler-mode", "kubernetes.jobmanager.labels.app.kubernetes.io/part-of", "table.exec.state.ttl",
+	} {
 		assert.True(t, ForVersion(v2_1).Has(key), key)
 	}
 	for _, key := range []string{"timeout", "interval", "factory.class", "rest.port.x"} {
@@ -43,7 +46,7 @@ func TestHas(t *testing.T) {
 	assert.False(t, ForVersion(future).Has("jobmanager.heap.size"))
 }
 
-func TestElsewhere(t *testing.T) {
+func TestFindInOtherRelease(t *testing.T) {
 	place, _ := ForVersion(v2_1).FindInOtherRelease("jobmanager.heap.size")
 	assert.Equal(t, OtherRelease{Version: flink.V1_20, Removed: true}, place)
 	place, _ = ForVersion(flink.V1_18).FindInOtherRelease("execution.checkpointing.dir")
@@ -52,7 +55,7 @@ func TestElsewhere(t *testing.T) {
 	assert.False(t, found)
 }
 
-func TestMisfit(t *testing.T) {
+func TestCheckType(t *testing.T) {
 	for key, c := range map[string]struct{ good, bad, want string }{
 		"execution.checkpointing.mode":           {"at_least_once", "exactly-once", "EXACTLY_ONCE"},
 		"heartbeat.timeout":                      {"50 s", "1.5 min", "duration"},

@@ -13,25 +13,26 @@ import (
 // kind is the type of an option as the generator writes it.
 type kind string
 
-// alwaysRead are keys that no job runs without reading. Flink parses a value only when it needs it, so a wrong one
-// under another key may never do harm.
+// alwaysRead are the keys that every job reads. Flink parses a value only when it needs it, so a malformed value under
+// any other key may never do harm.
 var alwaysRead = []string{
 	"execution.checkpointing.externalized-checkpoint-retention", "execution.checkpointing.max-concurrent-checkpoints",
 	"execution.checkpointing.min-pause", "execution.checkpointing.mode", "execution.checkpointing.num-retained",
-	"execution.checkpointing.tolerable-failed-checkpoints", "execution.checkpointing.unaligned.enabled", "execution.runtime-mode",
-	"heartbeat.interval", "heartbeat.timeout", "jobmanager.scheduler", "pipeline.max-parallelism", "pipeline.object-reuse",
+	"execution.checkpointing.tolerable-failed-checkpoints", "execution.checkpointing.unaligned.enabled",
+	"execution.runtime-mode", "heartbeat.interval", "heartbeat.timeout", "jobmanager.scheduler",
+	"pipeline.max-parallelism", "pipeline.object-reuse",
 }
 
 // TypeMismatch is a value that Flink cannot parse.
 type TypeMismatch struct {
-	// Want describes the values that it can.
+	// Want describes the values that Flink can parse.
 	Want string
 	// Fatal means that no job runs with it.
 	Fatal bool
 }
 
-// CheckType judges the value of a key.
-func (r Release) CheckType(key, value string) (misfit TypeMismatch, found bool) {
+// CheckType reports whether Flink cannot parse the value of a key.
+func (r Release) CheckType(key, value string) (mismatch TypeMismatch, found bool) {
 	for _, c := range r.around {
 		option := c.options[key]
 		if option == nil {
@@ -41,9 +42,9 @@ func (r Release) CheckType(key, value string) (misfit TypeMismatch, found bool) 
 		if err == nil {
 			return TypeMismatch{}, false
 		}
-		misfit = TypeMismatch{Want: err.Error(), Fatal: r.exact && slices.Contains(alwaysRead, key)}
+		mismatch = TypeMismatch{Want: err.Error(), Fatal: r.exact && slices.Contains(alwaysRead, key)}
 	}
-	return misfit, true
+	return mismatch, true
 }
 
 // parse returns an error that says what was expected, and never quotes the value.
@@ -73,7 +74,8 @@ func (k kind) parse(value string) (err error) {
 	default:
 		names, isEnum := strings.CutSuffix(string(k), "|")
 		values := strings.Split(names, "|")
-		if isEnum && !strings.HasPrefix(names, "[]") && !slices.ContainsFunc(values, func(name string) bool { return strings.EqualFold(name, value) }) {
+		known := slices.ContainsFunc(values, func(name string) bool { return strings.EqualFold(name, value) })
+		if isEnum && !strings.HasPrefix(names, "[]") && !known {
 			return errors.New("one of " + strings.Join(values, ", "))
 		}
 	}

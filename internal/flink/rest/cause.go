@@ -49,18 +49,18 @@ func rootCause(trace string) string {
 			return cause
 		}
 	}
-	if cause := oneLine(trace); cause != "" {
+	if cause := sanitize(trace); cause != "" {
 		return cause
 	}
 	return "Flink gave no cause"
 }
 
-// oneLine makes text short, printable, and free of the secrets that can be told by their shape.
-func oneLine(line string) string {
+// sanitize makes text short and printable, and masks the secrets that can be recognized by their pattern.
+func sanitize(line string) string {
 	isBlank := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
 	if len(line) > maxSearchedBytes {
 		line = strings.ToValidUTF8(line[:maxSearchedBytes], "")
-		// An address that the cut runs through may have lost the "@" by which its password is known.
+		// Drop an address that was cut in two, because it may have lost the "@" that marks its password.
 		if at := strings.LastIndex(line, "://"); at >= 0 && !strings.ContainsFunc(line[at:], isBlank) {
 			line = line[:at]
 		}

@@ -14,11 +14,11 @@ import (
 
 // Checkpoints is what one JobManager has seen of a job's checkpoints and savepoints.
 type Checkpoints struct {
-	// Latest is the newest point that the job has completed or was restored from, whether or not it
-	// can be restored: an older one would lose state. It is nil if there is none, and also
-	// for a job without tasks: see [Job.HasTasks].
+	// Latest is the newest checkpoint or savepoint that the job has completed or was restored from. It is given even if
+	// it cannot be restored, because an older one would lose state. It is nil if there is none, and also for a job
+	// without tasks: see [Job.HasTasks].
 	Latest *RestorePoint
-	// These count savepoints too.
+	// These counts include savepoints.
 	Completed, Failed, InProgress int64
 	// InProgressSince is when the newest checkpoint began, if it is still in progress.
 	InProgressSince time.Time
@@ -27,7 +27,8 @@ type Checkpoints struct {
 	// FailedInARow counts the checkpoints that have failed since one completed, as far as Flink's history of ten
 	// goes back. One that fails before it gets an ID is only counted in Failed.
 	FailedInARow int
-	// Failure is Flink's message about the newest of them. It names the stage that failed, and seldom the cause.
+	// Failure is Flink's message about the newest failed checkpoint. It names the stage that failed, but seldom the
+	// cause.
 	Failure string
 }
 
@@ -70,7 +71,7 @@ func (r *checkpointReply) externalPath(action string) (string, error) {
 	return checkedPath(action, r.Path)
 }
 
-// checkedPath refuses a path rather than cut it: half a path is worse than none.
+// checkedPath refuses a path that is too long, because a truncated one would point to the wrong place.
 func checkedPath(action, path string) (string, error) {
 	if len(path) > maxPathBytes {
 		return "", badReply(action, "a path is too long")
@@ -102,11 +103,14 @@ func (c *Client) Checkpoints(ctx context.Context, job JobID) (Checkpoints, error
 	if reply.Counts == nil {
 		return Checkpoints{}, badReply(action, "it has no counts")
 	}
-	stats := Checkpoints{Completed: reply.Counts.Completed, Failed: reply.Counts.Failed, InProgress: reply.Counts.InProgress}
+	stats := Checkpoints{
+		Completed: reply.Counts.Completed, Failed: reply.Counts.Failed, InProgress: reply.Counts.InProgress,
+	}
 	stats.readHistory(reply.History)
-	// The restored point comes last and so loses a tie: only the others know of being discarded.
+	// The restored point comes last and so loses a tie, because only the other two say whether they are discarded.
 	for _, p := range []*checkpointReply{reply.Latest.Completed, reply.Latest.Savepoint, reply.Latest.Restored} {
-		if p == nil || stats.Latest != nil && p.ID <= stats.Latest.ID {
+		isNewest := p != nil && (stats.Latest == nil || p.ID > stats.Latest.ID)
+		if !isNewest {
 			continue
 		}
 		path, err := p.externalPath(action)
@@ -115,7 +119,7 @@ func (c *Client) Checkpoints(ctx context.Context, job JobID) (Checkpoints, error
 		}
 		stats.Latest = &RestorePoint{
 			ID: p.ID, Path: path, Savepoint: p.Savepoint, Restored: p == reply.Latest.Restored,
-			Discarded: p.Discarded, Time: instant(max(p.TriggerTime, p.RestoreTime)), Size: p.Size,
+			Discarded: p.Discarded, Time: fromMillis(max(p.TriggerTime, p.RestoreTime)), Size: p.Size,
 		}
 	}
 	return stats, nil
@@ -128,7 +132,7 @@ func (c *Checkpoints) readHistory(history []checkpointReply) {
 	}
 	c.LastID = history[0].ID
 	if history[0].Status == "IN_PROGRESS" {
-		c.InProgressSince = instant(history[0].TriggerTime)
+		c.InProgressSince = fromMillis(history[0].TriggerTime)
 	}
 	for _, entry := range history {
 		switch {
@@ -137,14 +141,14 @@ func (c *Checkpoints) readHistory(history []checkpointReply) {
 			return
 		case entry.Status == "FAILED":
 			c.FailedInARow++
-			c.Failure = cmp.Or(c.Failure, oneLine(entry.Failure))
+			c.Failure = cmp.Or(c.Failure, sanitize(entry.Failure))
 		}
 	}
 }
 
-// FinalCheckpoints returns the statistics of an ended job once they can no longer change. Until
-// then final is false: ask again in a second. That takes 3 s from the job's end by default,
-// measured on the JobManager's clock, so the caller need not remember when it saw the job end.
+// FinalCheckpoints returns the statistics of an ended job once they can no longer change. Until then final is false,
+// and the caller should ask again in a second. By default that takes 3 s from the job's end. The time is measured on
+// the JobManager's clock, so the caller need not remember when it saw the job end.
 func (c *Client) FinalCheckpoints(ctx context.Context, job JobID) (stats Checkpoints, final bool, err error) {
 	jobs, err := c.Jobs(ctx)
 	if err != nil {
@@ -170,15 +174,18 @@ func (c *Client) FinalCheckpoints(ctx context.Context, job JobID) (stats Checkpo
 	return stats, err == nil, err
 }
 
-// cacheLifetime returns how long the JobManager may serve the same checkpoint statistics. Which of
-// two keys decides that depends on its version, so the longer counts.
+// cacheLifetime returns how long the JobManager may serve the same checkpoint statistics. Flink versions differ in
+// which of two keys sets that, so it returns the longer.
 func (c *Client) cacheLifetime(ctx context.Context) (time.Duration, error) {
 	const action = "read the JobManager's configuration"
 	var settings []struct{ Key, Value string }
 	if err := c.get(ctx, action, &settings, "jobmanager", "config"); err != nil {
 		return 0, err
 	}
-	const refreshKey, cacheKey = "web.refresh-interval", "rest.cache.checkpoint-statistics.timeout"
+	const (
+		refreshKey = "web.refresh-interval"
+		cacheKey   = "rest.cache.checkpoint-statistics.timeout"
+	)
 	lifetimes := map[string]time.Duration{refreshKey: 3 * time.Second, cacheKey: 0}
 	for _, setting := range settings {
 		if _, wanted := lifetimes[setting.Key]; !wanted {
@@ -199,7 +206,8 @@ func (c *Client) cacheLifetime(ctx context.Context) (time.Duration, error) {
 func (c *Client) CheckpointPath(ctx context.Context, job JobID, id int64) (string, error) {
 	const action = "read the checkpoint"
 	var reply checkpointReply
-	if err := c.get(ctx, action, &reply, "jobs", string(job), "checkpoints", "details", strconv.FormatInt(id, 10)); err != nil {
+	if err := c.get(ctx, action, &reply, "jobs", string(job), "checkpoints", "details",
+		strconv.FormatInt(id, 10)); err != nil {
 		return "", err
 	}
 	return reply.externalPath(action)

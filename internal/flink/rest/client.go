@@ -1,8 +1,8 @@
-// Package rest is a client for the REST API of Flink 1.15 and later.
+// Package rest is a client for the REST API of Flink 1.15 and later. Start at [Client].
 //
-// A JobManager runs a tenant's program, so nothing that it sends is trusted: every call has a
-// deadline, replies are bounded, redirects are not followed, and text is cut to one short line.
-// No call retries. Every error is an [*Error], which says whether the call may have taken effect.
+// A JobManager runs a tenant's program, so the client trusts nothing that it sends: every call has a deadline, replies
+// are limited in size, redirects are not followed, and text is cut to one short line. No call retries. Every error is
+// an [*Error], which says whether the call may have taken effect.
 package rest
 
 import (
@@ -30,7 +30,7 @@ const (
 
 const (
 	maxReplyBytes = 8 << 20
-	// maxReplyValues bounds what a reply takes once decoded: "{}," is 3 bytes, a Job over 100.
+	// maxReplyValues limits the memory of a decoded reply, because the 3 bytes "{}," decode to a Job of over 100.
 	maxReplyValues = 400_000
 	maxIDBytes     = 255
 	maxPathBytes   = 4096
@@ -64,7 +64,7 @@ type request struct {
 	// action completes "cannot ..." in an error.
 	action string
 	method string
-	// path holds one unescaped segment an element.
+	// path holds the unescaped segments of the path.
 	path  []string
 	query string
 	// body is sent as JSON, unless stream is set.
@@ -115,7 +115,7 @@ func (c *Client) do(ctx context.Context, r request, reply any) error {
 func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	address := c.baseURL
 	for _, segment := range r.path {
-		if !usableID(segment) {
+		if !isPathSegment(segment) {
 			return nil, fmt.Errorf("%q is not an ID", text.Fit(segment, maxIDBytes))
 		}
 		address += "/" + url.PathEscape(segment)
@@ -123,13 +123,15 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	if r.query != "" {
 		address += "?" + r.query
 	}
-	body, contentType := r.stream, r.contentType
+	body := r.stream
+	contentType := r.contentType
 	if r.body != nil {
 		encoded, err := json.Marshal(r.body)
 		if err != nil {
 			return nil, err
 		}
-		body, contentType = bytes.NewReader(encoded), "application/json"
+		body = bytes.NewReader(encoded)
+		contentType = "application/json"
 	}
 	req, err := http.NewRequestWithContext(ctx, r.method, address, body)
 	if err != nil {
@@ -141,8 +143,8 @@ func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
 	return req, nil
 }
 
-// usableID reports whether id stays one path segment once escaped.
-func usableID(id string) bool {
+// isPathSegment reports whether an ID is exactly one path segment once it is escaped.
+func isPathSegment(id string) bool {
 	return id != "" && id != "." && id != ".." && len(id) <= maxIDBytes
 }
 
@@ -157,9 +159,9 @@ func readBounded(r io.Reader) ([]byte, error) {
 	return body, nil
 }
 
-// instant turns Flink's milliseconds into a time. It is zero for Flink's -1, and for a year that
-// a status could not hold.
-func instant(millis int64) time.Time {
+// fromMillis converts Flink's milliseconds to a time. It returns the zero time for Flink's -1, and for a year that a
+// status could not hold.
+func fromMillis(millis int64) time.Time {
 	const year10000 = 253402300800000
 	if millis <= 0 || millis >= year10000 {
 		return time.Time{}

@@ -99,23 +99,24 @@ func TestIDsStayInTheirPathSegment(t *testing.T) {
 	assert.Equal(t, []string{"http://jobmanager/jars/..%2Fcluster%3Fa=b%23c%20d"}, sent)
 }
 
-func TestForeignRepliesProveNothing(t *testing.T) {
+func TestRepliesThatAreNotFlinksProveNothing(t *testing.T) {
 	ctx := t.Context()
 	second := func(_ any, err error) error { return err }
 	longPath := strings.Repeat("a", 5000)
 	for name, err := range map[string]error{
-		"no job list":           second(answering(200, `{}`).Jobs(ctx)),
-		"not JSON":              second(answering(200, `<html>`).Jobs(ctx)),
-		"malformed job ID":      second(answering(200, `{"jobs":[{"jid":"../x"}]}`).Jobs(ctx)),
-		"no jar list":           second(answering(200, `{}`).Jars(ctx)),
-		"no jar ID":             second(answering(200, `{}`).UploadJar(ctx, "a.jar", http.NoBody)),
-		"no job ID":             second(answering(200, `{}`).RunJar(ctx, "a.jar", rest.RunRequest{})),
-		"no version":            second(answering(200, `{}`).Config(ctx)),
-		"no statistics":         second(answering(200, `{}`).Checkpoints(ctx, job)),
-		"no trigger ID":         second(answering(200, `{}`).DisposeSavepoint(ctx, "s3://b/s")),
-		"no status":             second(answering(200, `{}`).SavepointResult(ctx, job, "t")),
-		"no location":           second(answering(200, `{"status":{"id":"COMPLETED"}}`).SavepointResult(ctx, job, "t")),
-		"endless location":      second(answering(200, `{"status":{"id":"COMPLETED"},"operation":{"location":"`+longPath+`"}}`).SavepointResult(ctx, job, "t")),
+		"no job list":      second(answering(200, `{}`).Jobs(ctx)),
+		"not JSON":         second(answering(200, `<html>`).Jobs(ctx)),
+		"malformed job ID": second(answering(200, `{"jobs":[{"jid":"../x"}]}`).Jobs(ctx)),
+		"no jar list":      second(answering(200, `{}`).Jars(ctx)),
+		"no jar ID":        second(answering(200, `{}`).UploadJar(ctx, "a.jar", http.NoBody)),
+		"no job ID":        second(answering(200, `{}`).RunJar(ctx, "a.jar", rest.RunRequest{})),
+		"no version":       second(answering(200, `{}`).Config(ctx)),
+		"no statistics":    second(answering(200, `{}`).Checkpoints(ctx, job)),
+		"no trigger ID":    second(answering(200, `{}`).DisposeSavepoint(ctx, "s3://b/s")),
+		"no status":        second(answering(200, `{}`).SavepointResult(ctx, job, "t")),
+		"no location":      second(answering(200, `{"status":{"id":"COMPLETED"}}`).SavepointResult(ctx, job, "t")),
+		"endless location": second(answering(200,
+			`{"status":{"id":"COMPLETED"},"operation":{"location":"`+longPath+`"}}`).SavepointResult(ctx, job, "t")),
 		"a proxy's 404":         answering(404, "no route").Cancel(ctx, job),
 		"a proxy's 409":         answering(409, "conflict").Cancel(ctx, job),
 		"a proxy's 404 for jar": answering(404, `{"message":"no route"}`).DeleteJar(ctx, "a.jar"),
@@ -150,9 +151,15 @@ func TestLatestRestorePoint(t *testing.T) {
 		`"completed":null`: nil,
 		`"completed":{"id":3,"external_path":"c"},"savepoint":{"id":2,"external_path":"s"}`: {ID: 3, Path: "c"},
 		// An older point that still exists must not stand in for a newer one that is gone.
-		`"completed":{"id":3,"external_path":"c","discarded":true},"restored":{"id":2,"external_path":"s"}`:     {ID: 3, Path: "c", Discarded: true},
-		`"completed":{"id":3,"external_path":"c","discarded":true},"restored":{"id":3,"external_path":"c"}`:     {ID: 3, Path: "c", Discarded: true},
-		`"completed":{"id":3,"external_path":"c"},"savepoint":{"id":4,"external_path":"s","is_savepoint":true}`: {ID: 4, Path: "s", Savepoint: true},
+		`"completed":{"id":3,"external_path":"c","discarded":true},"restored":{"id":2,"external_path":"s"}`: {
+			ID: 3, Path: "c", Discarded: true,
+		},
+		`"completed":{"id":3,"external_path":"c","discarded":true},"restored":{"id":3,"external_path":"c"}`: {
+			ID: 3, Path: "c", Discarded: true,
+		},
+		`"completed":{"id":3,"external_path":"c"},"savepoint":{"id":4,"external_path":"s","is_savepoint":true}`: {
+			ID: 4, Path: "s", Savepoint: true,
+		},
 	} {
 		stats, err := answering(200, `{"counts":{},"latest":{`+latest+`}}`).Checkpoints(t.Context(), job)
 		require.NoError(t, err)

@@ -19,7 +19,7 @@ func (c *Client) Config(ctx context.Context) (Config, error) {
 	if reply.Version == "" {
 		return Config{}, badReply(action, "it names no version")
 	}
-	return Config{Version: oneLine(reply.Version), Revision: oneLine(reply.Revision)}, nil
+	return Config{Version: sanitize(reply.Version), Revision: sanitize(reply.Revision)}, nil
 }
 
 // Overview is the capacity of a cluster.

@@ -15,8 +15,8 @@ const (
 	// EffectUnknown means that the call may have taken effect, or may yet: a timeout, a lost
 	// connection, a leader election, an internal error, or an answer that is not Flink's.
 	EffectUnknown ErrorKind = iota
-	// NotFound means that this JobManager does not know the job, jar, trigger or checkpoint.
-	// One that has restarted says the same of what it once knew.
+	// NotFound means that this JobManager does not know the job, jar, trigger or checkpoint. A JobManager that has
+	// restarted also says so about what it once knew.
 	NotFound
 	// DuplicateJob means that a job with the requested ID runs or, without HA, has run.
 	DuplicateJob
@@ -64,15 +64,15 @@ func hasStatus(err error, status int) bool {
 }
 
 func invalidRequest(action string, err error) error {
-	return &Error{Kind: Refused, Cause: oneLine(err.Error()), action: action}
+	return &Error{Kind: Refused, Cause: sanitize(err.Error()), action: action}
 }
 
 func noAnswer(action string, err error) error {
-	return &Error{Kind: EffectUnknown, Cause: oneLine(err.Error()), action: action, wrapped: err}
+	return &Error{Kind: EffectUnknown, Cause: sanitize(err.Error()), action: action, wrapped: err}
 }
 
 func badReply(action, problem string) error {
-	return &Error{Kind: EffectUnknown, Cause: oneLine("the reply is not Flink's: " + problem), action: action}
+	return &Error{Kind: EffectUnknown, Cause: sanitize("the reply is not Flink's: " + problem), action: action}
 }
 
 func errorFromReply(action string, status int, body []byte) error {
@@ -92,8 +92,8 @@ func errorFromReply(action string, status int, body []byte) error {
 
 const jobNotFoundClass = "org.apache.flink.runtime.messages.FlinkJobNotFoundException"
 
-// classify goes by the exception first, because Flink answers 500 to much that is definite and
-// 400 to a submission that timed out inside it.
+// classify looks at the exception before the status, because Flink answers 500 to many definite failures, and 400 to a
+// submission that timed out inside it.
 func classify(status int, trace, cause string) ErrorKind {
 	switch {
 	case status == http.StatusServiceUnavailable,

@@ -20,12 +20,13 @@ const (
 )
 
 func runError(t *testing.T, status int, messages ...string) error {
-	_, err := answering(status, toJSON(t, map[string][]string{"errors": messages})).RunJar(t.Context(), "a.jar", rest.RunRequest{})
+	_, err := answering(status, toJSON(t, map[string][]string{"errors": messages})).RunJar(t.Context(),
+		"a.jar", rest.RunRequest{})
 	require.Error(t, err)
 	return err
 }
 
-func TestKinds(t *testing.T) {
+func TestErrorKinds(t *testing.T) {
 	for _, test := range []struct {
 		status int
 		trace  string
@@ -35,10 +36,16 @@ func TestKinds(t *testing.T) {
 		{500, "java.lang.OutOfMemoryError: Metaspace" + frames, rest.EffectUnknown},
 		{400, mainFailure + "org.apache.pekko.pattern.AskTimeoutException: Ask timed out" + frames, rest.EffectUnknown},
 		{400, mainFailure + "akka.pattern.AskTimeoutException: Ask timed out" + frames, rest.EffectUnknown},
-		{400, mainFailure + "org.apache.flink.runtime.rpc.exceptions.FencingTokenException: mismatch" + frames, rest.EffectUnknown},
+		{
+			400, mainFailure + "org.apache.flink.runtime.rpc.exceptions.FencingTokenException: mismatch" + frames,
+			rest.EffectUnknown,
+		},
 		{400, mainFailure + "org.apache.kafka.common.errors.TimeoutException: no metadata" + frames, rest.ProgramFailed},
 		{400, mainFailure + "a.B: not a DuplicateJobSubmissionException" + frames, rest.ProgramFailed},
-		{400, mainFailure + "org.apache.flink.runtime.messages.FlinkJobNotFoundException: another job" + frames, rest.ProgramFailed},
+		{
+			400, mainFailure + "org.apache.flink.runtime.messages.FlinkJobNotFoundException: another job" + frames,
+			rest.ProgramFailed,
+		},
 		{400, handler + "No jobs included in application." + frames, rest.ProgramFailed},
 		{400, handler + "Request did not match expected format JarRunRequestBody." + frames, rest.Refused},
 		{400, handler + "Jar file /tmp/a.jar does not exist" + frames, rest.NotFound},
@@ -55,7 +62,8 @@ func TestRootCause(t *testing.T) {
 		"a.Inner: z" + frames + "\tSuppressed: a.Other: s" + frames + "\tCaused by: a.Noise" + frames: "a.Inner: z",
 		"<Exception on server side:\na.B: c\n\nEnd of exception on server side>":                      "a.B: c",
 		"java.util.concurrent.CompletionException: " + handler + "No." + frames:                       "No.",
-		"a.Sql: line 1\n  expected:\r\n\t\x1b[1mSELECT" + frames:                                      "a.Sql: line 1 expected: [1mSELECT",
+		"a.Sql: line 1\n  expected:\r\n\t\x1b[1mSELECT" +
+			frames: "a.Sql: line 1 expected: [1mSELECT",
 		"": "Flink gave no cause",
 		"a.B: jdbc:postgresql://app:p@ss@db/orders refused":        "a.B: jdbc:postgresql://***@db/orders refused",
 		"a.B: https://host/a.jar?X-Amz-Signature=abc answered 403": "a.B: https://host/a.jar?*** answered 403",
@@ -68,7 +76,9 @@ func TestRootCause(t *testing.T) {
 
 func TestCauseIsAlwaysOneShortLine(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{causedBy, frames, "\n", "\x00", "\u2028", "é", "語", "://", "?", "token=", " ", strings.Repeat("語", 300)}
+	pieces := []string{
+		causedBy, frames, "\n", "\x00", "\u2028", "é", "語", "://", "?", "token=", " ", strings.Repeat("語", 300),
+	}
 	for range 300 {
 		var trace strings.Builder
 		for range random.IntN(12) {

@@ -21,7 +21,8 @@ func requireOneShortLine(t *testing.T, cause string) {
 }
 
 func FuzzErrorReply(f *testing.F) {
-	f.Add(uint16(500), `{"errors": ["Internal server error.", "<Exception on server side:\na.B: c\n\tat a.B.c\nCaused by: a.D: \u001b語"]}`)
+	f.Add(uint16(500),
+		`{"errors": ["Internal server error.", "<Exception on server side:\na.B: c\n\tat a.B.c\nCaused by: a.D: \u001b語"]}`)
 	f.Add(uint16(404), `{"errors": ["Not found: /jars"]}`)
 	f.Add(uint16(404), "<html>")
 	f.Fuzz(func(t *testing.T, status uint16, body string) {
@@ -53,14 +54,16 @@ func FuzzCauseKeepsNoSecret(f *testing.F) {
 		address := "https://" + user + ":" + password + secret + "@" + place + "?" + query + secret
 		// Blanks and quotes end an address that stands in a text.
 		ends := func(r rune) bool { return strings.ContainsRune(` '"`, r) || !unicode.IsPrint(r) }
-		if u, err := url.Parse(address); err == nil && strings.Contains(u.User.String(), secret) && strings.HasSuffix(u.RawQuery, secret) &&
+		if u, err := url.Parse(address); err == nil && strings.Contains(u.User.String(), secret) &&
+			strings.HasSuffix(u.RawQuery, secret) &&
 			!strings.ContainsFunc(place+query, ends) {
 			texts = append(texts, address)
 		}
 		for _, text := range texts {
-			require.NotContains(t, oneLine(before+" "+text), secret)
+			require.NotContains(t, sanitize(before+" "+text), secret)
 			// A long trace is cut before it is searched, which may be in the middle of a secret.
-			require.NotContains(t, oneLine(strings.Repeat(" ", maxSearchedBytes-int(room))+text+strings.Repeat(" ", 256)), secret)
+			require.NotContains(t, sanitize(strings.Repeat(" ", maxSearchedBytes-int(room))+text+strings.Repeat(" ", 256)),
+				secret)
 		}
 	})
 }

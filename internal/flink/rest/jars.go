@@ -54,7 +54,7 @@ func (c *Client) UploadJar(ctx context.Context, name string, jar io.Reader) (Jar
 		return "", err
 	}
 	id := path.Base(reply.Filename)
-	if !usableID(id) {
+	if !isPathSegment(id) {
 		return "", badReply(action, "the jar's ID is malformed")
 	}
 	return JarID(id), nil
@@ -78,10 +78,10 @@ func (c *Client) Jars(ctx context.Context) ([]Jar, error) {
 	}
 	jars := make([]Jar, len(reply.Files))
 	for i, file := range reply.Files {
-		if !usableID(string(file.ID)) {
+		if !isPathSegment(string(file.ID)) {
 			return nil, badReply(action, "a jar's ID is malformed")
 		}
-		jars[i] = Jar{ID: file.ID, Name: text.Fit(file.Name, maxIDBytes), Uploaded: instant(file.Uploaded)}
+		jars[i] = Jar{ID: file.ID, Name: text.Fit(file.Name, maxIDBytes), Uploaded: fromMillis(file.Uploaded)}
 	}
 	return jars, nil
 }
@@ -91,7 +91,9 @@ func (c *Client) Jars(ctx context.Context) ([]Jar, error) {
 // This is the only way to call off a run request: a main() that has not yet begun to submit its
 // job then fails to. One that has begun still submits, so its job can appear just after this returns.
 func (c *Client) DeleteJar(ctx context.Context, jar JarID) error {
-	err := c.do(ctx, request{action: "delete the jar", method: http.MethodDelete, path: []string{"jars", string(jar)}}, nil)
+	err := c.do(ctx, request{
+		action: "delete the jar", method: http.MethodDelete, path: []string{"jars", string(jar)},
+	}, nil)
 	if Is(err, NotFound) {
 		return nil
 	}

@@ -44,7 +44,8 @@ type Tasks struct {
 	Finished     int32 `json:"finished"`
 }
 
-// AllTasksRun reports whether the job does its work. One that waits for slots is RUNNING too.
+// AllTasksRun reports whether the job is working. The state is not enough, as a job that waits for slots is RUNNING
+// too.
 func (j Job) AllTasksRun() bool {
 	return j.State == v1beta1.StateRunning && j.Tasks.Running > 0 && j.Tasks.Running+j.Tasks.Finished == j.Tasks.Total
 }
@@ -64,7 +65,7 @@ var knownStates = []v1beta1.FlinkJobState{
 // jobstore.expiration-time (an hour by default). Flink does not cache this list.
 // A job that reused the ID of an ended one leaves the list as soon as it ends too.
 //
-// The list leaves out a job whose JobMaster does not answer. Only [Client.Knows] proves that a job is gone.
+// The list leaves out a job whose JobMaster does not answer. Only [Client.HasJob] proves that a job is gone.
 func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 	const action = "list the jobs"
 	var reply struct {
@@ -82,7 +83,7 @@ func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 	if err := c.get(ctx, action, &reply, "jobs", "overview"); err != nil {
 		return nil, err
 	}
-	// Callers act on a job's absence, so just any JSON object must not pass for an empty list.
+	// Callers act on a job's absence, so an arbitrary JSON object must not be taken for an empty list.
 	if reply.Jobs == nil {
 		return nil, badReply(action, "it has no list of jobs")
 	}
@@ -96,8 +97,8 @@ func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 		}
 		jobs[i] = Job{
 			ID: j.ID, Name: text.Fit(j.Name, maxCauseBytes), State: j.State,
-			StartTime: instant(j.StartTime), EndTime: instant(j.EndTime), Tasks: j.Tasks,
-			TasksChanged: instant(j.Modified), Now: instant(j.StartTime + j.Duration),
+			StartTime: fromMillis(j.StartTime), EndTime: fromMillis(j.EndTime), Tasks: j.Tasks,
+			TasksChanged: fromMillis(j.Modified), Now: fromMillis(j.StartTime + j.Duration),
 		}
 	}
 	return jobs, nil
@@ -105,7 +106,7 @@ func (c *Client) Jobs(ctx context.Context) ([]Job, error) {
 
 // HasJob reports whether the JobManager has the job, ended or not. It fails if the job's JobMaster does not answer.
 func (c *Client) HasJob(ctx context.Context, job JobID) (bool, error) {
-	// Of the endpoints that Flink does not cache, this one is in every release.
+	// This is the only endpoint that Flink does not cache and that every release has.
 	err := c.get(ctx, "look for the job", &struct{}{}, "jobs", string(job), "execution-result")
 	if Is(err, NotFound) {
 		return false, nil
@@ -181,7 +182,7 @@ func (c *Client) Exceptions(ctx context.Context, job JobID) ([]Exception, error)
 	}
 	var exceptions []Exception
 	for _, entry := range reply.History.Entries {
-		exceptions = append(exceptions, Exception{Cause: rootCause(entry.Trace), Time: instant(entry.Time)})
+		exceptions = append(exceptions, Exception{Cause: rootCause(entry.Trace), Time: fromMillis(entry.Time)})
 	}
 	return exceptions, nil
 }

@@ -83,7 +83,9 @@ const (
 )
 
 // TriggerCheckpoint starts a checkpoint. It is Refused before Flink 1.17.
-func (c *Client) TriggerCheckpoint(ctx context.Context, job JobID, trigger TriggerID, checkpointType CheckpointType) error {
+func (c *Client) TriggerCheckpoint(
+	ctx context.Context, job JobID, trigger TriggerID, checkpointType CheckpointType,
+) error {
 	return c.trigger(ctx, "trigger a checkpoint", struct {
 		Trigger TriggerID      `json:"triggerId"`
 		Type    CheckpointType `json:"checkpointType,omitempty"`
@@ -108,7 +110,7 @@ func (c *Client) DisposeSavepoint(ctx context.Context, path string) (TriggerID, 
 	if err != nil {
 		return "", err
 	}
-	if !usableID(string(reply.Trigger)) {
+	if !isPathSegment(string(reply.Trigger)) {
 		return "", badReply(action, "the trigger ID is malformed")
 	}
 	return reply.Trigger, nil
@@ -163,9 +165,10 @@ func (c *Client) result(ctx context.Context, action string, path ...string) (Ope
 			operation.Location = strings.Clone(match[1])
 		}
 	}
-	var err error
-	if result.Location, err = checkedPath(action, operation.Location); err != nil {
+	location, err := checkedPath(action, operation.Location)
+	if err != nil {
 		return OperationResult{}, err
 	}
+	result.Location = location
 	return result, nil
 }

@@ -17,12 +17,13 @@ var (
 	pythonFrame     = regexp.MustCompile(`^  File "(.+)", line (\d+)(?:, in (.+))?$`)
 	pythonException = regexp.MustCompile(`^[A-Za-z_][\w.]*(?::.*)?$`)
 	// pythonRuntime matches the files between Flink and a job's own code.
-	pythonRuntime = regexp.MustCompile(`(?:^|/)(?:pyflink/(?:common|datastream|fn_execution|table|util)|py4j|apache_beam)/|\brunpy\b`)
+	pythonRuntime = regexp.MustCompile(
+		`(?:^|/)(?:pyflink/(?:common|datastream|fn_execution|table|util)|py4j|apache_beam)/|\brunpy\b`)
 )
 
-// PythonCause returns the last Python traceback in a text as one short line, or "". The exception comes first and
-// the innermost frame next, since a traceback that is only cut short would lose both. It passes over lines of
-// source code, which may hold secrets, and over the log lines that a JobManager prints in between.
+// PythonCause returns the last Python traceback in a text as one short line, or "". It puts the exception first and the
+// innermost frame next, because truncating a traceback would lose both. It skips lines of source code, which may hold
+// secrets, and the log lines that a JobManager prints in between.
 func PythonCause(trace string) string {
 	var frames, lastFrames []string
 	var exception, previous string
@@ -33,10 +34,14 @@ func PythonCause(trace string) string {
 		case frame != nil:
 			frames = append(frames, strings.TrimSuffix(frame[1]+":"+frame[2]+" in "+frame[3], " in "))
 		case frames != nil && pythonException.MatchString(line):
-			exception, lastFrames, frames = line, frames, nil
+			exception = line
+			lastFrames = frames
+			frames = nil
 			previous = line
 		case strings.Contains(previous, "Py4JJavaError") && strings.HasPrefix(line, ": "):
-			exception, previous = exception+" "+line[len(": "):], "" // Py4J puts the Java exception on a line of its own.
+			// Py4J puts the Java exception on a line of its own.
+			exception += " " + line[len(": "):]
+			previous = ""
 		}
 	}
 	if exception == "" {
@@ -46,6 +51,6 @@ func PythonCause(trace string) string {
 		lastFrames = own
 	}
 	slices.Reverse(lastFrames)
-	places := oneLine(strings.Join(lastFrames, ", called from "))
-	return text.Fit(text.Fit(oneLine(exception), maxPythonException)+" (Python, at "+places+")", maxCauseBytes)
+	places := sanitize(strings.Join(lastFrames, ", called from "))
+	return text.Fit(text.Fit(sanitize(exception), maxPythonException)+" (Python, at "+places+")", maxCauseBytes)
 }

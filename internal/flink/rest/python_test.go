@@ -11,12 +11,15 @@ import (
 
 // failedFunction is the trace of a job whose Python function raised the exception.
 func failedFunction(exception string) string {
-	const runtime = `  File "/usr/lib/python3/site-packages/apache_beam/runners/worker/sdk_worker.py", line 311, in _execute
+	const runtime = `  File "/usr/lib/python3/site-packages/apache_beam/runners/worker/sdk_worker.py", ` +
+		`line 311, in _execute
     response = task()
-  File "pyflink/fn_execution/beam/beam_operations_fast.pyx", line 202, in pyflink.fn_execution.beam.beam_operations_fast.FunctionOperation.process
+  File "pyflink/fn_execution/beam/beam_operations_fast.pyx", line 202, ` +
+		`in pyflink.fn_execution.beam.beam_operations_fast.FunctionOperation.process
 `
 	return "org.apache.flink.runtime.JobException: Recovery is suppressed" + causedBy +
-		"java.lang.RuntimeException: Error received from SDK harness for instruction 1: Traceback (most recent call last):\n" +
+		"java.lang.RuntimeException: Error received from SDK harness for instruction 1: " +
+		"Traceback (most recent call last):\n" +
 		strings.Repeat(runtime, 40) + `  File "/opt/job/orders.py", line 30, in <lambda>
     stream.map(lambda row: parse(row, "a literal"))
   File "/opt/job/orders.py", line 12, in parse

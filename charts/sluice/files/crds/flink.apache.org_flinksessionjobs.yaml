@@ -418,8 +418,8 @@ spec:
                 type: string
               observedGeneration:
                 default: -1
-                description: The generation that this status describes, or -1 before
-                  the first look.
+                description: The generation that this status describes, or -1 until
+                  a controller has seen the resource.
                 format: int64
                 type: integer
               reconciliationStatus:
@@ -488,11 +488,11 @@ spec:
                         type: string
                     type: object
                   rollback:
-                    description: The recorded spec did not become ready, and the stable
-                      one runs in its place.
+                    description: The recorded spec did not become ready, so the last
+                      stable spec runs instead.
                     type: boolean
                   run:
-                    description: The present attempt to run the job or cluster. Absent
+                    description: The current attempt to run the job or cluster. Absent
                       while nothing runs.
                     properties:
                       batch:
@@ -506,15 +506,15 @@ spec:
                         description: Why the job's checkpoints keep failing.
                         type: string
                       checkpoints:
-                        description: Off, Awaited or Completed. Absent until the job
-                          has been asked.
+                        description: 'Whether the job completes checkpoints: Off,
+                          Awaited or Completed. Absent until Sluice has asked Flink.'
                         type: string
                       end:
                         description: How the job ended.
                         properties:
                           collected:
-                            description: The job's last restore point has been looked
-                              for.
+                            description: Sluice has looked for the job's last savepoint
+                              or checkpoint, and recorded the result.
                             type: boolean
                           failure:
                             description: The root cause of a failure.
@@ -535,12 +535,12 @@ spec:
                             - SUSPENDED
                             type: string
                           time:
-                            description: When that was seen.
+                            description: When Sluice saw that the job had ended.
                             format: date-time
                             type: string
                         type: object
                       from:
-                        description: The state that it starts from.
+                        description: The state that the run starts from.
                         properties:
                           flinkVersion:
                             description: The release that wrote the high-availability
@@ -572,22 +572,24 @@ spec:
                             type: string
                         type: object
                       generation:
-                        description: The generation that it was started for.
+                        description: The generation of the resource that the run was
+                          started for.
                         format: int64
                         type: integer
                       id:
-                        description: Marks the Deployments and pods of this run. Empty
-                          if another operator started it.
+                        description: The ID in an annotation on the Deployments and
+                          pods of this run. Empty if another operator started the
+                          run.
                         type: string
                       jobId:
                         description: Flink's ID of the job.
                         type: string
                       jobManager:
-                        description: The JobManager processes that the job was given
-                          to.
+                        description: Identifies the JobManager processes to which
+                          the job was submitted. It changes when they restart.
                         type: string
                       outdated:
-                        description: It has to be replaced, although the recorded
+                        description: The run has to be replaced, although the recorded
                           spec has not changed.
                         type: boolean
                       request:
@@ -600,12 +602,13 @@ spec:
                             description: Flink answered that it started no job.
                             type: boolean
                           revoked:
-                            description: When the upload was seen to be gone, after
-                              which the request cannot start a job for much longer.
+                            description: When Sluice saw that the uploaded jar was
+                              deleted. Shortly after that, the request can no longer
+                              start a job.
                             format: date-time
                             type: string
                           time:
-                            description: When the request was decided on.
+                            description: When Sluice decided to send the request.
                             format: date-time
                             type: string
                         type: object
@@ -615,7 +618,7 @@ spec:
                         type: boolean
                       restarts:
                         description: The job's recent restarts. Absent once it has
-                          worked for long enough after them.
+                          run long enough without another.
                         properties:
                           cause:
                             description: The root cause of the last. Absent if it
@@ -635,27 +638,29 @@ spec:
                             type: integer
                         type: object
                       rollback:
-                        description: It runs the stable spec, not the recorded one.
+                        description: The run uses the last stable spec instead of
+                          the recorded one.
                         type: boolean
                       step:
                         description: Preparing, Submitting, Started or Ended.
                         type: string
                       tasksChanged:
-                        description: When the job's tasks had last changed as its
-                          failures were last read, in the JobManager's epoch milliseconds.
+                        description: |-
+                          When the job's tasks had last changed at the time that Sluice read its failures, in epoch milliseconds on the
+                          JobManager's clock.
                         format: int64
                         type: integer
                       time:
-                        description: When it was decided on.
+                        description: When Sluice decided to start the run.
                         format: date-time
                         type: string
                       unproven:
-                        description: It has not yet run long enough for its spec to
-                          become the stable one.
+                        description: The run has not yet lasted long enough for its
+                          spec to become the stable one.
                         type: boolean
                       worked:
-                        description: All its tasks were seen to run, or a session
-                          cluster to answer.
+                        description: Sluice has seen all the job's tasks run, or the
+                          session cluster answer.
                         type: boolean
                     type: object
                   runs:
@@ -663,9 +668,9 @@ spec:
                     format: int32
                     type: integer
                   seal:
-                    description: Digest of lastReconciledSpec and the job ID as Sluice
-                      wrote them. Another means that another operator has run the
-                      resource since.
+                    description: |-
+                      Checksum of lastReconciledSpec and the job ID as Sluice wrote them. If it does not match, another operator has
+                      managed the resource since.
                     type: string
                   setback:
                     description: The last step that failed, and will be tried again.
@@ -681,7 +686,7 @@ spec:
                         description: The reason that the conditions give.
                         type: string
                       step:
-                        description: The step that waits for its next try.
+                        description: The step that will be tried again.
                         type: string
                       time:
                         description: When it last failed.
@@ -692,40 +697,40 @@ spec:
                     description: The snapshots that were created for the job.
                     properties:
                       checkpoints:
-                        description: Number of values of checkpointTriggerNonce that
-                          were served.
+                        description: How many values of checkpointTriggerNonce have
+                          got a checkpoint.
                         format: int32
                         type: integer
                       registered:
-                        description: The last savepoint of a stop that a snapshot
-                          was created for.
+                        description: The last savepoint that was taken to stop the
+                          job and has a FlinkStateSnapshot.
                         type: string
                       savepoints:
-                        description: Number of values of savepointTriggerNonce that
-                          were served.
+                        description: How many values of savepointTriggerNonce have
+                          got a savepoint.
                         format: int32
                         type: integer
                     type: object
                   statefulGeneration:
                     description: The last generation whose upgradeMode kept state.
-                      Absent once giving that up is confirmed.
+                      Absent once the user has confirmed that the state may be lost.
                     format: int64
                     type: integer
                   stop:
-                    description: The stop of that run that is under way.
+                    description: The stop of that run, while one is in progress.
                     properties:
                       discard:
                         description: The spec asked for the job's state to be dropped.
                         type: boolean
                       drain:
                         description: The session cluster's stateful jobs must stop
-                          first, since they would not come back by themselves.
+                          first, because Flink would not recover them.
                         type: boolean
                       method:
                         description: Savepoint, Cancel or Remove.
                         type: string
                       time:
-                        description: When it was decided on.
+                        description: When Sluice decided to stop the run.
                         format: date-time
                         type: string
                       triggerId:
@@ -733,15 +738,15 @@ spec:
                         type: string
                     type: object
                   upgradeMode:
-                    description: The upgradeMode that the recorded spec had.
+                    description: The upgradeMode of the recorded spec.
                     enum:
                     - last-state
                     - savepoint
                     - stateless
                     type: string
                   waitingSince:
-                    description: Since when the resource has not been as its spec
-                      asks.
+                    description: When the resource began to differ from what its spec
+                      asks for.
                     format: date-time
                     type: string
                 type: object

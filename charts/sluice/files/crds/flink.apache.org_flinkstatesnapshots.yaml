@@ -182,8 +182,8 @@ spec:
                 type: integer
               observedGeneration:
                 default: -1
-                description: The generation that this status describes, or -1 before
-                  the first look.
+                description: The generation that this status describes, or -1 until
+                  a controller has seen the resource.
                 format: int64
                 type: integer
               path:

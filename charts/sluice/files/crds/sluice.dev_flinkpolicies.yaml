@@ -52,8 +52,8 @@ spec:
               action:
                 default: enforce
                 description: |-
-                  What a finding does. Only enforce changes what is admitted or stored; warn shows findings as warnings; audit
-                  shows them only in metrics, the API server's audit log and `sluice audit`.
+                  What happens when a rule finds something. Only enforce changes what is admitted or stored. With warn, findings
+                  are shown as warnings. With audit, they appear only in metrics, the API server's audit log and `sluice audit`.
                 enum:
                 - enforce
                 - warn
@@ -66,10 +66,10 @@ spec:
                   description: Default is configuration for new resources.
                   properties:
                     appliesTo:
-                      description: The sorts of resource to add it to. By default,
+                      description: The types of resource to add it to. By default,
                         all but Snapshot.
                       items:
-                        description: Workload is a sort of Flink resource.
+                        description: ResourceType is a type of Flink resource.
                         enum:
                         - Application
                         - SessionCluster
@@ -94,9 +94,9 @@ spec:
                     a time.
                   properties:
                     appliesTo:
-                      description: The sorts of resource. By default, all.
+                      description: The types of resource. By default, all.
                       items:
-                        description: Workload is a sort of Flink resource.
+                        description: ResourceType is a type of Flink resource.
                         enum:
                         - Application
                         - SessionCluster
@@ -134,8 +134,9 @@ spec:
                 type: array
               existingFaults:
                 default: warn
-                description: 'What an error that a resource already had does to a
-                  change of its spec: warn, or block. Suspending always passes.'
+                description: |-
+                  What happens when the spec of a resource is changed while it still has an error that it had before: warn, or
+                  block. Suspending a job always passes.
                 enum:
                 - warn
                 - block
@@ -241,10 +242,10 @@ spec:
                   description: Rule is a condition in CEL that a resource must meet.
                   properties:
                     appliesTo:
-                      description: The sorts of resource to check. By default, all
+                      description: The types of resource to check. By default, all
                         but Snapshot.
                       items:
-                        description: Workload is a sort of Flink resource.
+                        description: ResourceType is a type of Flink resource.
                         enum:
                         - Application
                         - SessionCluster
@@ -254,8 +255,8 @@ spec:
                       type: array
                     expression:
                       description: |-
-                        CEL that is true of a good resource. It sees object, oldObject, config, ownConfig, flinkVersion, job, pods and
-                        cluster.
+                        A CEL expression that is true if the resource obeys the rule. It can read object, oldObject, config, ownConfig,
+                        flinkVersion, job, pods and cluster.
                       type: string
                     field:
                       description: The path at which to report, such as spec.image.
@@ -268,8 +269,8 @@ spec:
                       description: What is wrong, in one sentence.
                       type: string
                     messageExpression:
-                      description: CEL that gives a more exact message. A fault counts
-                        as already there only while its message stays the same.
+                      description: A CEL expression for a more exact message. An error
+                        counts as existing only while its message stays the same.
                       type: string
                     name:
                       description: The rule's name, a DNS label. Findings carry it

@@ -8,8 +8,10 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-func TestScrub(t *testing.T) {
-	config := flink.Config{"s3.secret-key": {Value: "0123456789"}, "sasl.jaas.config": {Value: "Module required\n  user=me;"}}
+func TestRedact(t *testing.T) {
+	config := flink.Config{
+		"s3.secret-key": {Value: "0123456789"}, "sasl.jaas.config": {Value: "Module required\n  user=me;"},
+	}
 	for text, want := range map[string]string{
 		"0123456789 and 0123456789":                  "*** and ***",
 		"cut short at 01234567...":                   "cut short at ***...",
@@ -26,7 +28,7 @@ func TestScrub(t *testing.T) {
 	}
 }
 
-func TestScrubHidesWhatTheDetectorFinds(t *testing.T) {
+func TestRedactHidesWhatTheDetectorFinds(t *testing.T) {
 	for _, args := range [][]string{
 		{"--db-pwd", "hunter22"}, {"--db-pass=hunter22"}, {"-v", "--passphrase", "hunter22"},
 		{"--url", "jdbc:sqlserver://db;user=ann;password=hunter22;"},

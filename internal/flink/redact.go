@@ -7,14 +7,14 @@ import (
 	"github.com/sluice-operator/sluice/internal/text"
 )
 
-// minSecretLength spares values such as "true", whose removal would only garble a message.
+// minSecretLength keeps short values such as "true" from being masked, which would only garble a message.
 const minSecretLength = 6
 
 // Redact takes secrets out of a text that Flink or Kubernetes wrote: credentials and queries of URLs, and the
 // secrets that keys and job arguments hold.
 func Redact(message string, config Config, args []string) string {
 	var secrets []string
-	quoted := piecesOf(message)
+	quoted := substringsOf(message)
 	collect := func(name, value string) {
 		// Finding secrets is costly, and most values have nothing in common with the text.
 		if quoted.overlaps(value) || quoted.overlaps(text.CollapseSpace(value)) {
@@ -43,7 +43,7 @@ func Redact(message string, config Config, args []string) string {
 	spans := mask.URLs(message, "", "")
 	for _, secret := range secrets {
 		spans = append(spans, occurrences(message, secret)...)
-		// A cause has been put on one line by the time it gets here.
+		// The message may have been collapsed to one line, so look for the secret in that form too.
 		if joined := text.CollapseSpace(secret); joined != secret {
 			spans = append(spans, occurrences(message, joined)...)
 		}
@@ -51,18 +51,18 @@ func Redact(message string, config Config, args []string) string {
 	return mask.Apply(message, spans)
 }
 
-// pieces holds each run of minSecretLength bytes in a text.
-type pieces map[string]bool
+// substrings is the set of all substrings of a text that have minSecretLength bytes.
+type substrings map[string]bool
 
-func piecesOf(text string) pieces {
-	found := pieces{}
+func substringsOf(text string) substrings {
+	found := substrings{}
 	for end := minSecretLength; end <= len(text); end++ {
 		found[text[end-minSecretLength:end]] = true
 	}
 	return found
 }
 
-func (p pieces) overlaps(text string) bool {
+func (p substrings) overlaps(text string) bool {
 	for end := minSecretLength; end <= len(text); end++ {
 		if p[text[end-minSecretLength:end]] {
 			return true
@@ -71,8 +71,8 @@ func (p pieces) overlaps(text string) bool {
 	return false
 }
 
-// occurrences finds a secret, also where it overlaps itself or was cut short with "...". The search is that of
-// Knuth, Morris and Pratt, which knows at each byte how much of the secret ends there.
+// occurrences finds a secret in a text, also where it overlaps itself or was truncated with "...". It uses the
+// Knuth-Morris-Pratt search, which knows at each byte how much of the secret ends there.
 func occurrences(text, secret string) (spans []mask.Span) {
 	if len(secret) < minSecretLength || !strings.Contains(text, secret[:minSecretLength]) {
 		return nil
@@ -93,12 +93,14 @@ func occurrences(text, secret string) (spans []mask.Span) {
 	matched := 0
 	for i := range len(text) {
 		matched = extend(matched, text[i])
-		if matched < len(secret) && (matched < minSecretLength || !strings.HasPrefix(text[i+1:], "...")) {
+		truncated := matched >= minSecretLength && strings.HasPrefix(text[i+1:], "...")
+		if matched < len(secret) && !truncated {
 			continue
 		}
 		start := i + 1 - matched
 		if last := len(spans) - 1; last >= 0 && start < spans[last].End {
-			start, spans = min(start, spans[last].Start), spans[:last]
+			start = min(start, spans[last].Start)
+			spans = spans[:last]
 		}
 		spans = append(spans, mask.Span{Start: start, End: i + 1, With: mask.Mark})
 	}

@@ -10,7 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxStructuredSize bounds a list or a map in one value, which can take a hundred times its size to parse.
+// maxStructuredSize limits a list or a map in one value, because parsing it can take a hundred times its size in
+// memory.
 const maxStructuredSize = 512 << 10
 
 var (
@@ -67,15 +68,16 @@ func ParseMaps(text string) ([]map[string]string, error) {
 	}
 	list := make([]map[string]string, len(elements))
 	for i, element := range elements {
-		if list[i], err = ParseMap(element); err != nil {
+		list[i], err = ParseMap(element)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return list, nil
 }
 
-// yamlNode returns the YAML list or map that is the whole text, or an empty node. Decoding further than to a node
-// would take quadratic time on a large map.
+// yamlNode parses a text that is one YAML list or map, and returns an empty node for any other. It stops at nodes,
+// because decoding a large map into Go values takes quadratic time.
 func yamlNode(text string) *yaml.Node {
 	if !strings.HasPrefix(text, "[") && !strings.HasPrefix(text, "{") && !strings.Contains(text, "\n") {
 		return &yaml.Node{}
@@ -96,10 +98,11 @@ func listOf[T any](node *yaml.Node, elementOf func(*yaml.Node) (T, bool)) ([]T, 
 	}
 	list := make([]T, len(node.Content))
 	for i, child := range node.Content {
-		var fits bool
-		if list[i], fits = elementOf(child); !fits {
+		element, fits := elementOf(child)
+		if !fits {
 			return nil, false
 		}
+		list[i] = element
 	}
 	return list, true
 }
@@ -118,7 +121,7 @@ func pairsOf(node *yaml.Node) (map[string]string, bool) {
 	return pairs, true
 }
 
-// splitQuoted splits at a delimiter. A part may stand in single or double quotes, in which a doubled quote is one.
+// splitQuoted splits at a delimiter. A part may be in single or double quotes, inside which a quote is doubled.
 func splitQuoted(text string, delimiter byte) ([]string, error) {
 	var parts []string
 	text = strings.TrimPrefix(strings.TrimSpace(text), string(delimiter)) // Only two in a row make an empty part.
@@ -135,7 +138,8 @@ func splitQuoted(text string, delimiter byte) ([]string, error) {
 		if !closed || rest != "" && rest[0] != delimiter {
 			return nil, errList
 		}
-		parts, text = append(parts, part), strings.TrimPrefix(rest, string(delimiter))
+		parts = append(parts, part)
+		text = strings.TrimPrefix(rest, string(delimiter))
 	}
 	return parts, nil
 }
@@ -144,7 +148,8 @@ func cutQuoted(text string, quote byte) (inside, rest string, closed bool) {
 	var part strings.Builder
 	for i := 0; i < len(text); i++ {
 		if text[i] == quote {
-			if i++; i == len(text) || text[i] != quote {
+			i++
+			if i == len(text) || text[i] != quote {
 				return part.String(), text[i:], true
 			}
 		}

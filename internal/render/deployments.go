@@ -18,7 +18,8 @@ import (
 const (
 	podIPVariable = "_POD_IP_ADDRESS"
 	// A native JobManager reads its TaskManagers' template from this fixed place.
-	templateDir, templateFile = "/opt/flink/pod-template", "taskmanager-pod-template.yaml"
+	templateDir  = "/opt/flink/pod-template"
+	templateFile = "taskmanager-pod-template.yaml"
 )
 
 func (r *renderer) jobManager() *appsv1.Deployment {
@@ -34,7 +35,8 @@ func (r *renderer) jobManager() *appsv1.Deployment {
 	r.addArtifactsDir(p)
 	if r.native {
 		// The arguments are shell text, as they are for Flink's client.
-		command := "kubernetes-jobmanager.sh " + r.target() + " " + r.Config.Text(flink.JobManager.KubernetesKey("entrypoint.args"))
+		command := "kubernetes-jobmanager.sh " + r.target() + " " +
+			r.Config.Text(flink.JobManager.KubernetesKey("entrypoint.args"))
 		p.main.Args = []string{"bash", "-c", command}
 		source := configMapVolume(flink.PodTemplateConfigMapName(r.Name))
 		source.ConfigMap.Items = []corev1.KeyToPath{{Key: templateFile, Path: templateFile}}
@@ -56,13 +58,15 @@ func (r *renderer) jobManager() *appsv1.Deployment {
 	return r.deployment(r.Name, p, replicas)
 }
 
-// startupProbe never gives up. It is there so that a pod's status tells whether Flink ever started in it.
+// startupProbe returns a probe that never fails the pod. It only makes the pod's status show whether Flink has started.
 func (r *renderer) startupProbe() *corev1.Probe {
-	if !r.Operator.StartupProbe || r.native && r.hostNetwork() { // Then the port is not known.
+	// On the host's network, a native JobManager picks a port that is not known in advance.
+	if !r.Operator.StartupProbe || r.native && r.hostNetwork() {
 		return nil
 	}
 	probe := &corev1.Probe{PeriodSeconds: 1, FailureThreshold: math.MaxInt32}
-	if port := intstr.FromInt32(r.ports.rest); r.Config.Bool(flink.KeyRESTTLS, false) {
+	port := intstr.FromInt32(r.ports.rest)
+	if r.Config.Bool(flink.KeyRESTTLS, false) {
 		probe.TCPSocket = &corev1.TCPSocketAction{Port: port} // Flink may ask for a client certificate.
 	} else {
 		probe.HTTPGet = &corev1.HTTPGetAction{Path: "/config", Port: port}
@@ -70,13 +74,14 @@ func (r *renderer) startupProbe() *corev1.Probe {
 	return probe
 }
 
-// addArtifactsDir gives Flink a place to download jars to, unless that would hide the job's own.
+// addArtifactsDir mounts a folder to which Flink can download jars, unless that would hide the job's own jar.
 func (r *renderer) addArtifactsDir(p *pod) {
 	if r.Version.Before(flink.V1_19) || !r.native && r.Job == nil {
 		return
 	}
 	dir := cmp.Or(r.Config.Text(keyArtifactsDir), "/opt/flink/artifacts")
-	if p.mounts(dir) || r.Job != nil && r.Job.Jar().InImage() && flink.IsWithinDir(jarPath(r.Job.Jar()), dir) {
+	hidesJar := r.Job != nil && r.Job.Jar().InImage() && flink.IsWithinDir(jarPath(r.Job.Jar()), dir)
+	if hidesJar || p.mounts(dir) {
 		return
 	}
 	r.mount(p, flink.ArtifactsVolume, dir, emptyDir())
@@ -90,18 +95,22 @@ func (r *renderer) taskManager() *appsv1.Deployment {
 	return r.deployment(flink.TaskManagerName(r.Name), p, max(0, r.TaskManagers()))
 }
 
-// taskManagerTemplate is what a native JobManager makes its TaskManagers from. It applies the configuration itself.
+// taskManagerTemplate returns the pod template from which a native JobManager creates TaskManagers. The JobManager
+// applies the configuration to it.
 func (r *renderer) taskManagerTemplate() *corev1.ConfigMap {
-	r.configure(r.newPod(&r.TaskManager)) // For the faults that the JobManager would meet.
+	// Configure a pod that is thrown away, to record the faults that the JobManager would run into.
+	r.configure(r.newPod(&r.TaskManager))
 
 	template := r.template(r.newPod(&r.TaskManager))
 	template.Name = flink.TaskManagerName(r.Name)
-	// JSON is YAML that no parser takes for something else.
+	// Write JSON, which is valid YAML and has no value that a parser could misread.
 	content, _ := json.MarshalIndent(struct {
 		metav1.TypeMeta
 		corev1.PodTemplateSpec
 	}{metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}, template}, "", "  ")
-	return r.newConfigMap(flink.PodTemplateConfigMapName(r.Name), templateField(&r.TaskManager), map[string]string{templateFile: string(content) + "\n"})
+	return r.newConfigMap(flink.PodTemplateConfigMapName(r.Name), r.TaskManager.TemplateField(), map[string]string{
+		templateFile: string(content) + "\n",
+	})
 }
 
 func (r *renderer) deployment(name string, p *pod, replicas int) *appsv1.Deployment {

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/sluice-operator/sluice/internal/flink"
 )
 
 // longestKey is longer than any key of Flink's.
@@ -15,13 +17,13 @@ const longestKey = 128
 // openPrefixes are followed by names that users and plugins choose.
 var openPrefixes = []string{
 	"containerized.", "external-resource.", "metrics.reporter.", "traces.reporter.", "events.reporter.", "flink.hadoop.",
-	"security.delegation.token.provider.", "security.kerberos.token.provider.", "table.catalog-store.", "sql-gateway.endpoint.",
-	"fs.s3", "fs.azure.", "fs.oss.", "fs.gs.",
+	"security.delegation.token.provider.", "security.kerberos.token.provider.", "table.catalog-store.",
+	"sql-gateway.endpoint.", "fs.s3", "fs.azure.", "fs.oss.", "fs.gs.",
 }
 
 var separators = strings.NewReplacer(".", "", "-", "", "_", "")
 
-// letters leaves out what people get wrong without noticing: the case, and the separators.
+// letters drops letter case and separators from a key, because people get those wrong without noticing.
 func letters(key string) string { return separators.Replace(strings.ToLower(key)) }
 
 type candidate struct{ key, letters string }
@@ -40,22 +42,23 @@ var candidates = sync.OnceValue(func() map[int][]candidate {
 	return byLength
 })
 
-// Nearest returns the key of the release for which an unknown one is probably a slip, or "".
+// Nearest returns the release's key of which an unknown key is probably a misspelling, or "".
 func (r Release) Nearest(key string) (nearest string) {
-	if len(key) > longestKey || slices.ContainsFunc(openPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+	if len(key) > longestKey || flink.HasAnyPrefix(key, openPrefixes...) {
 		return ""
 	}
 	// A short key that is a letter or two from one of Flink's may well be a job's own.
 	written := letters(key)
-	slips := min(len(written)/8, 2)
-	fewest := slips + 1
-	for length := len(written) - slips; length <= len(written)+slips; length++ {
+	maxTypos := min(len(written)/8, 2)
+	fewest := maxTypos + 1
+	for length := len(written) - maxTypos; length <= len(written)+maxTypos; length++ {
 		for _, c := range candidates()[length] {
 			if c.letters[0] != written[0] && c.letters[length-1] != written[len(written)-1] {
 				continue
 			}
 			if distance := levenshtein.ComputeDistance(written, c.letters); distance < fewest && r.Has(c.key) {
-				nearest, fewest = c.key, distance
+				nearest = c.key
+				fewest = distance
 			}
 		}
 	}

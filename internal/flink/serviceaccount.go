@@ -9,7 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// ServiceAccountRules are the rights that a prepared namespace gives Flink's service account. The chart's role has the same.
+// ServiceAccountRules are the permissions that `sluice prepare` gives Flink's service account. The chart's role has the
+// same.
 func ServiceAccountRules() []rbacv1.PolicyRule {
 	manage := []string{"get", "list", "watch", "create", "update", "patch", "delete"}
 	return []rbacv1.PolicyRule{
@@ -20,17 +21,18 @@ func ServiceAccountRules() []rbacv1.PolicyRule {
 	}
 }
 
-// InServiceAccountRules reports whether preparing a namespace grants the right.
-func (r Permission) InServiceAccountRules() bool {
-	resource := strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/")
+// InServiceAccountRules reports whether ServiceAccountRules grant the permission.
+func (p Permission) InServiceAccountRules() bool {
+	resource := strings.TrimSuffix(p.Resource+"/"+p.Subresource, "/")
 	return slices.ContainsFunc(ServiceAccountRules(), func(rule rbacv1.PolicyRule) bool {
-		return slices.Contains(rule.APIGroups, r.Group) && slices.Contains(rule.Resources, resource) && slices.Contains(rule.Verbs, r.Verb)
+		return slices.Contains(rule.APIGroups, p.Group) && slices.Contains(rule.Resources, resource) &&
+			slices.Contains(rule.Verbs, p.Verb)
 	})
 }
 
-// PrepareCommand returns the command line that gives a namespace a service account with JobRules. It needs only
-// kubectl if the chart has installed a ClusterRole with those rules, and otherwise the sluice binary.
-// It is empty for a name that Kubernetes would refuse, so that it never holds text that a shell would interpret.
+// PrepareCommand returns the command line that gives a namespace a service account with ServiceAccountRules. If the
+// chart has installed a ClusterRole with those rules, the command needs only kubectl, and otherwise also sluice.
+// It returns "" for a name that Kubernetes would refuse, so the command never holds text that a shell would interpret.
 func PrepareCommand(clusterRole, namespace, account string, accountExists bool) string {
 	if validation.IsDNS1123Label(namespace) != nil || validation.IsDNS1123Subdomain(account) != nil {
 		return ""

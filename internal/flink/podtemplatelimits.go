@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,14 +13,15 @@ import (
 	jsonfields "k8s.io/apimachinery/third_party/forked/golang/json"
 )
 
-// The limits of one pod template. The three bytes "{}," decode to a container of 400, so its size alone is no bound.
+// The limits of one pod template. A limit on size is not enough, because the three bytes "{}," decode to a Container of
+// 400 bytes.
 const (
 	maxTemplateSize = 1 << 20
 	maxContainers   = 1000
 	maxEntries      = 20000
 )
 
-// LimitError is a part of a pod template that is past a limit.
+// LimitError names a part of a pod template that exceeds a limit.
 type LimitError struct {
 	// Field is the path in a manifest.
 	Field string
@@ -29,14 +31,14 @@ type LimitError struct {
 
 func (e *LimitError) Error() string { return e.Field + " " + e.Cause }
 
-// templateScan reads a pod template beside the type of a Pod, and builds none of its values.
+// templateScan walks a pod template's JSON along the type of a Pod and counts, without decoding any value.
 type templateScan struct {
 	decoder             *json.Decoder
 	containers, entries int
 }
 
-// findExcess returns what makes a template too costly to decode, or nil.
-func findExcess(field string, raw []byte) *LimitError {
+// checkTemplateLimits returns why a template is too costly to decode, or nil.
+func checkTemplateLimits(field string, raw []byte) *LimitError {
 	if len(raw) > maxTemplateSize {
 		return &LimitError{field, fmt.Sprintf("is larger than the limit of %d MiB for a pod template", maxTemplateSize>>20)}
 	}
@@ -59,11 +61,12 @@ func (s *templateScan) value(field string, into reflect.Type) *LimitError {
 		}
 		return nil
 	}
-	if kind := into.Kind(); kind != reflect.Struct && kind != reflect.Map && kind != reflect.Slice {
+	if !slices.Contains([]reflect.Kind{reflect.Struct, reflect.Map, reflect.Slice}, into.Kind()) {
 		s.text()
 		return nil
 	}
-	switch token, _ := s.decoder.Token(); token {
+	token, _ := s.decoder.Token()
+	switch token {
 	case json.Delim('{'):
 		return s.mapping(field, into)
 	case json.Delim('['):
@@ -90,12 +93,12 @@ func (s *templateScan) mapping(field string, into reflect.Type) *LimitError {
 			continue
 		}
 		if into.Kind() == reflect.Map {
-			if excess := s.count(field, member); excess != nil {
-				return excess
+			if err := s.count(field, member); err != nil {
+				return err
 			}
 		}
-		if excess := s.value(field+"."+key, member); excess != nil {
-			return excess
+		if err := s.value(field+"."+key, member); err != nil {
+			return err
 		}
 	}
 	_, _ = s.decoder.Token() // The closing brace.
@@ -117,11 +120,11 @@ func (s *templateScan) list(field string, into reflect.Type) *LimitError {
 		element = into.Elem()
 	}
 	for i := 0; s.decoder.More(); i++ {
-		if excess := s.count(field, element); excess != nil {
-			return excess
+		if err := s.count(field, element); err != nil {
+			return err
 		}
-		if excess := s.value(fmt.Sprintf("%s[%d]", field, i), element); excess != nil {
-			return excess
+		if err := s.value(fmt.Sprintf("%s[%d]", field, i), element); err != nil {
+			return err
 		}
 	}
 	_, _ = s.decoder.Token() // The closing bracket.
@@ -137,7 +140,9 @@ func (s *templateScan) count(field string, entry reflect.Type) *LimitError {
 	case s.containers > maxContainers:
 		return &LimitError{field, fmt.Sprintf("takes the pod template past the limit of %d containers", maxContainers)}
 	case s.entries > maxEntries:
-		return &LimitError{field, fmt.Sprintf("takes the pod template past the limit of %d entries in its lists and maps", maxEntries)}
+		return &LimitError{
+			field, fmt.Sprintf("takes the pod template past the limit of %d entries in its lists and maps", maxEntries),
+		}
 	default:
 		return nil
 	}

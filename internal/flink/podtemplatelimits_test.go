@@ -28,10 +28,11 @@ func listOf(entry string, count int) string {
 
 // quantityPlaces holds pod templates by the path at which they take a quantity.
 var quantityPlaces = map[string]string{
-	"spec.volumes[0].emptyDir.sizeLimit":        `{"spec": {"volumes": [{"emptyDir": {"sizeLimit": %s}}]}}`,
-	"spec.overhead.cpu":                         `{"spec": {"overhead": {"cpu": %s}}}`,
-	"spec.resources.requests.cpu":               `{"spec": {"resources": {"requests": {"cpu": %s}}}}`,
-	"spec.initContainers[1].resources.limits.a": `{"spec": {"initContainers": [{}, {"resources": {"limits": {"a": %s}}}]}}`,
+	"spec.volumes[0].emptyDir.sizeLimit": `{"spec": {"volumes": [{"emptyDir": {"sizeLimit": %s}}]}}`,
+	"spec.overhead.cpu":                  `{"spec": {"overhead": {"cpu": %s}}}`,
+	"spec.resources.requests.cpu":        `{"spec": {"resources": {"requests": {"cpu": %s}}}}`,
+	"spec.initContainers[1].resources.limits.a": `{"spec": {"initContainers": [{}, ` +
+		`{"resources": {"limits": {"a": %s}}}]}}`,
 	"spec.ephemeralContainers[0].env[0].valueFrom.resourceFieldRef.divisor": `{"spec": {"ephemeralContainers":
 		[{"env": [{"valueFrom": {"resourceFieldRef": {"divisor": %s}}}]}]}}`,
 	"spec.volumes[0].ephemeral.volumeClaimTemplate.spec.resources.requests.storage": `{"spec": {"volumes":
@@ -86,8 +87,8 @@ func TestPodTemplateLimits(t *testing.T) {
 	assert.Len(t, withTemplates(spec("volumes", listOf("{}", 20000)), "{}").TaskManager.Pod.Spec.Volumes, 20000)
 }
 
-// The fuzzer's input is short, so a part of it is repeated, to reach the limits. Work on long numbers allocates as
-// it goes, so the bound on memory holds for time too. The fuzzer itself fails an input that takes 10 s.
+// The fuzzer's input is short, so the test repeats a part of it to reach the limits. Arithmetic on long numbers
+// allocates as it goes, so the limit on memory also limits time. The fuzzer itself fails an input that takes 10 s.
 func FuzzPodTemplate(f *testing.F) {
 	for _, template := range quantityPlaces {
 		before, after, _ := strings.Cut(template, "%s")
@@ -102,7 +103,10 @@ func FuzzPodTemplate(f *testing.F) {
 	f.Add(`{"spec": {"containers": [{"args": [`, "0,", "0]}]}}", uint32(500000))
 	f.Add(`{"spec": {"containers": {"a": [`, "[", "]}}}", uint32(20000))
 	f.Fuzz(func(t *testing.T, before, repeated, after string, count uint32) {
-		const maxObject, maxAllocated = 3 << 20, 256 << 20
+		const (
+			maxObject    = 3 << 20
+			maxAllocated = 256 << 20
+		)
 		template := before + strings.Repeat(repeated, min(int(count), maxObject/max(len(repeated), 1))) + after
 		var start, end goruntime.MemStats
 		goruntime.ReadMemStats(&start)

@@ -1,0 +1,136 @@
+package flink
+
+import (
+	"io/fs"
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+)
+
+func commonSpec(configuration string) v1beta1.CommonSpec {
+	return v1beta1.CommonSpec{FlinkConfiguration: &runtime.RawExtension{Raw: []byte(configuration)}}
+}
+
+func clusterWith(configuration string) *Cluster {
+	return NewCluster("etl", "shared", &v1beta1.FlinkDeploymentSpec{CommonSpec: commonSpec(configuration)}, Defaults{})
+}
+
+func TestOperatorSettingsHaveTheirDefaults(t *testing.T) {
+	assert.Equal(t, &OperatorSettings{
+		ReadinessTimeout: 5 * time.Minute, JobManagerRecovery: true, ShutdownTTL: 24 * time.Hour, StartupProbe: true,
+		LastStateFallback: true, CancelForLastState: true, ScaleInPlace: true,
+		BlockOnSessionJobs: true, BlockOnUnmanagedJobs: true,
+		HistoryCleanup: true, HistoryCount: 10, HistoryAge: 24 * time.Hour,
+		RestartWindow: 2 * time.Minute, RestartThreshold: 64, ProgressCheck: true,
+		SnapshotResources: true, ReconcileInterval: 15 * time.Second,
+	}, clusterWith(`{}`).Operator)
+}
+
+func TestOperatorSettingsAreParsed(t *testing.T) {
+	want := *clusterWith(`{}`).Operator
+	want.Rollback = true
+	want.ShutdownTTL = time.Hour
+	want.HistoryCount = 3
+	want.SavepointOnDelete = new(false)
+	want.SavepointFormat = v1beta1.FormatNative
+	want.PeriodicSavepoint = "0 0 3 * * ?"
+	want.BlockOnUnmanagedJobs = false
+	want.Autoscaler = true
+	assert.Equal(t, &want, clusterWith(`{"kubernetes.operator": {
+		"deployment.rollback.enabled": " TRUE ",
+		"jm-deployment.shutdown-ttl": "1 h",
+		"savepoint.history.max.count": 3,
+		"job.savepoint-on-deletion": false,
+		"savepoint.format.type": "native",
+		"periodic.savepoint.interval": "0 0 3 * * ?",
+		"session.block-on-unmanaged-jobs": false,
+		"job.autoscaler.enabled": true
+	}}`).Operator)
+}
+
+func TestAMalformedOperatorSettingHasItsDefault(t *testing.T) {
+	assert.Equal(t, clusterWith(`{}`).Operator, clusterWith(`{"kubernetes.operator": {
+		"jm-deployment-recovery.enabled": "no",
+		"deployment.readiness.timeout": "soon",
+		"savepoint.history.max.count": "many",
+		"job.savepoint-on-deletion": "yes"
+	}}`).Operator)
+}
+
+func TestASessionJobOverridesTheOperatorSettingsOfItsCluster(t *testing.T) {
+	cluster := clusterWith(`{"kubernetes.operator": {"job.restart.failed": true, "savepoint.history.max.count": 3}}`)
+	spec := &v1beta1.FlinkSessionJobSpec{CommonSpec: commonSpec(`{"kubernetes.operator.job.restart.failed": false}`)}
+	settings := NewSessionJob("etl", "orders", spec, cluster, Defaults{}).Operator
+	assert.False(t, settings.RestartFailed)
+	assert.Equal(t, 3, settings.HistoryCount)
+	assert.True(t, cluster.Operator.RestartFailed, "the cluster keeps its own")
+}
+
+// fieldsByKey maps each key to the name of its field in OperatorSettings.
+func fieldsByKey(t *testing.T) map[string]string {
+	var settings OperatorSettings
+	names := map[any]string{}
+	for field, value := range reflect.ValueOf(&settings).Elem().Fields() {
+		names[value.Addr().Interface()] = field.Name
+	}
+	fields := map[string]string{}
+	for _, key := range OperatorKeys {
+		if key.field != nil {
+			pointer := key.field(&settings)
+			require.Contains(t, names, pointer, "%s shares its field with another key", key.Key)
+			fields[key.Key] = names[pointer]
+			delete(names, pointer)
+		}
+	}
+	require.Empty(t, names, "these fields have no key")
+	return fields
+}
+
+func TestTheSupportedKeysAreThoseThatTheReconcilerReads(t *testing.T) {
+	read := map[string]bool{"MergeListsByName": true} // The effective view reads it.
+	selector := regexp.MustCompile(`\b(?i:operator|settings)\.(\w+)`)
+	root := os.DirFS("../..")
+	for _, dir := range []string{"reconcile", "internal/render", "internal/workload"} {
+		require.NoError(t, fs.WalkDir(root, dir, func(file string, _ fs.DirEntry, err error) error {
+			if err != nil || !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {
+				return err
+			}
+			source, err := fs.ReadFile(root, file)
+			for _, match := range selector.FindAllStringSubmatch(string(source), -1) {
+				read[match[1]] = true
+			}
+			return err
+		}))
+	}
+	read["Autoscaler"] = false // The reconciler reads it only to refuse a takeover.
+
+	fields := fieldsByKey(t)
+	// These two keys have no field. SessionJarHeaders reads them.
+	fields[KeyDownloadHeaders] = "headers"
+	fields[KeyHeaderHosts] = "headers"
+	read["headers"] = true
+	for _, key := range OperatorKeys {
+		assert.Equal(t, key.Support == Supported, read[fields[key.Key]], key.Key)
+	}
+}
+
+func BenchmarkEffectiveView(b *testing.B) {
+	spec := &v1beta1.FlinkDeploymentSpec{FlinkVersion: "v1_20", Image: "flink:1.20", CommonSpec: commonSpec(`{
+		"high-availability.type": "kubernetes", "high-availability.storageDir": "s3://state/ha",
+		"state.checkpoints.dir": "s3://state/checkpoints", "taskmanager.numberOfTaskSlots": 2,
+		"kubernetes.operator.deployment.readiness.timeout": "10 min"
+	}`)}
+	job := &v1beta1.FlinkSessionJobSpec{CommonSpec: commonSpec(`{"execution.checkpointing.interval": "1 min"}`)}
+	for b.Loop() {
+		NewSessionJob("etl", "orders", job, NewCluster("etl", "shared", spec, Defaults{}), Defaults{})
+	}
+}
