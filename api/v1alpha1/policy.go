@@ -103,7 +103,7 @@ type Rule struct {
 	// The types of resource to check. By default, all but Snapshot.
 	AppliesTo []ResourceType `json:"appliesTo,omitempty"`
 	// A CEL expression that is true if the resource obeys the rule. It can read object, oldObject, config, ownConfig,
-	// flinkVersion, job, pods and cluster.
+	// flinkVersion, job, pods, credentials and cluster.
 	Expression string `json:"expression"`
 	// What the rule reports. By default, error.
 	Severity Severity `json:"severity,omitempty"`

@@ -256,7 +256,7 @@ spec:
                     expression:
                       description: |-
                         A CEL expression that is true if the resource obeys the rule. It can read object, oldObject, config, ownConfig,
-                        flinkVersion, job, pods and cluster.
+                        flinkVersion, job, pods, credentials and cluster.
                       type: string
                     field:
                       description: The path at which to report, such as spec.image.
