@@ -52,8 +52,8 @@ func runtimeObject(data []byte) (*unstructured.Unstructured, error) {
 }
 
 func cluster(name string, patches ...string) *unstructured.Unstructured {
-	const spec = `spec: {image: registry.invalid/flink, flinkVersion: v2_1, jobManager: {resource: {cpu: 1, ` +
-		`memory: 2g}}, taskManager: {resource: {cpu: 1, memory: 2g}}}`
+	const spec = `spec: {image: registry.invalid/flink, flinkVersion: v2_1, ` +
+		`jobManager: {resource: {cpu: 1, memory: 2g}}, taskManager: {resource: {cpu: 1, memory: 2g}}}`
 	return manifest(v1beta1.GroupVersion.String(), v1beta1.KindDeployment, name, append([]string{spec}, patches...)...)
 }
 

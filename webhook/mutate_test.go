@@ -20,8 +20,8 @@ func TestDefaults(t *testing.T) {
   flinkConfiguration: {taskmanager: {numberOfTaskSlots: 2}},
   jobManager: {resource: {cpu: 0.5, memory: 2048m}},
   taskManager: {resource: null, resources: {requests: {cpu: 1, memory: 2048m}}}}`
-		const defaults = `spec: {mode: native, serviceAccount: flink, job: {state: running, upgradeMode: stateless, ` +
-			`parallelism: 1}}`
+		const defaults = `spec: {mode: native, serviceAccount: flink, ` +
+			`job: {state: running, upgradeMode: stateless, parallelism: 1}}`
 		stored := w.create(cluster("orders", application, spelling)).admitted()
 		assert.Equal(w, cluster("orders", application, spelling, defaults).Object["spec"], stored.Object["spec"])
 

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	narrow = `spec: {rules: [{name: narrow, expression: "job == null || job.parallelism <= 4", message: too wide, ` +
-		`fix: Narrow it}]}`
+	narrow = `spec: {rules: [{name: narrow, expression: "job == null || job.parallelism <= 4", ` +
+		`message: too wide, fix: Narrow it}]}`
 	wide = `spec: {job: {parallelism: 8}}`
 )
 
@@ -152,8 +152,8 @@ func TestInvalidPoliciesAndAnAbsentCRD(t *testing.T) {
 	w.awaitAnswer(tooWide, true, "team/narrow")
 
 	bad := flinkPolicy("bad",
-		`spec: {severities: {jar-not-allowed: ignore, nonsense: error}, rules: [{name: r, expression: "1 +", message: m, `+
-			`fix: f}]}`)
+		`spec: {severities: {jar-not-allowed: ignore, nonsense: error}, `+
+			`rules: [{name: r, expression: "1 +", message: m, fix: f}]}`)
 	refusal := w.create(bad).refused()
 	for _, cause := range []string{"no policy can lower this rule", "no built-in rule has this name", "does not compile"} {
 		assert.Contains(t, refusal, cause)

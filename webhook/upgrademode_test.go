@@ -24,8 +24,8 @@ func (w tenant) apacheReports(object *unstructured.Unstructured, state string) {
 	record := string(must(json.Marshal(map[string]any{
 		"spec": object.Object["spec"], "resource_metadata": map[string]any{},
 	})))
-	status := fmt.Sprintf(`status: {jobStatus: {state: %s}, reconciliationStatus: {state: DEPLOYED, `+
-		`lastReconciledSpec: %[2]q, lastStableSpec: %[2]q}}`,
+	status := fmt.Sprintf(`status: {jobStatus: {state: %s}, `+
+		`reconciliationStatus: {state: DEPLOYED, lastReconciledSpec: %[2]q, lastStableSpec: %[2]q}}`,
 		state, record)
 	require.NoError(w, w.api.Status().Patch(w.Context(), object, client.RawPatch(types.MergePatchType, toJSON(status))))
 }

@@ -113,8 +113,8 @@ func TestClusterDefaults(t *testing.T) {
 		"no spec":         {adds: `spec: {` + constants + `}`},
 		"nothing derived": {object: `spec: {image: "flink:2.1"}`, adds: `spec: {` + constants + `}`},
 		"all given": {
-			object: `spec: {mode: standalone, serviceAccount: "", job: {state: suspended, upgradeMode: savepoint, ` +
-				`parallelism: 0}}`,
+			object: `spec: {mode: standalone, serviceAccount: "", ` +
+				`job: {state: suspended, upgradeMode: savepoint, parallelism: 0}}`,
 		},
 		"replicas": {object: `spec: {job: {}, taskManager: {replicas: 2}}`, adds: noParallelism},
 		"configured parallelism": {

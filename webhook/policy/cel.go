@@ -125,7 +125,8 @@ func keysRead(checked *cel.Ast) (keys []string) {
 		if !slices.Contains([]string{operators.Index, operators.OptIndex, operators.In}, call.FunctionName()) {
 			return
 		}
-		container, key := call.Args()[0], call.Args()[1]
+		container := call.Args()[0]
+		key := call.Args()[1]
 		if call.FunctionName() == operators.In {
 			container, key = key, container
 		}

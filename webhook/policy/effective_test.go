@@ -99,10 +99,10 @@ func TestSizesAreSeenHoweverTheyAreSet(t *testing.T) {
 		"{taskmanager.memory.flink.size: 64g}": fmt.Sprintf(memory, "taskmanager", "66816m") +
 			` && pods.taskManager.spec.containers[0].resources.limits.memory == '66816Mi'`,
 		"{jobmanager.memory.heap.size: 64g}": fmt.Sprintf(memory, "jobmanager", "66944m"),
-		"{taskmanager.memory: {task.heap.size: 32g, managed.size: 32g, network: {min: 1g, max: 1g}}}": fmt.Sprintf(memory,
-			"taskmanager", "68096m"),
-		"{taskmanager: {heap.size: 64g, memory.flink.size: 1g, memory.jvm-overhead.max: 64g}}": fmt.Sprintf(memory,
-			"taskmanager", "64g"),
+		"{taskmanager.memory: {task.heap.size: 32g, managed.size: 32g, network: {min: 1g, max: 1g}}}": fmt.Sprintf(
+			memory, "taskmanager", "68096m"),
+		"{taskmanager: {heap.size: 64g, memory.flink.size: 1g, memory.jvm-overhead.max: 64g}}": fmt.Sprintf(
+			memory, "taskmanager", "64g"),
 		"{taskmanager.numberOfTaskSlots: 32}":                                 fmt.Sprintf(cores, 32),
 		"{taskmanager.numberOfTaskSlots: 32, kubernetes.taskmanager.cpu: -1}": fmt.Sprintf(cores, 32),
 		"{taskmanager.cpu.cores: 16, kubernetes.taskmanager.cpu.amount: 1}":   fmt.Sprintf(cores, 16),
@@ -115,10 +115,10 @@ func TestSizesAreSeenHoweverTheyAreSet(t *testing.T) {
 func TestPodsShowWhatKeysDoToThem(t *testing.T) {
 	const main = "pod.spec.containers[0]"
 	for settings, expression := range map[string]string{
-		"{jobmanager.tolerations: 'operator:Exists', taskmanager.tolerations: 'operator:Exists'}": "pod.spec.tolerations " +
-			"== [{'operator': 'Exists'}]",
-		"{jobmanager.node-selector: 'pool:gpu', taskmanager.node-selector.pool: gpu}": "pod.spec.nodeSelector == " +
-			"{'pool': 'gpu'}",
+		"{jobmanager.tolerations: 'operator:Exists', taskmanager.tolerations: 'operator:Exists'}": "" +
+			"pod.spec.tolerations == [{'operator': 'Exists'}]",
+		"{jobmanager.node-selector: 'pool:gpu', taskmanager.node-selector.pool: gpu}": "" +
+			"pod.spec.nodeSelector == {'pool': 'gpu'}",
 		"{jobmanager.labels: 'a:b', taskmanager.labels: 'a:b'}":                   "pod.metadata.labels == {'a': 'b'}",
 		"{jobmanager.annotations: 'a:b', taskmanager.annotations: 'a:b'}":         "pod.metadata.annotations == {'a': 'b'}",
 		"{jobmanager.service-account: admin, taskmanager.service-account: admin}": "pod.spec.serviceAccountName == 'admin'",
@@ -282,8 +282,8 @@ func TestADefaultKnowsEveryNameOfItsKey(t *testing.T) {
 func TestAMapIsSeenWhenItIsWrittenAsKeys(t *testing.T) {
 	for settings, expression := range map[string]string{
 		"{kubernetes.secrets.db: /etc/db}": "%s['kubernetes.secrets'].contains('/etc/db')",
-		"{kubernetes.taskmanager.node-selector: {pool: gpu, arch: arm}}": "%s['kubernetes.taskmanager.node-selector'] == " +
-			"'arch:arm,pool:gpu'",
+		"{kubernetes.taskmanager.node-selector: {pool: gpu, arch: arm}}": "" +
+			"%s['kubernetes.taskmanager.node-selector'] == 'arch:arm,pool:gpu'",
 		"{kubernetes.secrets: 'a:b', kubernetes.secrets.db: /etc/db}": "%s['kubernetes.secrets'] == 'a:b'",
 		"{kubernetes.taskmanager.labels.a: b}":                        "!('kubernetes.taskmanager' in %s)",
 	} {

@@ -68,8 +68,8 @@ func rule(expression string) string {
 }
 
 func cluster(patches ...string) v1beta1.Object {
-	const base = `{metadata: {name: shared, namespace: etl}, spec: {image: "registry.invalid/flink:1", ` +
-		`flinkVersion: v2_1}}`
+	const base = `{metadata: {name: shared, namespace: etl}, ` +
+		`spec: {image: "registry.invalid/flink:1", flinkVersion: v2_1}}`
 	return merged(&v1beta1.FlinkDeployment{}, append([]string{base}, patches...)...)
 }
 

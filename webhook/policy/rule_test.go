@@ -33,8 +33,8 @@ spec:
 		`flinkBytes(config['taskmanager.memory.process.size']) == flinkBytes('4096m') && flinkBytes('1 kb') == 1024`,
 		`job.parallelism == 3 && job.upgradeMode == 'stateless'`,
 		`pods.all(role, pod, pod.spec.nodeSelector.pool == 'flink' && pod.spec.serviceAccountName == 'flink')`,
-		`pods.taskManager.spec.containers.map(c, c.image) == ['registry.invalid/flink:1', ` +
-			`'logs'] && pods.jobManager.spec.containers.size() == 1`,
+		`pods.taskManager.spec.containers.map(c, c.image) == ['registry.invalid/flink:1', 'logs'] && ` +
+			`pods.jobManager.spec.containers.size() == 1`,
 		`quantity('1Gi').isGreaterThan(quantity('1G')) && url('https://a.invalid/b').getHost() == 'a.invalid'`,
 	} {
 		assert.Empty(t, set(t, rule(expression)).Validate(r.input()).Findings, expression)

@@ -16,10 +16,10 @@ type uncertainty struct {
 }
 
 // mostSerious returns the first uncertainty that is not unlikely, or else the first.
-func mostSerious(doubts ...*uncertainty) (found *uncertainty) {
-	for _, d := range doubts {
-		if d != nil && (found == nil || found.unlikely && !d.unlikely) {
-			found = d
+func mostSerious(all ...*uncertainty) (found *uncertainty) {
+	for _, u := range all {
+		if u != nil && (found == nil || found.unlikely && !u.unlikely) {
+			found = u
 		}
 	}
 	return found

@@ -30,8 +30,8 @@ const (
 	flinkKind = "apiVersion: flink.apache.org/v1beta1, kind: "
 	rbacKind  = "apiVersion: rbac.authorization.k8s.io/v1, kind: "
 	recorded  = `'{"spec":{},"resource_metadata":{"apiVersion":"flink.apache.org/v1beta1"}}'`
-	policy    = `apiVersion: sluice.dev/v1alpha1, kind: FlinkPolicy, metadata: {name: team}, spec: {action: %s, ` +
-		`severities: {config-key-misspelt: error}}`
+	policy    = `apiVersion: sluice.dev/v1alpha1, kind: FlinkPolicy, metadata: {name: team}, ` +
+		`spec: {action: %s, severities: {config-key-misspelt: error}}`
 )
 
 var objects = []string{
@@ -43,17 +43,14 @@ var objects = []string{
 	flinkKind + `FlinkDeployment, metadata: {name: scaled, namespace: etl},
 		spec: {image: "flink:2.1", flinkConfiguration: {job.autoscaler.enabled: "true"}},
 		status: {reconciliationStatus: {state: UPGRADING, lastReconciledSpec: ` + recorded + `}}`,
-	flinkKind +
-		`FlinkSessionJob, metadata: {name: orders, namespace: etl, labels: {team: a}}, spec: {deploymentName: shared, ` +
-		`job: {entryClass: A}}`,
-	flinkKind +
-		`FlinkSessionJob, metadata: {name: lost, namespace: default}, spec: {deploymentName: shared, job: {entryClass: A}}`,
-	rbacKind +
-		`ClusterRole, metadata: {name: flink-viewer}, rules: [{apiGroups: [flink.apache.org], resources: ["*"], ` +
-		`verbs: [list]}]`,
-	rbacKind +
-		`RoleBinding, metadata: {name: viewer, namespace: etl}, roleRef: {kind: ClusterRole, name: flink-viewer}, ` +
-		`subjects: [{kind: User, name: viewer}]`,
+	flinkKind + `FlinkSessionJob, metadata: {name: orders, namespace: etl, labels: {team: a}},
+		spec: {deploymentName: shared, job: {entryClass: A}}`,
+	flinkKind + `FlinkSessionJob, metadata: {name: lost, namespace: default},
+		spec: {deploymentName: shared, job: {entryClass: A}}`,
+	rbacKind + `ClusterRole, metadata: {name: flink-viewer},
+		rules: [{apiGroups: [flink.apache.org], resources: ["*"], verbs: [list]}]`,
+	rbacKind + `RoleBinding, metadata: {name: viewer, namespace: etl},
+		roleRef: {kind: ClusterRole, name: flink-viewer}, subjects: [{kind: User, name: viewer}]`,
 }
 
 // cluster is an API server behind a proxy that records every request except a GET.
@@ -140,8 +137,8 @@ func TestAudit(t *testing.T) {
 	findings, notes, code := c.audit("")
 	assert.Equal(t, inETL, findings)
 	assert.Equal(t,
-		"Not checked: the rights of service accounts (needs --access-reviews).\nRun by another operator: 2. "+
-			"Ready for a takeover: 1.\n", notes)
+		"Not checked: the rights of service accounts (needs --access-reviews).\n"+
+			"Run by another operator: 2. Ready for a takeover: 1.\n", notes)
 	assert.Zero(t, code)
 	_, _, code = c.audit("", "--strict")
 	assert.Equal(t, 1, code)

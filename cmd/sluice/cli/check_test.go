@@ -116,8 +116,8 @@ func TestCheckDefaults(t *testing.T) {
 func TestCheckGateOnly(t *testing.T) {
 	assert.Equal(t, []string{"error version-missing", "error apache-needs-field", "error apache-needs-field"},
 		reported(t, cluster, "--gate-only", "-"))
-	const needed = "  flinkVersion: v2_1\n  jobManager: {resource: {memory: 1g}}\n  taskManager: {resource: " +
-		"{memory: 1g}}\n"
+	const needed = "  flinkVersion: v2_1\n  jobManager: {resource: {memory: 1g}}\n" +
+		"  taskManager: {resource: {memory: 1g}}\n"
 	assert.Empty(t, reported(t, cluster+needed+job, "--gate-only", "-"), "the stored defaults are applied first")
 }
 

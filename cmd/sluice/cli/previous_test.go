@@ -11,8 +11,8 @@ const (
 	stateConfig = `  flinkConfiguration:
     execution.checkpointing: {dir: "hdfs://nn/cp", savepoint-dir: "hdfs://nn/sp", interval: 1 min}
 `
-	ownImage = "apiVersion: flink.apache.org/v1beta1\nkind: FlinkDeployment\nmetadata:\n  name: " +
-		"shared\nspec:\n  flinkVersion: v2_1\n  image: mine:1\n"
+	ownImage = "apiVersion: flink.apache.org/v1beta1\nkind: FlinkDeployment\n" +
+		"metadata:\n  name: shared\nspec:\n  flinkVersion: v2_1\n  image: mine:1\n"
 	stateful = ownImage + stateConfig + "  job: {jarURI: 'local:///a.jar', upgradeMode: savepoint}\n"
 )
 

@@ -42,9 +42,11 @@ func steps(path string) iter.Seq[string] {
 			if path[0] == '[' {
 				step, path, _ = strings.Cut(path[1:], "]")
 			} else if end := strings.IndexAny(path, ".["); end >= 0 {
-				step, path = path[:end], path[end:]
+				step = path[:end]
+				path = path[end:]
 			} else {
-				step, path = path, ""
+				step = path
+				path = ""
 			}
 			if !yield(step) {
 				return

@@ -141,7 +141,8 @@ func (s *search) mapping(node *yamlv3.Node, path Path) {
 }
 
 func sameValue(a, b *yamlv3.Node) bool {
-	a, b = resolve(a), resolve(b)
+	a = resolve(a)
+	b = resolve(b)
 	return a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, sameValue)
 }
 

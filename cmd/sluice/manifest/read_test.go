@@ -49,8 +49,8 @@ func spellings(t testing.TB) map[string]string {
 		"no final newline": strings.TrimSuffix(clean, "\n"),
 		"empty documents":  "# a\n--- # b\n\n---\nnull\n---\n" + clean + "---",
 		"end markers":      "a: 1\n...\n" + clean + "...\n",
-		"other documents": "text\n---\n- a\n---\nkind: Deployment\n---\napiVersion: v2\nname: chart\n---\nlimit: " +
-			".inf\n---\n" + clean,
+		"other documents": "text\n---\n- a\n---\nkind: Deployment\n---\napiVersion: v2\nname: chart\n---\n" +
+			"limit: .inf\n---\n" + clean,
 		"anchors": head +
 			"metadata: {<<: {name: café}, namespace: jobs}\ndata: {size: &n 2, text: \"a\\n\", size: *n}",
 		"JSON":            cleanJSON,
