@@ -1,6 +1,10 @@
 # One set of build flags for tests, tools and releases, so that they share Go's build cache.
+#
+# The tags leave out what Sluice does not use: gRPC's service discovery, its trace page, and the validator's lookup
+# of methods by name. The last two use reflection in a way that keeps the linker from dropping any unused method.
+TAGS := disable_grpc_modules,grpcnotrace,validator_novalidatefn
 export CGO_ENABLED := 0
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -tags=$(TAGS)
 
 BIN := $(CURDIR)/bin
 export PATH := $(BIN):$(PATH)
@@ -53,7 +57,7 @@ bench: build envtest ## Measure speed and memory (BENCH=Validation ARGS="-profil
 # These compare Sluice's model of Flink with the real distributions.
 .PHONY: test-flink
 test-flink: $(E2E_FLINKS) ## Check the memory model and the key catalogue against real Flink
-	SLUICE_FLINK_HOMES=$(subst $() ,:,$(E2E_FLINKS)) go test -vet=off -timeout 40m -tags flink ./internal/flink/memory ./internal/flink/options
+	SLUICE_FLINK_HOMES=$(subst $() ,:,$(E2E_FLINKS)) go test -vet=off -timeout 40m -tags $(TAGS),flink ./internal/flink/memory ./internal/flink/options
 
 SEED ?= 1
 SCHEDULES ?= 100000

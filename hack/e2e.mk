@@ -63,9 +63,9 @@ $(E2E_RELEASE):
 	git archive $(E2E_RELEASE_COMMIT) | tar -x -C $@.new
 	mv $@.new $@
 
-# The release builds itself. It inherits GOFLAGS, so only the packages that have changed since are compiled again.
+# The release builds itself. It gets the same GOFLAGS, so only the packages that have changed since are compiled again.
 $(E2E_RELEASE_IMAGE): | $(E2E_RELEASE)
-	$(MAKE) -C $(E2E_RELEASE) image LOCAL_IMAGE=localhost/sluice:e2e-release
+	$(MAKE) -C $(E2E_RELEASE) image GOFLAGS='$(GOFLAGS)' LOCAL_IMAGE=localhost/sluice:e2e-release
 	mv $(@D)/sluice-image.tar $@
 
 .PHONY: e2e-images

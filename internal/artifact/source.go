@@ -12,8 +12,8 @@ const toEnd = -1
 
 var errChanged = Errorf(Inconclusive, "changed while it was being read")
 
-// RangeHeader returns the HTTP Range header for a part of a file, or "" if a negative length asks for all of it.
-func RangeHeader(offset, length int64) string {
+// rangeHeader returns the HTTP Range header for a part of a file, or "" if a negative length asks for all of it.
+func rangeHeader(offset, length int64) string {
 	if length < 0 {
 		return ""
 	}

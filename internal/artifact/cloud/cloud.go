@@ -4,16 +4,12 @@ package cloud
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/aws/aws-sdk-go-v2/aws"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"golang.org/x/oauth2"
 
 	"github.com/sluice-operator/sluice/internal/artifact"
@@ -45,9 +41,9 @@ func (o *opener) open(ctx context.Context, ref artifact.BucketRef) (artifact.Buc
 	case artifact.S3:
 		return o.openS3(ctx, ref)
 	case artifact.GCS:
-		return o.openGCS(ctx, ref)
+		return wrap(o.openGCS(ctx, ref))
 	case artifact.Azure:
-		return o.openAzure(ctx, ref)
+		return wrap(o.openAzure(ctx, ref))
 	}
 	return nil, fmt.Errorf("unknown object store %q", ref.Store)
 }
@@ -102,38 +98,4 @@ func httpClient(transport http.RoundTripper) *http.Client {
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-}
-
-var errMalformedAnswer = errors.New("malformed answer")
-
-// objectSize returns the size of a whole object. For a range, that is the last part of "bytes 10-14/27".
-func objectSize(contentLength int64, contentRange string) int64 {
-	_, total, _ := strings.Cut(contentRange, "/")
-	if size, err := strconv.ParseInt(total, 10, 64); err == nil {
-		return size
-	}
-	return contentLength
-}
-
-// fromSDKError turns an SDK's report of an HTTP status into an artifact.Error, and leaves other errors as they are.
-func fromSDKError(err error) error {
-	status := 0
-	if amazon, ok := errors.AsType[*awshttp.ResponseError](err); ok {
-		status = amazon.HTTPStatusCode()
-	} else if azure, ok := errors.AsType[*azcore.ResponseError](err); ok {
-		status = azure.StatusCode
-	}
-	if status < http.StatusMultipleChoices {
-		return err
-	}
-	return refusalError(status)
-}
-
-func refusalError(status int) error {
-	if status == http.StatusBadRequest {
-		// Stores answer 400 to an expired token or a wrong region, so it does not mean that the object is missing.
-		return artifact.Errorf(artifact.Inconclusive,
-			"answered 400: check Sluice's credentials, endpoint and region for this store")
-	}
-	return artifact.StatusError(status)
 }

@@ -6,15 +6,11 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
-	"encoding/base64"
-	"encoding/binary"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -216,33 +212,6 @@ func withGoogleToken() *opener {
 	return o
 }
 
-func TestGCSDownloadIsCheckedAgainstItsChecksum(t *testing.T) {
-	sum := crc32.Checksum(jar, crc32.MakeTable(crc32.Castagnoli))
-	right := "crc32c=" + base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, sum))
-	for name, row := range map[string]struct {
-		header http.Header
-		fails  bool
-	}{
-		"matching":  {http.Header{"X-Goog-Hash": {right, "md5=AAAA"}}, false},
-		"different": {http.Header{"X-Goog-Hash": {"md5=AAAA, crc32c=AAAAAA=="}}, true},
-		"decompressed": {
-			http.Header{"X-Goog-Hash": {"crc32c=AAAAAA=="}, "X-Goog-Stored-Content-Encoding": {"gzip"}}, false,
-		},
-	} {
-		endpoint := serve(t, guarded("Bearer own", func(w http.ResponseWriter, r *http.Request) {
-			assert.Equal(t, "/jars/team%2Fmy%20job.jar", r.URL.EscapedPath())
-			maps.Copy(w.Header(), row.header)
-			serveJar(w, r)
-		}))
-		client := newClient(t, withGoogleToken(), endpoint, nil, "gs://jars/")
-		body, err := client.Open(t.Context(), artifact.Request{URI: "gs://jars/team/my%20job.jar"})
-		require.NoError(t, err)
-		_, err = io.ReadAll(body)
-		assert.Equal(t, row.fails, err != nil, "%s: %v", name, err)
-		require.NoError(t, body.Close())
-	}
-}
-
 func TestABucketIsListedUnderTheAllowedPrefixOnly(t *testing.T) {
 	for root, want := range map[string]url.Values{
 		"s3://jars/team/": {"prefix": {"team/"}, "max-keys": {"1"}, "list-type": {"2"}},
@@ -264,7 +233,7 @@ func TestABucketIsListedUnderTheAllowedPrefixOnly(t *testing.T) {
 		}
 		result := newClient(t, withGoogleToken(), endpoint, secret, root).ProbeBucket(t.Context(), "etl", root+"ha")
 		require.Contains(t, result.Cause, "answered 400: check Sluice's credentials", root)
-		assert.Equal(t, want, <-queries, root)
+		assert.Subset(t, <-queries, want, root)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"gocloud.dev/blob/s3blob"
 
 	"github.com/sluice-operator/sluice/internal/artifact"
 )
@@ -20,11 +21,12 @@ func awsIdentity() (aws.Config, error) {
 	return config.LoadDefaultConfig(context.Background(), config.WithDefaultRegion(defaultRegion))
 }
 
-// s3Bucket finds a bucket in any region. When S3 refuses a request for the wrong region, it names the right one.
+// s3Bucket reads a bucket in any region. If a request goes to the wrong one, S3 names the right one in its refusal.
 type s3Bucket struct {
 	opener  *opener
 	ref     artifact.BucketRef
 	options s3.Options
+	bucket
 }
 
 func (o *opener) openS3(ctx context.Context, ref artifact.BucketRef) (artifact.Bucket, error) {
@@ -43,19 +45,17 @@ func (o *opener) openS3(ctx context.Context, ref artifact.BucketRef) (artifact.B
 	if endpoint := ref.Settings.S3.Endpoint; endpoint != "" {
 		b.options.BaseEndpoint = &endpoint
 	}
-	return b, nil
+	return b, b.connect(ctx)
 }
 
 func (o *opener) s3Identity(ctx context.Context, secret *artifact.Credentials) (aws.Config, error) {
 	if secret != nil {
-		id := secret.Get("AWS_ACCESS_KEY_ID")
-		key := secret.Get("AWS_SECRET_ACCESS_KEY")
+		id, key := secret.Get("AWS_ACCESS_KEY_ID"), secret.Get("AWS_SECRET_ACCESS_KEY")
 		if id == "" || key == "" {
 			return aws.Config{}, secret.MissingKeysError("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 		}
-		return aws.Config{
-			Credentials: credentials.NewStaticCredentialsProvider(id, key, secret.Get("AWS_SESSION_TOKEN")),
-		}, nil
+		static := credentials.NewStaticCredentialsProvider(id, key, secret.Get("AWS_SESSION_TOKEN"))
+		return aws.Config{Credentials: static}, nil
 	}
 	identity, err := o.awsIdentity()
 	if err == nil {
@@ -67,7 +67,12 @@ func (o *opener) s3Identity(ctx context.Context, secret *artifact.Credentials) (
 	return identity, nil
 }
 
-// RoundTrip remembers the region that an answer names.
+func (b *s3Bucket) connect(ctx context.Context) (err error) {
+	b.Bucket, err = s3blob.OpenBucket(ctx, s3.New(b.options), b.ref.Name, nil)
+	return err
+}
+
+// RoundTrip notes the region that an answer names.
 func (b *s3Bucket) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := b.ref.Transport.RoundTrip(request)
 	if err == nil {
@@ -84,39 +89,30 @@ func (b *s3Bucket) knownRegion() string {
 	return region
 }
 
-// inItsRegion makes a call, and repeats it once if its failure has revealed that the bucket is in another region.
-func (b *s3Bucket) inItsRegion(call func(*s3.Client) error) error {
-	err := call(s3.New(b.options))
-	if region := b.knownRegion(); err != nil && region != "" && region != b.options.Region {
-		b.options.Region = region
-		err = call(s3.New(b.options))
+func (b *s3Bucket) retryInRegion(ctx context.Context, call func() error) error {
+	err := call()
+	region := b.knownRegion()
+	if err == nil || region == "" || region == b.options.Region {
+		return err
 	}
-	return fromSDKError(err)
+	b.Close()
+	b.options.Region = region
+	if err := b.connect(ctx); err != nil {
+		return err
+	}
+	return call()
 }
 
-func (b *s3Bucket) Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, int64, error) {
-	input := &s3.GetObjectInput{Bucket: &b.ref.Name, Key: &key}
-	if byteRange := artifact.RangeHeader(offset, length); byteRange != "" {
-		input.Range = &byteRange
-	}
-	var object *s3.GetObjectOutput
-	err := b.inItsRegion(func(client *s3.Client) (err error) {
-		object, err = client.GetObject(ctx, input)
+func (b *s3Bucket) Read(
+	ctx context.Context, key string, offset, length int64,
+) (body io.ReadCloser, size int64, err error) {
+	err = b.retryInRegion(ctx, func() (err error) {
+		body, size, err = b.bucket.Read(ctx, key, offset, length)
 		return err
 	})
-	if err != nil {
-		return nil, 0, err
-	}
-	return object.Body, objectSize(aws.ToInt64(object.ContentLength), aws.ToString(object.ContentRange)), nil
+	return body, size, err
 }
 
 func (b *s3Bucket) Check(ctx context.Context, prefix string) error {
-	input := &s3.ListObjectsV2Input{Bucket: &b.ref.Name, MaxKeys: aws.Int32(1)}
-	if prefix != "" {
-		input.Prefix = &prefix
-	}
-	return b.inItsRegion(func(client *s3.Client) error {
-		_, err := client.ListObjectsV2(ctx, input)
-		return err
-	})
+	return b.retryInRegion(ctx, func() error { return b.bucket.Check(ctx, prefix) })
 }
