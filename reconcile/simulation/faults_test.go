@@ -1,0 +1,104 @@
+package simulation
+
+import (
+	"context"
+	"time"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/artifact"
+	"github.com/sluice-operator/sluice/internal/flink/flinktest"
+	"github.com/sluice-operator/sluice/internal/flink/rest"
+)
+
+// injectedFaults are the faults that are in force. The zero value has none.
+type injectedFaults struct {
+	// chooseFault decides what goes wrong with a request.
+	chooseFault func(kind requestKind, what string) requestFault
+	// slowNode delays pods and watches at random, and lets time pass in the middle of the controller's work.
+	slowNode bool
+	// staleUntil holds back a kind's events from the cache.
+	staleUntil map[string]time.Time
+	// failures holds for every JobManager, also for those that start later.
+	failures flinktest.Failures
+	// hungCluster names a cluster whose JobManager answers no request before its timeout.
+	hungCluster string
+	missingJars map[string]bool
+	// checkDownload may refuse the request for a jar.
+	checkDownload func(artifact.Request) error
+}
+
+func (w *world) crash() {
+	if w.process != nil {
+		w.logf("the controller dies")
+		w.process.terminate()
+		w.process = nil
+		w.restartAt = w.flink.Now().Add(w.downtime())
+	}
+}
+
+// finish lets the job reach the end of its input, at which Flink deletes its checkpoints.
+func (w *world) finish() {
+	w.allowStall(orders, "RestorePointUnknown")
+	w.job(orders).reachedEnd = true
+	w.actOnJob("reaches its end", (*flinktest.JobManager).FinishJob)
+}
+
+// killJobManager ends the process, which the kubelet then starts again.
+func (w *world) killJobManager(cluster string) {
+	if jobManager := w.jobManager(cluster); jobManager != nil {
+		w.logf("FAULT: the JobManager of %s is killed", cluster)
+		w.allowStallForLostJobManager(cluster)
+		jobManager.Kill()
+	}
+}
+
+// drain takes the TaskManagers away until the next call of setFlinkFailures.
+func (w *world) drain(cluster string) {
+	w.setFlinkFailures(flinktest.Failures{NoSlots: true})
+	if jobManager := w.jobManager(cluster); jobManager != nil {
+		w.logf("FAULT: the TaskManagers of %s are lost", cluster)
+		jobManager.LoseTaskManagers()
+	}
+	w.afterFlink()
+}
+
+// deleteJobManager deletes the Deployment.
+func (w *world) deleteJobManager(cluster string) {
+	w.logf("FAULT: the Deployment %s is deleted", cluster)
+	w.killJobManager(cluster)
+	w.allowStallForLostJobManager(cluster)
+	_ = w.api.delete("Deployment", cluster)
+}
+
+// actOnJob changes the running job in Flink, without the controller.
+func (w *world) actOnJob(what string, act func(*flinktest.JobManager, rest.JobID)) {
+	for _, run := range w.activeRuns(orders) {
+		w.logf("FAULT: the job %s", what)
+		waits := run.State == v1beta1.StateCreated
+		if !run.Started || waits || reconcilerState(w.status(run.ClusterID)).Stop != nil {
+			// The JobManager does not show the job's checkpoints, or is about to forget them.
+			w.allowStall(orders, "RestorePointUnknown")
+		}
+		act(w.jobManager(run.ClusterID), run.Request.JobID)
+	}
+	w.afterFlink()
+}
+
+func (w *world) setFlinkFailures(failures flinktest.Failures) {
+	w.logf("FAULT: Flink now has %+v", failures)
+	w.failures = failures
+	for _, container := range w.containers {
+		if container.flink != nil {
+			container.flink.SetFailures(failures)
+		}
+	}
+}
+
+func (w *world) crashFor(length time.Duration) {
+	w.crash()
+	w.restartAt = w.flink.Now().Add(length)
+}
+
+func cancelFromOutside(jobManager *flinktest.JobManager, id rest.JobID) {
+	_ = jobManager.Client().Cancel(context.Background(), id)
+}

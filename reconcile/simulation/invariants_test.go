@@ -1,0 +1,292 @@
+package simulation
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink/flinktest"
+	"github.com/sluice-operator/sluice/internal/statustest"
+)
+
+// jobRecord is what the checks know of a name. It comes from what the user asked and what Flink did, and outlives the
+// resource. A job's state is a count, so a restore from a lower one has lost state.
+type jobRecord struct {
+	// minRestoreCount is the count of the newest point that the next start could restore.
+	minRestoreCount int64
+	// mayDropState means that the user has asked to drop the state, and the controller may not have done so yet.
+	mayDropState bool
+	// finished means that the status has called the job finished, and nobody has edited it since.
+	finished bool
+	// reachedEnd means that a run has reached the end of its input.
+	reachedEnd bool
+	// runningJobID is the ID of the job that the status last showed running.
+	runningJobID string
+	// allowedStalls are the reasons for which the schedule has given the resource cause to stall.
+	allowedStalls []string
+}
+
+// runRecord is what the checks know of one run of a job in Flink.
+type runRecord struct {
+	// known means that the checks have seen the run, and started that they have seen it restore its state.
+	known, started bool
+	state          v1beta1.FlinkJobState
+	// rerun marks what the controller cannot prevent: the kubelet restarted the JobManager of an application that
+	// has no high availability, and it ran main() again from its old configuration.
+	rerun bool
+	// mustBeRemoved marks a rerun of a job that the status had shown as stateful or finished. The controller must
+	// remove it, and never restore its state.
+	mustBeRemoved bool
+}
+
+func (w *world) job(name string) *jobRecord {
+	if w.jobs[name] == nil {
+		w.jobs[name] = &jobRecord{}
+	}
+	return w.jobs[name]
+}
+
+// allowStall records that the schedule has given a resource cause to stall with those reasons.
+func (w *world) allowStall(name string, reasons ...string) {
+	w.job(name).allowedStalls = append(w.job(name).allowedStalls, reasons...)
+}
+
+func (w *world) mayStall(name, reason string) bool {
+	return slices.Contains(w.job(name).allowedStalls, reason)
+}
+
+// allowStallForLostJobManager is called when a JobManager is about to end. It lets each job stall whose state is not
+// in that cluster's high-availability data.
+func (w *world) allowStallForLostJobManager(cluster string) {
+	for _, object := range w.resources() {
+		_, status := specAndStatus(object)
+		run := reconcilerState(status).Run
+		isRun := func(job flinktest.HAJob) bool { return string(job.ID) == run.JobID }
+		if run == nil || slices.ContainsFunc(w.flink.HAJobs(cluster), isRun) {
+			continue
+		}
+		w.allowStall(object.GetName(), "RestorePointUnknown", "CannotKeepState")
+		if !run.WasRunning && object.GetName() == cluster {
+			// The controller cannot tell an application that ran unseen from one that never ran, or from a slow main().
+			w.job(cluster).mayDropState = true
+			w.allowStall(cluster, "JobStarting")
+		}
+	}
+}
+
+// checkChange records what the user asks of a resource, and checks each status against the rules.
+func (w *world) checkChange(change watchEvent) {
+	object, ours := change.after.(v1beta1.Object)
+	if !ours {
+		return
+	}
+	oldSpec, oldStatus := specAndStatus(change.before)
+	spec, status := specAndStatus(object)
+	job := w.job(change.name)
+	if err := statustest.Check(object); err != nil {
+		w.failf("the status of %s breaks the rules: %v: %v", change.name, err, statusSummary{status})
+	}
+	newGeneration := change.before == nil || change.before.GetGeneration() != object.GetGeneration()
+	if spec.Job != nil && newGeneration {
+		redeploys := oldSpec.Job != nil &&
+			v1beta1.NonceChanged(oldSpec.Job.SavepointRedeployNonce, spec.Job.SavepointRedeployNonce)
+		job.mayDropState = job.mayDropState || !spec.Job.UpgradeMode.Stateful() || redeploys
+		job.finished = false
+	}
+	recovery := object.GetAnnotations()[v1beta1.AnnotationRecover]
+	recoveryDropsState := recovery == v1beta1.RecoverFresh || recovery == v1beta1.RecoverSnapshot
+	if recoveryDropsState && reconcilerState(status).Runs == 0 {
+		job.mayDropState = true
+	}
+	if status.Sluice == nil || newGeneration {
+		return
+	}
+	if readyCondition(oldStatus).Reason != "" || readyCondition(status).Reason != "" {
+		w.logf("    %s: %v", change.name, statusSummary{status})
+	}
+	if run := status.Sluice.Run; run != nil && run.WasRunning && spec.Job != nil && spec.Job.UpgradeMode.Stateful() {
+		job.runningJobID = run.JobID
+	}
+	switch w.reason(change.name) {
+	case "JobRunning":
+		job.runningJobID = status.JobStatus.JobID
+		job.mayDropState = !spec.Job.UpgradeMode.Stateful()
+	case "JobFinished":
+		job.finished = true
+	}
+}
+
+// checkRuns checks that no job runs twice or loses state, and that each restore point exists.
+func (w *world) checkRuns() {
+	runs := w.flink.Runs()
+	active := map[string]bool{}
+	w.runs = append(w.runs, make([]runRecord, len(runs)-len(w.runs))...)
+	for i, run := range runs {
+		if w.jobs[run.Name] == nil {
+			continue // The fake lists a main() that threw as a job of another name.
+		}
+		if run.Active() && active[run.Name] {
+			w.failf("two copies of %s run", run.Name)
+		}
+		active[run.Name] = active[run.Name] || run.Active()
+		if record := &w.runs[i]; !record.known || record.state != run.State || run.Active() {
+			w.checkRun(run, record, runs[:i])
+		}
+	}
+	for _, object := range w.resources() {
+		_, status := specAndStatus(object)
+		// A job that has ended is past the point that it started from, and one that is to start needs it.
+		restore := reconcilerState(status).Restore
+		if restore.Path == "" || restore.Source == v1beta1.RestoreInitial {
+			continue
+		}
+		if !w.stored(addPassword(restore.Path)) && !w.overwrittenByRerun(restore.Path) {
+			w.failf("the restore point of %s, %s, has been disposed of", object.GetName(), restore.Path)
+		}
+	}
+}
+
+// overwrittenByRerun reports whether Kubernetes ran the job that wrote a checkpoint again, under the same ID.
+func (w *world) overwrittenByRerun(path string) bool {
+	for i, run := range w.flink.Runs() {
+		if w.runs[i].rerun && strings.Contains(path, "/"+string(run.Request.JobID)+"/") {
+			w.allowStall(run.Name, "JobFailed", "PodCrashing")
+			return true
+		}
+	}
+	return false
+}
+
+// checkNewRun checks a run that Flink shows for the first time.
+func (w *world) checkNewRun(run flinktest.Run, record *runRecord, earlier []flinktest.Run) {
+	job := w.job(run.Name)
+	sameID := func(other flinktest.Run) bool { return other.Request.JobID == run.Request.JobID }
+	endedWithSameID := func(other flinktest.Run) bool { return sameID(other) && other.State.Terminal() }
+	isApplication := run.JarSHA256 == ""
+	hadStateToKeep := job.runningJobID == string(run.Request.JobID) && !job.mayDropState
+
+	record.known = true
+	record.rerun = isApplication && !w.hasHA(run.ClusterID) && slices.ContainsFunc(earlier, sameID)
+	record.mustBeRemoved = record.rerun && (job.finished || hadStateToKeep)
+	if !isApplication && !run.Recovered && slices.ContainsFunc(earlier, endedWithSameID) {
+		w.failf("%s is submitted under the ID of a job that has ended", run.Name)
+	}
+	if job.finished && !record.rerun {
+		w.failf("%s runs again, although it was recorded as finished", run.Name)
+	}
+}
+
+// checkRun checks what a run started from, and records what it has saved.
+func (w *world) checkRun(run flinktest.Run, record *runRecord, earlier []flinktest.Run) {
+	job := w.job(run.Name)
+	if !record.known {
+		w.checkNewRun(run, record, earlier)
+	}
+	if record.state != run.State {
+		record.state = run.State
+		w.logf("FLINK: job %s of %s is %s (from %d %q, saved %d, recovered %t, rerun %t)",
+			run.Request.JobID[20:], run.Name, run.State,
+			run.From.Count, run.From.Path, run.Saved.Count, run.Recovered, record.rerun)
+	}
+	if !run.Started {
+		return
+	}
+	if !record.started {
+		record.started = true
+		if run.From.Count < job.minRestoreCount && !job.mayDropState && !record.rerun {
+			w.failf("%s starts from count %d (%q), although it had saved %d",
+				run.Name, run.From.Count, run.From.Path, job.minRestoreCount)
+		}
+		if !record.mustBeRemoved {
+			job.minRestoreCount = run.From.Count
+		}
+	}
+	// Flink itself recovers from a checkpoint, and ignores a savepoint after which the job ran on.
+	if !record.mustBeRemoved && (!run.Saved.Savepoint || run.State == v1beta1.StateFinished) {
+		job.minRestoreCount = max(job.minRestoreCount, run.Saved.Count)
+	}
+}
+
+func (w *world) hasHA(cluster string) bool {
+	return slices.ContainsFunc(w.containers, func(c *flinkContainer) bool { return c.cluster == cluster && c.options.HA })
+}
+
+// checkOutcome compares each status with the world, once nothing changes any more.
+func (w *world) checkOutcome() {
+	runs := w.flink.Runs()
+	for i, run := range runs {
+		lostItsResource := w.jobs[run.Name] != nil && w.object(run.Name) == nil
+		if run.Active() && lostItsResource && !w.mayStall(run.Name, "Abandoned") {
+			w.failf("%s outlives its resource", run.Name)
+		}
+		if run.Active() && w.runs[i].mustBeRemoved && !w.job(run.Name).mayDropState {
+			w.failf("%s was started again from its old state by Kubernetes, and is left running", run.Name)
+		}
+	}
+	for _, object := range w.resources() {
+		name := object.GetName()
+		reason := w.reason(object.GetName())
+		switch {
+		case reason == "" || meta.IsStatusConditionTrue(w.status(name).Conditions, v1beta1.ConditionReconciling):
+			w.failf("%s never stops reconciling: %v", name, statusSummary{w.status(name)})
+		case w.stalled(name) && !w.mayStall(name, reason):
+			w.failf("%s has stalled without cause: %v", name, statusSummary{w.status(name)})
+		case !w.stalled(name):
+			w.checkReady(object, runs)
+		}
+	}
+	if len(w.resources()) == 0 {
+		for _, kind := range builtInKinds {
+			for _, object := range w.api.objectStore[kind] {
+				if !isHAConfigMap(object) {
+					w.failf("the %s %s is left behind", kind, object.GetName())
+				}
+			}
+		}
+	}
+}
+
+// checkReady checks that what the reason of a resource that has not stalled claims is true.
+func (w *world) checkReady(object client.Object, runs []flinktest.Run) {
+	name := object.GetName()
+	spec, status := specAndStatus(object)
+	active := w.activeRuns(name)
+	id := status.JobStatus.JobID
+	var isTrue bool
+	switch w.reason(name) {
+	case "ClusterReady":
+		isTrue = w.jobManager(name) != nil
+	case "Suspended":
+		isTrue = active == nil && w.api.get("Deployment", name) == nil
+	case "JobRunning":
+		isTrue = len(active) == 1 &&
+			string(active[0].Request.JobID) == id &&
+			slices.Equal(active[0].Request.Args, spec.Job.Args) &&
+			cmp.Or(active[0].Request.EntryClass, spec.Job.EntryClass) == spec.Job.EntryClass
+	case "JobFinished":
+		// A job that was stopped is FINISHED too, and the last thing that it saved is a savepoint.
+		isTrue = active == nil && slices.ContainsFunc(runs, func(run flinktest.Run) bool {
+			wasStopped := run.Saved.Savepoint && !w.job(name).reachedEnd
+			return string(run.Request.JobID) == id && run.State == v1beta1.StateFinished && !wasStopped
+		})
+	}
+	if !isTrue {
+		w.failf("the status of %s is not true: %v", name, statusSummary{status})
+	}
+}
+
+// checkLastSnapshot checks that a snapshot holds the newest state of the deleted job.
+func (w *world) checkLastSnapshot() {
+	for _, object := range w.api.objectStore[v1beta1.KindSnapshot] {
+		if savepoint := object.(*v1beta1.FlinkStateSnapshot).Spec.Savepoint; savepoint != nil {
+			if point, stored := w.flink.Stored(savepoint.Path); stored && point.Count >= w.job(orders).minRestoreCount {
+				return
+			}
+		}
+	}
+	w.failf("no snapshot holds the last state of the deleted job")
+}

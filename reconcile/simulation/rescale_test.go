@@ -1,0 +1,37 @@
+package simulation
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
+)
+
+func TestAReactiveClusterIsResizedInPlace(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(savepointApp, withStandalone, inConfig("scheduler-mode: reactive"))
+		w.edit(orders, inSpec("taskManager: {replicas: 3}"))
+		w.requireOutcome("Running", 1)
+		assert.EqualValues(t, 3, *w.api.get("Deployment", "orders-taskmanager").(*appsv1.Deployment).Spec.Replicas)
+	})
+}
+
+func TestAnAdaptiveJobIsRescaledInPlace(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(savepointApp, inConfig("jobmanager.scheduler: adaptive"))
+		w.onRequest("PUT ", func() requestFault { return crashBefore })
+		w.edit(orders, inConfig(`pipeline.jobvertex-parallelism-overrides: "00000000000000000000000000000002:3"`))
+		w.requireOutcome("Running", 1)
+		assert.EqualValues(t, 1+3, must(w.jobManager(orders).Client().Jobs(t.Context()))[0].Tasks.Running)
+	})
+}
+
+func TestWithoutInPlaceScalingANewParallelismRestartsTheJob(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(savepointApp, withAdaptiveScheduler, withSetting("job.upgrade.inplace-scaling.enabled", false))
+		w.edit(orders, withThreeWorkers)
+		w.requireOutcome("Running", 2)
+		assert.True(t, w.lastRun().From.Savepoint)
+		assert.NotContains(t, w.traceText(), "PUT ")
+	})
+}
