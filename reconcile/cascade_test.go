@@ -39,10 +39,12 @@ func TestTheCascadeDeletesNothingWithoutTheLease(t *testing.T) {
 	}}))
 
 	namespace := env.Namespace(t)
-	cluster := &v1beta1.FlinkDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "shared", Finalizers: []string{"example.com/hold"}}}
+	cluster := &v1beta1.FlinkDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "shared"}}
+	cluster.Finalizers = []string{"example.com/hold"}
 	require.NoError(t, env.Client.Create(ctx, cluster))
 	job := &v1beta1.FlinkSessionJob{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "orders"}}
-	job.Spec.DeploymentName, job.OwnerReferences = cluster.Name, []metav1.OwnerReference{*metav1.NewControllerRef(cluster, kube.FlinkDeployment)}
+	job.Spec.DeploymentName = cluster.Name
+	job.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(cluster, kube.FlinkDeployment)}
 	require.NoError(t, env.Client.Create(ctx, job))
 	require.NoError(t, env.Client.Delete(ctx, cluster))
 

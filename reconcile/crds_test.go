@@ -23,7 +23,10 @@ func TestTheReconcilerWaitsForCRDsThatKeepItsStatus(t *testing.T) {
 	starts := func() (started bool, complaint string) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		logger := funcr.New(func(_, line string) { complaint = line; cancel() }, funcr.Options{})
+		logger := funcr.New(func(_, line string) {
+			complaint = line
+			cancel()
+		}, funcr.Options{})
 		started = waitForCRDs(log.IntoContext(ctx, logger), env.Client)
 		return started, complaint
 	}
@@ -32,7 +35,8 @@ func TestTheReconcilerWaitsForCRDsThatKeepItsStatus(t *testing.T) {
 		crd.Name = kube.CRDName(kind)
 		rename := func(from, to string) {
 			const fields = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/"
-			from, to = strings.ReplaceAll(from, ".", "/properties/"), strings.ReplaceAll(to, ".", "/properties/")
+			from = strings.ReplaceAll(from, ".", "/properties/")
+			to = strings.ReplaceAll(to, ".", "/properties/")
 			patch := `[{"op": "move", "from": "` + fields + from + `", "path": "` + fields + to + `"}]`
 			require.NoError(t, env.Client.Patch(t.Context(), crd, client.RawPatch(types.JSONPatchType, []byte(patch))))
 		}

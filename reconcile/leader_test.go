@@ -14,7 +14,8 @@ import (
 
 func TestAReplicaThatHasLostItsLeaseCanOnlyRead(t *testing.T) {
 	leads := true
-	flink := rest.New("http://jobmanager", leaderOnlyTransport{flinktest.NewWorld(time.Now()).Start(flinktest.Options{}), func() bool { return leads }})
+	jobManager := flinktest.NewWorld(time.Now()).Start(flinktest.Options{})
+	flink := rest.New("http://jobmanager", leaderOnlyTransport{jobManager, func() bool { return leads }})
 	jar, err := flink.UploadJar(t.Context(), "job.jar", strings.NewReader("content"))
 	require.NoError(t, err)
 

@@ -59,7 +59,8 @@ func TestTheSnapshotControllersOnARealAPIServer(t *testing.T) {
 	await := func(what string, holds func() bool) {
 		require.Eventually(t, func() bool {
 			snapshots = v1beta1.FlinkStateSnapshotList{}
-			return env.Client.Get(ctx, client.ObjectKeyFromObject(job), job) == nil && env.Client.List(ctx, &snapshots) == nil && holds()
+			return env.Client.Get(ctx, client.ObjectKeyFromObject(job), job) == nil &&
+				env.Client.List(ctx, &snapshots) == nil && holds()
 		}, testenv.Patience, testenv.Poll, what)
 	}
 	stopAt := func(path string) {
@@ -81,5 +82,7 @@ func TestTheSnapshotControllersOnARealAPIServer(t *testing.T) {
 	assert.Contains(t, snapshots.Items[0].Status.Error, "RestorePointInUse")
 
 	stopAt("s3://state/savepoints/two")
-	await("only the next one is left", func() bool { return len(snapshots.Items) == 1 && snapshots.Items[0].Name != first.Name })
+	await("only the next one is left", func() bool {
+		return len(snapshots.Items) == 1 && snapshots.Items[0].Name != first.Name
+	})
 }

@@ -30,8 +30,9 @@ import (
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
-// newGate starts a replica that is not the leader, so that only admission is measured, and creates one cluster.
-func newGate(b *testing.B) (*fleet, *process) {
+// newWebhookReplica starts a replica that is not the leader, so that only admission is measured. It also creates one
+// cluster.
+func newWebhookReplica(b *testing.B) (*fleet, *process) {
 	f := newFleet(b, testenv.CRDsAndWebhooks)
 	require.NoError(b, f.env.Client.Create(b.Context(), &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: "sluice"},
@@ -74,7 +75,8 @@ type load struct {
 func (l *load) throughput() float64 { return float64(len(l.latencies)) / l.took.Seconds() }
 
 func (l *load) round(b *testing.B, web *http.Client, bodies [][]byte) {
-	latencies, cpu := make(timings, len(bodies)), l.cpuSeconds()
+	latencies := make(timings, len(bodies))
+	cpu := l.cpuSeconds()
 	l.took += timed(func() {
 		concurrently(b, len(bodies), 32, func(i int) error {
 			start := time.Now()
@@ -84,54 +86,67 @@ func (l *load) round(b *testing.B, web *http.Client, bodies [][]byte) {
 			}
 			defer response.Body.Close()
 			answer, err := io.ReadAll(response.Body)
-			if latencies[i] = time.Since(start); err == nil && (!bytes.Contains(answer, []byte(`"allowed":true`)) || bytes.Contains(answer, []byte("warnings"))) {
+			latencies[i] = time.Since(start)
+			admitted := bytes.Contains(answer, []byte(`"allowed":true`)) && !bytes.Contains(answer, []byte("warnings"))
+			if err == nil && !admitted {
 				return fmt.Errorf("the job is not simply admitted: %s", answer)
 			}
 			return err
 		})
 	})
-	l.latencies, l.cpu = append(l.latencies, latencies...), l.cpu+l.cpuSeconds()-cpu
+	l.latencies = append(l.latencies, latencies...)
+	l.cpu = l.cpu + l.cpuSeconds() - cpu
 }
 
 func BenchmarkValidation(b *testing.B) {
-	f, sluice := newGate(b)
+	f, sluice := newWebhookReplica(b)
 	certificate, err := os.ReadFile(filepath.Join(f.env.CertDir, "tls.crt"))
 	require.NoError(b, err)
 	roots := x509.NewCertPool()
 	require.True(b, roots.AppendCertsFromPEM(certificate))
 	web := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, MaxIdleConnsPerHost: 32}}
 
-	bodies, ours, floor := f.reviews(b, 10_000), &load{process: sluice}, &load{process: f.startFloor(b)}
-	for _, l := range []*load{ours, floor} {
+	bodies := f.reviews(b, 10_000)
+	ours := &load{process: sluice}
+	baseline := &load{process: f.startBaseline(b)}
+	for _, l := range []*load{ours, baseline} {
 		(&load{process: l.process}).round(b, web, bodies[:2000])
 	}
 	sluice.profile(b)
 	for range 5 {
-		floor.round(b, web, bodies)
+		baseline.round(b, web, bodies)
 		ours.round(b, web, bodies)
 	}
-	figure(b, "throughput %.0f/s, the floor's %.0f/s: %.2f", ours.throughput(), floor.throughput(), ours.throughput()/floor.throughput())
-	p99, floorP99 := ours.latencies.percentile(99), floor.latencies.percentile(99)
-	figure(b, "p99 %.1f ms, the floor's %.1f ms: %.2f", p99, floorP99, p99/floorP99)
+	printResult(b, "throughput %.0f/s, the baseline's %.0f/s: %.2f",
+		ours.throughput(), baseline.throughput(), ours.throughput()/baseline.throughput())
+	p99 := ours.latencies.percentile(99)
+	baselineP99 := baseline.latencies.percentile(99)
+	printResult(b, "p99 %.1f ms, the baseline's %.1f ms: %.2f", p99, baselineP99, p99/baselineP99)
 	requests := float64(len(ours.latencies))
-	figure(b, "server CPU %.0f µs a request, the floor's %.0f µs: %.2f", ours.cpu/requests*1e6, floor.cpu/requests*1e6, ours.cpu/floor.cpu)
+	printResult(b, "server CPU %.0f µs a request, the baseline's %.0f µs: %.2f",
+		ours.cpu/requests*1e6, baseline.cpu/requests*1e6, ours.cpu/baseline.cpu)
 }
 
-// sendToFloor copies both webhooks, and returns a namespace for which the API server calls the floor instead.
-func (f *fleet) sendToFloor(b *testing.B, sluice, floor *process) string {
+// sendToBaseline copies both webhooks, and returns a namespace for which the API server calls the baseline instead.
+func (f *fleet) sendToBaseline(b *testing.B, sluice, baseline *process) string {
 	namespace := f.env.Namespace(b)
-	for _, configuration := range []client.Object{&registrationv1.MutatingWebhookConfiguration{}, &registrationv1.ValidatingWebhookConfiguration{}} {
+	for _, configuration := range []client.Object{
+		&registrationv1.MutatingWebhookConfiguration{},
+		&registrationv1.ValidatingWebhookConfiguration{},
+	} {
 		selectNamespace := func(operator metav1.LabelSelectorOperator) {
-			require.NoError(b, f.env.Client.Patch(b.Context(), configuration, client.RawPatch(types.JSONPatchType, fmt.Appendf(nil,
-				`[{"op":"add","path":"/webhooks/0/namespaceSelector","value":{"matchExpressions":[{"key":%q,"operator":%q,"values":[%q]}]}}]`,
-				corev1.LabelMetadataName, operator, namespace))))
+			patch := fmt.Appendf(nil, `[{"op":"add","path":"/webhooks/0/namespaceSelector",
+				"value":{"matchExpressions":[{"key":%q,"operator":%q,"values":[%q]}]}}]`,
+				corev1.LabelMetadataName, operator, namespace)
+			require.NoError(b, f.env.Client.Patch(b.Context(), configuration, client.RawPatch(types.JSONPatchType, patch)))
 		}
 		configuration.SetName("sluice")
 		selectNamespace(metav1.LabelSelectorOpNotIn)
 		text, err := json.Marshal(configuration)
 		require.NoError(b, err)
-		require.NoError(b, json.Unmarshal([]byte(strings.ReplaceAll(string(text), sluice.webhook, floor.webhook)), configuration))
-		configuration.SetName("floor")
+		text = bytes.ReplaceAll(text, []byte(sluice.webhook), []byte(baseline.webhook))
+		require.NoError(b, json.Unmarshal(text, configuration))
+		configuration.SetName("baseline")
 		configuration.SetResourceVersion("")
 		require.NoError(b, f.env.Client.Create(b.Context(), configuration))
 		selectNamespace(metav1.LabelSelectorOpIn)
@@ -155,37 +170,43 @@ func twentyRules() *v1alpha1.FlinkPolicy {
 	policy := &v1alpha1.FlinkPolicy{ObjectMeta: metav1.ObjectMeta{Name: "twenty"}}
 	for i := range 20 {
 		policy.Spec.Rules = append(policy.Spec.Rules, v1alpha1.Rule{
-			Name: fmt.Sprint("rule-", i), Expression: fmt.Sprintf(expressions[i%len(expressions)], i), Message: "it is broken.", Fix: "Mend it.",
+			Name:       fmt.Sprint("rule-", i),
+			Expression: fmt.Sprintf(expressions[i%len(expressions)], i),
+			Message:    "it is broken.",
+			Fix:        "Mend it.",
 		})
 	}
 	return policy
 }
 
 func BenchmarkCreate(b *testing.B) {
-	f, sluice := newGate(b)
-	elsewhere := f.sendToFloor(b, sluice, f.startFloor(b))
+	f, sluice := newWebhookReplica(b)
+	elsewhere := f.sendToBaseline(b, sluice, f.startBaseline(b))
 	compare := func(stage string) {
-		var ours, floor timings
+		var ours, baseline timings
 		for _, job := range f.jobs(b, strings.ReplaceAll(stage, " ", "-"), 1000, 1) {
 			twin := job.DeepCopyObject().(v1beta1.Object)
 			twin.SetNamespace(elsewhere)
-			floor = append(floor, timed(func() { require.NoError(b, f.env.Client.Create(b.Context(), twin)) }))
+			baseline = append(baseline, timed(func() { require.NoError(b, f.env.Client.Create(b.Context(), twin)) }))
 			ours = append(ours, timed(func() { require.NoError(b, f.env.Client.Create(b.Context(), job)) }))
 		}
-		p50, floorP50 := ours.percentile(50), floor.percentile(50)
-		figure(b, "%s: p50 %.2f ms, with empty webhooks %.2f ms: %.2f", stage, p50, floorP50, p50/floorP50)
+		p50 := ours.percentile(50)
+		baselineP50 := baseline.percentile(50)
+		printResult(b, "%s: p50 %.2f ms, with empty webhooks %.2f ms: %.2f", stage, p50, baselineP50, p50/baselineP50)
 	}
 	sluice.profile(b)
 	compare("no policy")
 	require.NoError(b, f.env.Client.Create(b.Context(), twentyRules()))
-	require.Eventually(b, func() bool { return sluice.metric("sluice_policies", `"valid"`) == 1 }, testenv.Patience, testenv.Poll)
+	require.Eventually(b, func() bool {
+		return sluice.metric("sluice_policies", `"valid"`) == 1
+	}, testenv.Patience, testenv.Poll)
 	compare("20 rules")
 	f.create(b, f.jobs(b, "filler", 8000, 1)...)
 	compare("20 rules and 10000 jobs")
 }
 
 func BenchmarkProbe(b *testing.B) {
-	f, sluice := newGate(b)
+	f, sluice := newWebhookReplica(b)
 	f.jars.writeBig(b)
 	var jobs []v1beta1.Object
 	for i := range 100 {
@@ -193,6 +214,8 @@ func BenchmarkProbe(b *testing.B) {
 	}
 	concurrently(b, len(jobs), len(jobs), func(i int) error { return f.env.Client.Create(b.Context(), jobs[i]) })
 	const probes = "sluice_probe_duration_seconds_count"
-	require.Equal(b, int(sluice.metric(probes, "")), int(sluice.metric(probes, `outcome="found"`)), "every probe read the jar")
-	figure(b, "100 applies at once: %.0f probe, %.2f MB read", sluice.metric(probes, ""), float64(f.jars.sent.Load())/1e6)
+	require.Equal(b, int(sluice.metric(probes, "")), int(sluice.metric(probes, `outcome="found"`)),
+		"every probe read the jar")
+	printResult(b, "100 applies at once: %.0f probe, %.2f MB read",
+		sluice.metric(probes, ""), float64(f.jars.sent.Load())/1e6)
 }

@@ -17,7 +17,8 @@ import (
 // manifests returns clusters, each followed by nine jobs.
 func manifests(count int) (documents [][]byte) {
 	for i := range count {
-		document := fmt.Appendf(nil, jobManifest, fmt.Sprint("job-", i), clusterName(i/10), "https://jars.example.com/job.jar", flinktest.CountClass)
+		const jar = "https://jars.example.com/job.jar"
+		document := fmt.Appendf(nil, jobManifest, fmt.Sprint("job-", i), clusterName(i/10), jar, flinktest.CountClass)
 		if i%10 == 0 {
 			document = fmt.Appendf(nil, clusterManifest, clusterName(i/10), 8081)
 		}
@@ -49,7 +50,8 @@ func BenchmarkCheck(b *testing.B) {
 			}))
 		}
 		medians[count] = check.percentile(50)
-		figure(b, "%d manifests: %.0f ms, parsing alone %.0f ms: %.2f", count, medians[count], parse.percentile(50), medians[count]/parse.percentile(50))
+		printResult(b, "%d manifests: %.0f ms, parsing alone %.0f ms: %.2f",
+			count, medians[count], parse.percentile(50), medians[count]/parse.percentile(50))
 	}
-	figure(b, "growth: %.1f", medians[10_000]/medians[1000])
+	printResult(b, "growth: %.1f", medians[10_000]/medians[1000])
 }

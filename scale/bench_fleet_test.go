@@ -31,30 +31,35 @@ func (f *fleet) flinkRequests() (count int64) {
 	return count
 }
 
-// rest watches a fleet once the last event has been written.
-func (f *fleet) rest(b *testing.B, sluice *process) string {
+// measureAtRest watches a fleet once the last event has been written.
+func (f *fleet) measureAtRest(b *testing.B, sluice *process) string {
 	writes := -1.0
 	require.Eventually(b, func() bool {
 		before := writes
 		writes = sluice.apiWrites()
 		return writes == before
 	}, testenv.Patience, time.Second)
-	requests, cpu := f.flinkRequests(), sluice.cpuSeconds()
+	requests := f.flinkRequests()
+	cpu := sluice.cpuSeconds()
 	<-time.After(restingTime)
 	seconds := restingTime.Seconds()
-	requests, cpu = f.flinkRequests()-requests, sluice.cpuSeconds()-cpu
+	requests = f.flinkRequests() - requests
+	cpu = sluice.cpuSeconds() - cpu
 	now, _ := sluice.resident()
-	return fmt.Sprintf("%.0f API writes, %.0f Flink requests/s, %.3f cores, %.0f MiB", sluice.apiWrites()-writes, float64(requests)/seconds, cpu/seconds, now)
+	return fmt.Sprintf("%.0f API writes, %.0f Flink requests/s, %.3f cores, %.0f MiB",
+		sluice.apiWrites()-writes, float64(requests)/seconds, cpu/seconds, now)
 }
 
-// react runs a job on each cluster in turn. It times the apply until Flink gets the run request, and then, at a
-// different point of the polls each time, the job's getting its slots until the status says so.
-func (f *fleet) react(b *testing.B, prefix string, clusters int) (toSubmission, toStatus timings) {
+// measureReaction runs a job on each cluster in turn. It measures from the apply until Flink gets the run request, and
+// from when the job gets its slots until the status says so. The slots come at a different point of the poll each time.
+func (f *fleet) measureReaction(b *testing.B, prefix string, clusters int) (toSubmission, toStatus timings) {
 	const lanes = 4
 	jobs := f.jobs(b, prefix, clusters, clusters)
-	toSubmission, toStatus = make(timings, clusters), make(timings, clusters)
+	toSubmission = make(timings, clusters)
+	toStatus = make(timings, clusters)
 	concurrently(b, clusters, lanes, func(i int) error {
-		jm, submitted := f.node.jobManager(clusterName(i)), make(chan struct{})
+		jm := f.node.jobManager(clusterName(i))
+		submitted := make(chan struct{})
 		note := sync.OnceFunc(func() { close(submitted) })
 		jm.onRun.Store(&note)
 		jm.SetFailures(flinktest.Failures{NoSlots: true})
@@ -76,31 +81,35 @@ func BenchmarkFleet(b *testing.B) {
 	f := newFleet(b, testenv.CRDsAndWebhooks)
 	sluice := f.startSluice(b)
 	f.runClusters(b, *fleetClusters)
-	jobs, tenth := f.jobs(b, "job", *fleetJobs, *fleetClusters), *fleetJobs/10
+	jobs := f.jobs(b, "job", *fleetJobs, *fleetClusters)
+	tenth := *fleetJobs / 10
 
 	small := timed(func() { f.run(b, jobs[:tenth]...) })
 	_, smallPeak := sluice.resident()
-	figure(b, "%d jobs: ready in %.0f s, peak %.0f MiB; at rest %s", tenth, small.Seconds(), smallPeak, f.rest(b, sluice))
+	printResult(b, "%d jobs: ready in %.0f s, peak %.0f MiB; at rest %s",
+		tenth, small.Seconds(), smallPeak, f.measureAtRest(b, sluice))
 	large := small + timed(func() {
 		f.create(b, jobs[tenth:]...)
 		sluice.profile(b)
 		f.awaitReady(b, jobs...)
 	})
 	_, largePeak := sluice.resident()
-	figure(b, "%d jobs: ready in %.0f s, peak %.0f MiB; at rest %s", len(jobs), large.Seconds(), largePeak, f.rest(b, sluice))
-	figure(b, "growth: time %.1f, memory %.1f", large.Seconds()/small.Seconds(), largePeak/smallPeak)
+	printResult(b, "%d jobs: ready in %.0f s, peak %.0f MiB; at rest %s",
+		len(jobs), large.Seconds(), largePeak, f.measureAtRest(b, sluice))
+	printResult(b, "growth: time %.1f, memory %.1f", large.Seconds()/small.Seconds(), largePeak/smallPeak)
 
-	toSubmission, toStatus := f.react(b, "late", *fleetClusters)
-	figure(b, "p99 from apply to submission %.0f ms, from Flink to status %.0f ms", toSubmission.percentile(99), toStatus.percentile(99))
+	toSubmission, toStatus := f.measureReaction(b, "late", *fleetClusters)
+	printResult(b, "p99 from apply to submission %.0f ms, from Flink to status %.0f ms",
+		toSubmission.percentile(99), toStatus.percentile(99))
 
 	sluice.profiling.Wait()
 	sluice.kill()
 	ready := timed(func() { sluice = f.startSluice(b) })
 	last := f.jobs(b, "last", 1, 1)
 	working := ready + timed(func() { f.run(b, last...) })
-	resting := f.rest(b, sluice)
+	resting := f.measureAtRest(b, sluice)
 	_, peak := sluice.resident()
-	figure(b, "restart: ready in %.1f s, a new job runs after %.1f s, peak %.0f MiB, %.0f API writes; at rest %s",
+	printResult(b, "restart: ready in %.1f s, a new job runs after %.1f s, peak %.0f MiB, %.0f API writes; at rest %s",
 		ready.Seconds(), working.Seconds(), peak, sluice.apiWrites(), resting)
 	f.ranOnce(b, jobs)
 }
@@ -111,17 +120,21 @@ func BenchmarkPaceUnderFaults(b *testing.B) {
 	f.startSluice(b)
 	f.runClusters(b, clusters)
 	f.run(b, f.jobs(b, "job", 5*clusters, clusters)...)
-	calm, _ := f.react(b, "calm", clusters/2)
+	calm, _ := f.measureReaction(b, "calm", clusters/2)
 	f.disturb(b, clusters)
-	disturbed, _ := f.react(b, "disturbed", clusters/2)
-	figure(b, "p50 from apply to submission %.0f ms, undisturbed %.0f ms: %.2f",
+	disturbed, _ := f.measureReaction(b, "disturbed", clusters/2)
+	printResult(b, "p50 from apply to submission %.0f ms, undisturbed %.0f ms: %.2f",
 		disturbed.percentile(50), calm.percentile(50), disturbed.percentile(50)/calm.percentile(50))
 }
 
-func (f *fleet) addStrangers(b *testing.B, count int) {
+func (f *fleet) addUnrelatedObjects(b *testing.B, count int) {
 	content := map[string]string{"content": strings.Repeat("x", 2048)}
 	concurrently(b, count, 16, func(i int) error {
-		meta := metav1.ObjectMeta{Namespace: f.namespace, Name: fmt.Sprint("stranger-", i), Labels: map[string]string{"app": "other"}}
+		meta := metav1.ObjectMeta{
+			Namespace: f.namespace,
+			Name:      fmt.Sprint("unrelated-", i),
+			Labels:    map[string]string{"app": "other"},
+		}
 		return f.env.Client.Create(b.Context(), []client.Object{
 			&corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "other"}}}},
 			&corev1.ConfigMap{ObjectMeta: meta, Data: content},
@@ -136,21 +149,22 @@ func BenchmarkFootprint(b *testing.B) {
 	f.runClusters(b, 10)
 	f.run(b, f.jobs(b, "job", 100, 10)...)
 	_, peak := sluice.resident()
-	figure(b, "100 jobs on 10 clusters: peak %.0f MiB", peak)
+	printResult(b, "100 jobs on 10 clusters: peak %.0f MiB", peak)
 
 	// A new process is compared with a new one, since it reads everything at its start.
 	restart := func(stage string) float64 {
 		sluice.kill()
 		ready := timed(func() { sluice = f.startSluice(b) })
-		figure(b, "%s: ready in %.2f s; at rest %s", stage, ready.Seconds(), f.rest(b, sluice))
+		printResult(b, "%s: ready in %.2f s; at rest %s", stage, ready.Seconds(), f.measureAtRest(b, sluice))
 		_, peak := sluice.resident()
 		return peak
 	}
 	alone := restart("restarted")
-	f.addStrangers(b, 20_000)
+	f.addUnrelatedObjects(b, 20_000)
 	_, meanwhile := sluice.resident()
 	among := restart("restarted among 20000 other objects")
-	figure(b, "peak %.0f MiB alone; while they are created %.2f of that, after a restart %.2f", alone, meanwhile/alone, among/alone)
+	printResult(b, "peak %.0f MiB alone; while they are created %.2f of that, after a restart %.2f",
+		alone, meanwhile/alone, among/alone)
 }
 
 func BenchmarkBigJars(b *testing.B) {
@@ -167,5 +181,6 @@ func BenchmarkBigJars(b *testing.B) {
 	f.run(b, jobs...)
 	_, peak := sluice.resident()
 	require.Greater(b, f.jars.sent.Load(), int64(10*500_000_000))
-	figure(b, "ten jars of 500 MB at once: from %.0f MiB to a peak of %.0f MiB, %.0f MiB more", before, peak, peak-before)
+	printResult(b, "ten jars of 500 MB at once: from %.0f MiB to a peak of %.0f MiB, %.0f MiB more",
+		before, peak, peak-before)
 }

@@ -26,21 +26,22 @@ func timed(do func()) time.Duration {
 	return time.Since(start)
 }
 
-// figure prints one result on a line of its own, at once: a benchmark here takes minutes and has many.
-func figure(b *testing.B, format string, args ...any) {
+// printResult prints one result on a line of its own, at once: a benchmark here takes minutes and has many.
+func printResult(b *testing.B, format string, args ...any) {
 	b.ReportMetric(0, "ns/op")
 	fmt.Printf(b.Name()+": "+format+"\n", args...)
 }
 
 var profiles = flag.String("profiles", "", "a folder for a CPU profile and a heap profile of Sluice in each benchmark")
 
-// profile starts one of Sluice's next ten seconds, which the benchmark waits for.
+// profile starts profiling Sluice for the next ten seconds. The benchmark waits for that at its end.
 func (p *process) profile(b *testing.B) {
 	if *profiles == "" {
 		return
 	}
 	save := func(name, path string) {
-		assert.NoError(b, os.WriteFile(filepath.Join(*profiles, b.Name()+"."+name), []byte(get(p.pprof, "/debug/pprof/"+path)), 0o600))
+		profile := get(p.pprof, "/debug/pprof/"+path)
+		assert.NoError(b, os.WriteFile(filepath.Join(*profiles, b.Name()+"."+name), []byte(profile), 0o600))
 	}
 	p.profiling.Go(func() {
 		save("cpu", "profile?seconds=10")

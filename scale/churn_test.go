@@ -26,13 +26,18 @@ func (p *process) usage() usage {
 	for range 2 { // The second collection empties the pools.
 		get(p.pprof, "/debug/pprof/heap?gc=1")
 	}
-	return usage{p.metric("go_goroutines", ""), p.metric("process_open_fds", ""), p.metric("go_memstats_heap_alloc_bytes", "") / mebibyte}
+	return usage{
+		goroutines: p.metric("go_goroutines", ""),
+		files:      p.metric("process_open_fds", ""),
+		heapMiB:    p.metric("go_memstats_heap_alloc_bytes", "") / mebibyte,
+	}
 }
 
-// churn takes a new cluster and its jobs through their lives.
+// churn creates, edits and deletes a new cluster and its jobs.
 func (f *fleet) churn(t *testing.T, round int) {
 	name := clusterName(round)
-	cluster, jobs := f.cluster(t, name), []v1beta1.Object{}
+	cluster := f.cluster(t, name)
+	jobs := []v1beta1.Object{}
 	for i := range 20 {
 		jobs = append(jobs, f.job(t, fmt.Sprint("job-", round, "-", i), name, smallJar))
 	}
@@ -51,7 +56,8 @@ func (f *fleet) churn(t *testing.T, round int) {
 	var snapshots v1beta1.FlinkStateSnapshotList
 	require.NoError(t, f.env.Client.List(t.Context(), &snapshots, client.InNamespace(f.namespace)))
 	require.GreaterOrEqual(t, len(snapshots.Items), len(jobs))
-	require.NoError(t, f.env.Client.DeleteAllOf(t.Context(), &v1beta1.FlinkStateSnapshot{}, client.InNamespace(f.namespace)))
+	err := f.env.Client.DeleteAllOf(t.Context(), &v1beta1.FlinkStateSnapshot{}, client.InNamespace(f.namespace))
+	require.NoError(t, err)
 }
 
 // The first half is a warm-up, in which the caches that expire reach their size.
@@ -76,7 +82,8 @@ func TestChurnLeaksNothing(t *testing.T) {
 		assert.LessOrEqual(c, after.goroutines, before.goroutines+5, "goroutines")
 		assert.LessOrEqual(c, after.files, before.files+2, "open files")
 		assert.LessOrEqual(c, after.heapMiB, before.heapMiB+2, "MiB of live heap")
-		left, err := f.env.Kubectl(t.Context(), "", "get", "-n", f.namespace, "-o", "name", "flink,deployments,pods,services,configmaps")
+		const kinds = "flink,deployments,pods,services,configmaps"
+		left, err := f.env.Kubectl(t.Context(), "", "get", "-n", f.namespace, "-o", "name", kinds)
 		assert.NoError(c, err)
 		assert.Empty(c, left)
 	}, testenv.Patience+eventsKept, time.Second)

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,10 +26,13 @@ func (f *fleet) disturb(t testing.TB, clusters int) (onHung, dripping []v1beta1.
 		onHung = append(onHung, f.job(t, fmt.Sprint("on-hung-", i), clusterName(i), smallJar))
 	}
 	for i := range 16 {
-		dripping = append(dripping, f.job(t, fmt.Sprint("dripping-", i), clusterName(i%2), fmt.Sprint(drippingJars, i, ".jar")))
+		jar := fmt.Sprint(drippingJars, i, ".jar")
+		dripping = append(dripping, f.job(t, fmt.Sprint("dripping-", i), clusterName(i%2), jar))
 	}
 	f.create(t, append(onHung, dripping...)...)
-	require.Eventually(t, func() bool { return f.jars.dripping.Load() >= int64(len(dripping)) }, testenv.Patience, testenv.Poll)
+	require.Eventually(t, func() bool {
+		return f.jars.dripping.Load() >= int64(len(dripping))
+	}, testenv.Patience, testenv.Poll)
 	return onHung, dripping
 }
 
@@ -52,7 +54,8 @@ func TestHungClustersAndADrippingJarServerHoldUpNothingElse(t *testing.T) {
 	t.Log("all of it recovers")
 	f.node.each(func(jm *jobManager) { jm.hung.Store(false) })
 	for _, job := range dripping {
-		require.NoError(t, f.env.Client.Patch(t.Context(), job, mergePatch(`{"spec":{"job":{"jarURI":%q}}}`, f.jars.URL+smallJar)))
+		patch := mergePatch(`{"spec":{"job":{"jarURI":%q}}}`, f.jars.URL+smallJar)
+		require.NoError(t, f.env.Client.Patch(t.Context(), job, patch))
 	}
 	for _, jobs := range [][]v1beta1.Object{earlier, later, onHung, dripping} {
 		f.awaitReady(t, jobs...)
@@ -63,12 +66,13 @@ func TestHungClustersAndADrippingJarServerHoldUpNothingElse(t *testing.T) {
 // amidSubmissions creates jobs on three clusters, and calls the fault while Flink holds the first run request and
 // other jobs are at every earlier step.
 func (f *fleet) amidSubmissions(t *testing.T, prefix string, fault func()) []v1beta1.Object {
-	reached, struck := make(chan struct{}), make(chan struct{})
-	defer close(struck)
+	reached := make(chan struct{})
+	injected := make(chan struct{})
+	defer close(injected)
 	reach := sync.OnceFunc(func() { close(reached) })
 	hold := func() {
 		reach()
-		<-struck
+		<-injected
 	}
 	f.node.each(func(jm *jobManager) { jm.onRun.Store(&hold) })
 	jobs := f.jobs(t, prefix, 30, 3)
@@ -89,7 +93,7 @@ func TestAKilledLeaderIsReplaced(t *testing.T) {
 	f.ranOnce(t, jobs)
 }
 
-func TestALeaderThatWakesPastItsLeaseDoesNoHarm(t *testing.T) {
+func TestALeaderThatWakesPastItsLeaseStartsNoJobTwice(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, testenv.CRDs)
 	leader := f.startSluice(t, "--namespace", f.namespace)
@@ -129,14 +133,18 @@ func TestTheAPIServerRestarts(t *testing.T) {
 func TestAResourceThatDoesNotDecodeDisturbsNoOther(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, testenv.CRDs)
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "flinkdeployments.flink.apache.org"}}
-	require.NoError(t, f.env.Client.Patch(t.Context(), crd, client.RawPatch(types.JSONPatchType, []byte(`[{"op": "replace",
-		"path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec", "value": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}]`))))
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	crd.Name = "flinkdeployments.flink.apache.org"
+	patch := []byte(`[{"op": "replace", "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec",
+		"value": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}]`)
+	require.NoError(t, f.env.Client.Patch(t.Context(), crd, client.RawPatch(types.JSONPatchType, patch)))
 	var broken unstructured.Unstructured
 	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, clusterManifest, "broken", 8081), &broken))
 	broken.SetNamespace(f.namespace)
 	require.NoError(t, unstructured.SetNestedField(broken.Object, "two", "spec", "jobManager", "replicas"))
-	require.Eventually(t, func() bool { return f.env.Client.Create(t.Context(), &broken) == nil }, testenv.Patience, testenv.Poll, "the looser CRD takes effect")
+	require.Eventually(t, func() bool {
+		return f.env.Client.Create(t.Context(), &broken) == nil
+	}, testenv.Patience, testenv.Poll, "the looser CRD takes effect")
 
 	f.startSluice(t)
 	f.runClusters(t, 1)

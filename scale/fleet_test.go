@@ -37,11 +37,11 @@ type fleet struct {
 
 	lock sync.Mutex
 	// seen holds the Flink resources by name, which no two of them share.
-	seen map[string]sighting
+	seen map[string]readiness
 }
 
-// sighting is a resource's Ready condition, and when it became so.
-type sighting struct {
+// readiness is a resource's Ready condition as last seen, and when it became so.
+type readiness struct {
 	generation int64
 	ready      bool
 	reason     string
@@ -50,7 +50,13 @@ type sighting struct {
 
 func newFleet(t testing.TB, install testenv.Install) *fleet {
 	env := testenv.New(t, install)
-	f := &fleet{env: env, install: install, namespace: env.Namespace(t), jars: newJarServer(t), seen: map[string]sighting{}}
+	f := &fleet{
+		env:       env,
+		install:   install,
+		namespace: env.Namespace(t),
+		jars:      newJarServer(t),
+		seen:      map[string]readiness{},
+	}
 	f.node = &node{client: env.Client, world: flinktest.NewWorld(time.Now())}
 	t.Cleanup(func() { f.node.each((*jobManager).close) })
 	root, err := testenv.Root()
@@ -59,8 +65,10 @@ func newFleet(t testing.TB, install testenv.Install) *fleet {
 	require.NoError(t, err, output)
 
 	mgr, err := manager.New(env.Config, manager.Options{
-		Scheme: env.Client.Scheme(), Metrics: server.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: ptr.To(true)},
-		Cache: cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		Scheme:     env.Client.Scheme(),
+		Metrics:    server.Options{BindAddress: "0"},
+		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
+		Cache:      cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
 	})
 	require.NoError(t, err)
 	require.NoError(t, mgr.Add(f.node))
@@ -69,8 +77,8 @@ func newFleet(t testing.TB, install testenv.Install) *fleet {
 		informer, err := mgr.GetCache().GetInformer(t.Context(), v1beta1.New(kind))
 		require.NoError(t, err)
 		_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-			AddFunc:    func(object any) { f.see(t, object.(v1beta1.Object)) },
-			UpdateFunc: func(_, object any) { f.see(t, object.(v1beta1.Object)) },
+			AddFunc:    func(object any) { f.record(t, object.(v1beta1.Object)) },
+			UpdateFunc: func(_, object any) { f.record(t, object.(v1beta1.Object)) },
 			DeleteFunc: f.forget,
 		})
 		require.NoError(t, err)
@@ -81,8 +89,9 @@ func newFleet(t testing.TB, install testenv.Install) *fleet {
 	return f
 }
 
-func (f *fleet) see(t testing.TB, object v1beta1.Object) {
-	assert.NoError(t, statustest.Check(object), object.GetName()) //nolint:testifylint // An informer calls this, in a goroutine of its own.
+func (f *fleet) record(t testing.TB, object v1beta1.Object) {
+	//nolint:testifylint // An informer calls this, in a goroutine of its own.
+	assert.NoError(t, statustest.Check(object), object.GetName())
 	var health v1beta1.ConditionedStatus
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
@@ -90,14 +99,19 @@ func (f *fleet) see(t testing.TB, object v1beta1.Object) {
 	case *v1beta1.FlinkSessionJob:
 		health = object.Status.ConditionedStatus
 	}
-	var now sighting
+	var now readiness
 	if ready := meta.FindStatusCondition(health.Conditions, v1beta1.ConditionReady); ready != nil {
-		now = sighting{generation: health.ObservedGeneration, ready: meta.IsStatusConditionTrue(health.Conditions, ready.Type), reason: ready.Reason}
+		now = readiness{
+			generation: health.ObservedGeneration,
+			ready:      meta.IsStatusConditionTrue(health.Conditions, ready.Type),
+			reason:     ready.Reason,
+		}
 	}
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	before := f.seen[object.GetName()]
-	if now.since = before.since; now != before {
+	now.since = before.since
+	if now != before {
 		now.since = time.Now()
 	}
 	f.seen[object.GetName()] = now
@@ -110,41 +124,46 @@ func (f *fleet) forget(object any) {
 	delete(f.seen, name.Name)
 }
 
-func (f *fleet) sighting(object v1beta1.Object) (sighting, bool) {
+func (f *fleet) readiness(object v1beta1.Object) (readiness, bool) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
 	seen, exists := f.seen[object.GetName()]
 	return seen, exists
 }
 
-// await gives each object the whole patience, so a fleet of any size may take as long as it makes progress.
-func (f *fleet) await(t testing.TB, objects []v1beta1.Object, what string, holds func(object v1beta1.Object, seen sighting, exists bool) bool) {
+// await applies the timeout to each object, so a fleet of any size may take as long as it makes progress.
+func (f *fleet) await(
+	t testing.TB, objects []v1beta1.Object, what string,
+	holds func(object v1beta1.Object, seen readiness, exists bool) bool,
+) {
 	t.Helper()
 	for _, object := range objects {
-		var seen sighting
-		err := wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, testenv.Patience, true, func(context.Context) (exists bool, _ error) {
-			seen, exists = f.sighting(object)
+		var seen readiness
+		done := func(context.Context) (bool, error) {
+			var exists bool
+			seen, exists = f.readiness(object)
 			return holds(object, seen, exists), nil
-		})
+		}
+		err := wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, testenv.Patience, true, done)
 		require.NoError(t, err, "%s is not %s, but %+v", object.GetName(), what, seen)
 	}
 }
 
 func (f *fleet) awaitReady(t testing.TB, objects ...v1beta1.Object) {
 	t.Helper()
-	f.await(t, objects, "ready", func(object v1beta1.Object, seen sighting, _ bool) bool {
+	f.await(t, objects, "ready", func(object v1beta1.Object, seen readiness, _ bool) bool {
 		return seen.ready && seen.generation >= object.GetGeneration()
 	})
 }
 
 func (f *fleet) awaitReason(t testing.TB, reason string, objects ...v1beta1.Object) {
 	t.Helper()
-	f.await(t, objects, reason, func(_ v1beta1.Object, seen sighting, _ bool) bool { return seen.reason == reason })
+	f.await(t, objects, reason, func(_ v1beta1.Object, seen readiness, _ bool) bool { return seen.reason == reason })
 }
 
 func (f *fleet) awaitGone(t testing.TB, objects ...v1beta1.Object) {
 	t.Helper()
-	f.await(t, objects, "gone", func(_ v1beta1.Object, _ sighting, exists bool) bool { return !exists })
+	f.await(t, objects, "gone", func(_ v1beta1.Object, _ readiness, exists bool) bool { return !exists })
 }
 
 // concurrently calls do for each index, with a number of calls under way at a time.

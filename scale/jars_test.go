@@ -19,7 +19,9 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
 )
 
-const smallJar, bigJar, drippingJars = "/small.jar", "/big.jar", "/drip/"
+const smallJar = "/small.jar"
+const bigJar = "/big.jar"
+const drippingJars = "/drip/"
 
 type jarServer struct {
 	*httptest.Server
@@ -63,7 +65,8 @@ func (s *jarServer) drip(w http.ResponseWriter, request *http.Request) {
 
 // writeBig makes a jar of 500 MB in 40,000 classes, as a shaded one has them.
 func (s *jarServer) writeBig(t testing.TB) {
-	const classes, size = 40_000, 500_000_000
+	const classes = 40_000
+	const size = 500_000_000
 	file, err := os.Create(s.big)
 	require.NoError(t, err)
 	archive := zip.NewWriter(file)

@@ -29,7 +29,8 @@ func TestAResourcePastALimitGetsAStatusAndCanBeDeleted(t *testing.T) {
 		spec.PodTemplate = &runtime.RawExtension{Raw: []byte(`{"spec": {"overhead": {"cpu": "1e-999999999"}}}`)}
 	})
 	add("crowded", "limit of 1000 containers", func(spec *v1beta1.FlinkDeploymentSpec) {
-		spec.PodTemplate = &runtime.RawExtension{Raw: []byte(`{"spec": {"containers": [` + strings.Repeat("{},", 2000) + `{}]}}`)}
+		containers := strings.Repeat("{},", 2000) + "{}"
+		spec.PodTemplate = &runtime.RawExtension{Raw: []byte(`{"spec": {"containers": [` + containers + `]}}`)}
 	})
 	add("large", "limit of 1400 KiB", func(spec *v1beta1.FlinkDeploymentSpec) {
 		spec.LogConfiguration = map[string]string{"log4j-console.properties": strings.Repeat("x", 600<<10)}
@@ -59,10 +60,12 @@ func TestAnEditPastALimitStopsNothingAndTheJobCanBeSuspended(t *testing.T) {
 
 	large, err := json.Marshal(strings.Repeat("x", 600<<10))
 	require.NoError(t, err)
-	edited, unchanged := jobs[0], jobs[1]
+	edited := jobs[0]
+	unchanged := jobs[1]
 	require.NoError(t, f.env.Client.Patch(t.Context(), edited, mergePatch(`{"spec": {"job": {"args": [%s]}}}`, large)))
 	// Once a job has started, this field changes nothing.
-	require.NoError(t, f.env.Client.Patch(t.Context(), unchanged, mergePatch(`{"spec": {"job": {"initialSavepointPath": %s}}}`, large)))
+	patch := mergePatch(`{"spec": {"job": {"initialSavepointPath": %s}}}`, large)
+	require.NoError(t, f.env.Client.Patch(t.Context(), unchanged, patch))
 	f.awaitReason(t, "SpecRefused", edited)
 	f.awaitReady(t, unchanged)
 	f.ranOnce(t, jobs)

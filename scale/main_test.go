@@ -19,8 +19,8 @@ func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
 	case "sluice":
 		os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
-	case "floor":
-		fmt.Fprintln(os.Stderr, serveFloor(os.Args[1], os.Args[2]))
+	case "baseline":
+		fmt.Fprintln(os.Stderr, serveBaseline(os.Args[1], os.Args[2]))
 		os.Exit(1)
 	}
 	log.SetLogger(logr.Discard())

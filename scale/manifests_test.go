@@ -78,7 +78,8 @@ func (f *fleet) cluster(t testing.TB, name string) *v1beta1.FlinkDeployment {
 
 func (f *fleet) job(t testing.TB, name, cluster, jar string) *v1beta1.FlinkSessionJob {
 	var job v1beta1.FlinkSessionJob
-	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, jobManifest, name, cluster, f.jars.URL+jar, flinktest.CountClass), &job))
+	manifest := fmt.Appendf(nil, jobManifest, name, cluster, f.jars.URL+jar, flinktest.CountClass)
+	require.NoError(t, yaml.Unmarshal(manifest, &job))
 	job.Namespace = f.namespace
 	return &job
 }

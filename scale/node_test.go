@@ -57,13 +57,13 @@ type node struct {
 	jobManagers sync.Map
 }
 
-const flinkPace = 100 * time.Millisecond
+const flinkStep = 100 * time.Millisecond
 
 func (n *node) Start(ctx context.Context) error {
-	for ticks := time.Tick(flinkPace); ; {
+	for ticks := time.Tick(flinkStep); ; {
 		select {
 		case <-ticks:
-			n.world.StepBy(flinkPace)
+			n.world.StepBy(flinkStep)
 		case <-ctx.Done():
 			return nil
 		}
@@ -94,7 +94,8 @@ func (n *node) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	pod := &corev1.Pod{ObjectMeta: deployment.Spec.Template.ObjectMeta, Spec: deployment.Spec.Template.Spec}
-	pod.Namespace, pod.Name = deployment.Namespace, fmt.Sprintf("%s-hash-%.8s", deployment.Name, deployment.UID)
+	pod.Namespace = deployment.Namespace
+	pod.Name = fmt.Sprintf("%s-hash-%.8s", deployment.Name, deployment.UID)
 	if deployment.DeletionTimestamp == nil && *deployment.Spec.Replicas > 0 {
 		return reconcile.Result{}, n.run(ctx, &deployment, pod)
 	}
@@ -102,20 +103,25 @@ func (n *node) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 	if err := client.IgnoreNotFound(n.client.Delete(ctx, pod)); err != nil || deployment.DeletionTimestamp == nil {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{}, client.IgnoreNotFound(n.client.Patch(ctx, &deployment, mergePatch(`{"metadata":{"finalizers":null}}`)))
+	err := n.client.Patch(ctx, &deployment, mergePatch(`{"metadata":{"finalizers":null}}`))
+	return reconcile.Result{}, client.IgnoreNotFound(err)
 }
 
 func (n *node) run(ctx context.Context, deployment *appsv1.Deployment, pod *corev1.Pod) error {
 	pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = "hash"
-	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: deployment.Name + "-hash", UID: deployment.UID}}
+	pod.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: deployment.Name + "-hash", UID: deployment.UID},
+	}
+
 	err := n.client.Create(ctx, pod)
 	if err == nil {
 		n.jobManager(deployment.Name).Restart()
 	} else if client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	return n.client.Status().Patch(ctx, pod, mergePatch(
-		`{"status":{"phase":"Running","podIP":%q,"containerStatuses":[{"name":%q,"ready":true,"state":{"running":{}}}]}}`, testenv.Loopback, flink.MainContainer))
+	const running = `{"status":{"phase":"Running","podIP":%q,
+		"containerStatuses":[{"name":%q,"ready":true,"state":{"running":{}}}]}}`
+	return n.client.Status().Patch(ctx, pod, mergePatch(running, testenv.Loopback, flink.MainContainer))
 }
 
 func mergePatch(format string, args ...any) client.Patch {

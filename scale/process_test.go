@@ -24,7 +24,7 @@ import (
 
 const mebibyte = 1 << 20
 
-// process is Sluice or the floor.
+// process is Sluice or the baseline.
 type process struct {
 	*exec.Cmd
 	t                               testing.TB
@@ -52,7 +52,8 @@ func (f *fleet) launch(t testing.TB, role string, args ...string) *process {
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	require.NoError(t, err)
 	p := &process{Cmd: exec.Command(binary, args...), t: t, ended: make(chan struct{})}
-	p.Env, p.Stderr = append(os.Environ(), roleVariable+"="+role, "KUBECONFIG="+f.env.Kubeconfig), log
+	p.Env = append(os.Environ(), roleVariable+"="+role, "KUBECONFIG="+f.env.Kubeconfig)
+	p.Stderr = log
 	require.NoError(t, p.Start())
 	go func() {
 		defer close(p.ended)
@@ -78,19 +79,31 @@ func (f *fleet) launch(t testing.TB, role string, args ...string) *process {
 
 // startSluice returns a server that is ready. If the API server calls webhooks, it calls this one.
 func (f *fleet) startSluice(t testing.TB, flags ...string) *process {
-	port, health, metrics, pprof := freePort(t), loopback(freePort(t)), loopback(freePort(t)), loopback(freePort(t))
+	port := freePort(t)
+	health := loopback(freePort(t))
+	metrics := loopback(freePort(t))
+	pprof := loopback(freePort(t))
 	probe := "/healthz" // It is never ready without its webhooks.
 	if f.install == testenv.CRDsAndWebhooks {
-		port, probe = strconv.Itoa(f.env.WebhookPort), "/readyz"
+		port = strconv.Itoa(f.env.WebhookPort)
+		probe = "/readyz"
 	}
 	artifacts := filepath.Join(t.TempDir(), "artifacts.yaml")
 	require.NoError(t, os.WriteFile(artifacts, fmt.Appendf(nil, "allow: [%q]", f.jars.URL), 0o600))
 	p := f.launch(t, "sluice", append([]string{
-		"serve", "--webhook-host", testenv.Loopback, "--webhook-port", port, "--certs-mode=files", "--certs-dir", f.env.CertDir,
-		"--health-address", health, "--metrics-address", metrics, "--pprof-address", pprof, "--artifacts", artifacts,
+		"serve",
+		"--webhook-host", testenv.Loopback, "--webhook-port", port,
+		"--certs-mode=files", "--certs-dir", f.env.CertDir,
+		"--health-address", health, "--metrics-address", metrics, "--pprof-address", pprof,
+		"--artifacts", artifacts,
 	}, flags...)...)
-	p.webhook, p.health, p.metrics, p.pprof = loopback(port), health, metrics, pprof
-	require.Eventually(t, func() bool { return get(health, probe) == "ok" }, testenv.Patience, 10*time.Millisecond, "Sluice is ready")
+	p.webhook = loopback(port)
+	p.health = health
+	p.metrics = metrics
+	p.pprof = pprof
+	require.Eventually(t, func() bool {
+		return get(health, probe) == "ok"
+	}, testenv.Patience, 10*time.Millisecond, "Sluice is ready")
 	return p
 }
 

@@ -22,7 +22,8 @@ const (
     import pandas
 ModuleNotFoundError: No module named 'pandas'
 `
-	missingModuleCause = ": ModuleNotFoundError: No module named 'pandas' (Python, at /tmp/pyflink/1/2/orders.py:3 in <module>)"
+	missingModuleCause = ": ModuleNotFoundError: No module named 'pandas' " +
+		"(Python, at /tmp/pyflink/1/2/orders.py:3 in <module>)"
 )
 
 // scriptRun is what PythonDriver makes of a script's output: it prints each line, and logs it too.
@@ -63,18 +64,20 @@ py4j.protocol.Py4JJavaError: An error occurred while calling o8.executeSql.
 }
 
 func TestTheLogGivesTheRootCauseOfAFailedCheckpoint(t *testing.T) {
-	const log = `2026-01-01 00:00:01,000 WARN  CheckpointFailureManager [] - Failed to trigger or complete checkpoint 7 for job aaaa. (2 consecutive failed attempts so far)
+	const failed = " WARN  CheckpointFailureManager [] - Failed to trigger or complete checkpoint "
+	const log = "2026-01-01 00:00:01,000" + failed + `7 for job aaaa. (2 consecutive failed attempts so far)
 org.apache.flink.runtime.checkpoint.CheckpointException: Asynchronous task checkpoint failed.
 	at Some.frame(Some.java:1)
 Caused by: java.nio.file.AccessDeniedException: s3://state/checkpoints
 	at Some.frame(Some.java:1)
-2026-01-01 00:00:02,000 WARN  CheckpointFailureManager [] - Failed to trigger or complete checkpoint 9 for job bbbb. (0 consecutive failed attempts so far)
+2026-01-01 00:00:02,000` + failed + `9 for job bbbb. (0 consecutive failed attempts so far)
 org.apache.flink.runtime.checkpoint.CheckpointException: Checkpoint expired before completing.
 2026-01-01 00:00:03,000 ERROR Other [] - Something else
 java.lang.RuntimeException: wrapper
 Caused by: java.lang.IllegalStateException: of another job
 `
-	assert.Equal(t, "The JobManager logs: java.nio.file.AccessDeniedException: s3://state/checkpoints", checkpointFailureInLog(log, "aaaa"))
+	const cause = "The JobManager logs: java.nio.file.AccessDeniedException: s3://state/checkpoints"
+	assert.Equal(t, cause, checkpointFailureInLog(log, "aaaa"))
 	assert.Empty(t, checkpointFailureInLog(log, "bbbb"))
 	assert.Empty(t, checkpointFailureInLog(log, "cccc"))
 }
@@ -84,7 +87,8 @@ func TestOnlyARefusedPodInTheLogIsPodBlocked(t *testing.T) {
 		failure  = "Caused by: io.fabric8.kubernetes.client.KubernetesClientException: Failure executing: "
 		conflict = failure + "PATCH at: https://10.96.0.1:443/api/v1/namespaces/etl/configmaps/orders-cluster-config-map. " +
 			"Message: the object has been modified. Received status: Status(code=409).\n"
-		quota = failure + `POST at: https://10.96.0.1:443/api/v1/namespaces/etl/pods. Message: pods "orders-taskmanager-1-20" ` +
+		quota = failure + "POST at: https://10.96.0.1:443/api/v1/namespaces/etl/pods. " +
+			`Message: pods "orders-taskmanager-1-20" ` +
 			"is forbidden: exceeded quota: small. Received status: Status(code=403, name=orders-taskmanager-1-20).\n"
 	)
 	assert.Empty(t, podRefusalInLog(conflict))

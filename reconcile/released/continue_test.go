@@ -58,12 +58,15 @@ func TestWhatRunsIsLeftAlone(t *testing.T) {
 
 func leftAlone(t *testing.T, s *stored, after time.Duration) {
 	t.Helper()
-	const recorded, stable = "status.reconciliationStatus.lastReconciledSpec", "status.reconciliationStatus.lastStableSpec"
+	const recorded = "status.reconciliationStatus.lastReconciledSpec"
+	const stable = "status.reconciliationStatus.lastStableSpec"
 	w := running
 	if s.jobID() == "" {
 		w = noJob
 	}
-	intent, reason, spec := s.intent(), s.reason(), s.text(recorded)
+	intent := s.intent()
+	reason := s.reason()
+	spec := s.text(recorded)
 
 	assert.Empty(t, s.reconcile(t, w.later(after)))
 	assert.Equal(t, intent, s.intent())

@@ -17,7 +17,8 @@ func TestASpecGetsTheJobIDThatTheReleaseGaveIt(t *testing.T) {
 			continue // A session cluster has no job, and a job that was taken over keeps the ID that it had.
 		}
 		t.Run(name, func(t *testing.T) {
-			want, random := s.jobID(), s.runID()
+			want := s.jobID()
+			random := s.runID()
 			runs, _, err := unstructured.NestedInt64(s.Object, "status", "sluice", "runs")
 			require.NoError(t, err)
 			restore := map[string]any{"source": "Initial"}

@@ -76,7 +76,8 @@ func (s *stored) reconcile(t *testing.T, w world) string {
 			Observed: observed,
 		})
 		require.NotNil(t, decision.Status, "the reconciler leaves the resource alone")
-		before, after := encode(t, resource.Status), encode(t, decision.Status)
+		before := encode(t, resource.Status)
+		after := encode(t, decision.Status)
 		var status map[string]any
 		require.NoError(t, kjson.UnmarshalCaseSensitivePreserveInts([]byte(after), &status))
 		s.Object["status"] = status
@@ -92,7 +93,12 @@ func (s *stored) observe(w world, now time.Time) lifecycle.ObservedState {
 	jobID := s.text("status.jobStatus.jobId")
 	observed := lifecycle.ObservedState{Live: &lifecycle.LiveState{}}
 	if w.up || w.pullFails {
-		observed.Cluster = lifecycle.ClusterState{Deployment: lifecycle.DeploymentActive, HasObjects: true, NeverRestarted: true, RunID: s.cluster.runID()}
+		observed.Cluster = lifecycle.ClusterState{
+			Deployment:     lifecycle.DeploymentActive,
+			HasObjects:     true,
+			NeverRestarted: true,
+			RunID:          s.cluster.runID(),
+		}
 	}
 	if w.pullFails {
 		observed.Cluster.JobManagerError = conditions.Explain(v1beta1.ReasonImagePullFailed, "not found")

@@ -18,8 +18,8 @@ import (
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
-// serveFloor is the least that a webhook can do: it decodes the object and allows it.
-func serveFloor(port, certDir string) error {
+// serveBaseline serves the least that a webhook can do: it decodes the object and allows it.
+func serveBaseline(port, certDir string) error {
 	log.SetLogger(logr.Discard())
 	scheme := runtime.NewScheme()
 	number, err := strconv.Atoi(port)
@@ -43,15 +43,16 @@ func serveFloor(port, certDir string) error {
 	for _, path := range []string{"/validate", "/mutate"} {
 		server.Register(path, &admission.Webhook{Handler: allow})
 	}
-	server.Register("/validate-policy", &admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
+	allowUnread := admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
 		return admission.Allowed("")
-	})})
+	})
+	server.Register("/validate-policy", &admission.Webhook{Handler: allowUnread})
 	return server.Start(context.Background())
 }
 
-func (f *fleet) startFloor(t testing.TB) *process {
+func (f *fleet) startBaseline(t testing.TB) *process {
 	port := freePort(t)
-	p := f.launch(t, "floor", port, f.env.CertDir)
+	p := f.launch(t, "baseline", port, f.env.CertDir)
 	p.webhook = loopback(port)
 	require.Eventually(t, func() bool {
 		connection, err := net.Dial("tcp", p.webhook)
