@@ -104,19 +104,32 @@ func (c sessionCluster) continueStop() *step {
 
 func (c sessionCluster) keepsJobs() bool { return workload.KeepsJobs(c.Deployed(), c.target()) }
 
-// waitForStatefulJobs holds up a restart after which Flink will not bring the jobs back.
+// waitForStatefulJobs holds up a restart after which Flink will not bring the jobs back. The jobs need a JobManager to
+// stop, so it must not simply wait while there is none.
 func (c sessionCluster) waitForStatefulJobs() *step {
 	stateful := c.jobNames(holdsState)
 	alreadyLost := !c.Cluster.JobManagerRuns() && !c.hasHA()
+	cannotStart := c.Cluster.JobManagerError != nil && !c.Flink.Answers()
+	waiting := progressing(v1beta1.ReasonWaitingForJobs,
+		"The cluster will forget its jobs, so it waits for these to stop with their state: %s.", stateful)
 	switch {
 	case stateful == nil || alreadyLost:
 		return nil
 	case !c.mustStop():
 		c.state.Stop = nil
 		return progressing(v1beta1.ReasonDeploying, "The edit was taken back.")
+	case c.Cluster.Deployment == DeploymentScaledDown:
+		// A job was made stateful after the removal had begun. The repair brings the JobManager back.
+		return waiting.do(ActionDeploy)
+	case cannotStart && c.keepsJobs():
+		c.state.Stop.StopJobsFirst = false
+		return progressing(v1beta1.ReasonStopping, "Stopping the cluster.")
+	case cannotStart:
+		return progressing(v1beta1.ReasonCannotKeepState, "The cluster will forget its jobs, and %s cannot stop with "+
+			"their state while the JobManager cannot start. Run the cluster once with its former version and high "+
+			"availability, and then make this change. %s", stateful, c.Cluster.JobManagerError.Message)
 	default:
-		return progressing(v1beta1.ReasonWaitingForJobs,
-			"The cluster will forget its jobs, so it waits for these to stop with their state: %s.", stateful)
+		return waiting
 	}
 }
 

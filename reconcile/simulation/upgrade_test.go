@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
 )
@@ -127,6 +129,35 @@ func TestAClusterThatDoesNotAnswerIsNotRestartedAtOnceUnderItsJobs(t *testing.T)
 		w.run(20)
 		w.setFlinkFailures(flinktest.Failures{})
 		w.requireOutcome("Running", 2)
+	})
+}
+
+func TestAJobThatBecomesStatefulDuringItsClustersRemovalKeepsItsState(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(jobSetup{session: true, mode: v1beta1.UpgradeStateless, ha: true})
+		w.edit(shared, inSpec("flinkVersion: v2_2"))
+		w.until("the JobManager is scaled down", time.Minute, func() bool {
+			return *w.api.get("Deployment", shared).(*appsv1.Deployment).Spec.Replicas == 0
+		})
+		w.changeMode(v1beta1.UpgradeSavepoint)
+		w.requireOutcome("Running", 3) // The old JobManager recovers the job, so that it can be stopped.
+		assert.Equal(t, w.flink.Runs()[1].From, w.lastRun().From)
+	})
+}
+
+func TestAClusterThatCannotStartSaysHowToChangeItsVersion(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(savepointSessionHA)
+		w.edit(shared, withBadImage)
+		w.await(shared, "ImagePullFailed")
+
+		w.edit(shared, inSpec(`image: "registry.example.com/flink:2", flinkVersion: v2_2`))
+		w.await(shared, "CannotKeepState")
+		assert.Contains(t, w.message(shared), "Run the cluster once with its former version")
+
+		w.edit(shared, inSpec("flinkVersion: v2_1"))
+		w.requireOutcome("Running", 2)
+		assert.True(t, w.lastRun().Recovered)
 	})
 }
 

@@ -196,6 +196,10 @@ func (j *job) finishCheckpoint() {
 	case snapshot == nil:
 	case j.jm.injected.FailCheckpoints || j.program.stalls:
 		j.failCheckpoint(snapshot)
+	case j.jm.world.files[snapshot.Path] != nil:
+		// An earlier run under this job ID wrote it. Flink does not overwrite it, and deletes the failed checkpoint.
+		delete(j.jm.world.files, snapshot.Path)
+		j.failCheckpoint(snapshot)
 	default:
 		j.complete(snapshot)
 	}
