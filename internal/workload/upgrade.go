@@ -15,11 +15,11 @@ import (
 // "How a job is stopped" of docs/reference/state.md. The reconciler gives it what Flink shows of the job, and carries
 // the plan out. Admission gives it what the manifest suggests, and tells the user.
 
-// Upgrade is why a job has to stop, and what is known about that job.
+// Upgrade is why a job has to stop, and what is known about that job. Despite its name, it stands for any stop.
 type Upgrade struct {
 	// Target is the spec that is to run next.
 	Target *ResolvedSpec
-	// Mode is the upgradeMode that counts.
+	// Mode is the upgradeMode of the new spec, unless that spec may not give up the job's state.
 	Mode v1beta1.UpgradeMode
 	// DropsState means that the next run does not need the job's state.
 	DropsState bool
@@ -135,8 +135,8 @@ func (w *Workload) PlanUpgrade(u Upgrade) UpgradePlan {
 	case w.insistsOnSavepoint(u):
 		return waitForSavepoint(job)
 
-	// The next run starts from the last checkpoint. Its path is better than the high-availability data, because Flink
-	// deletes that data if the next run fails.
+	// The next run starts from the last checkpoint. A cancel gives its path, and a removal leaves it in the
+	// high-availability data. The path is preferred by default, because Flink deletes that data if the next run fails.
 	case job.RemovalKeepsState && !w.Desired.Operator.CancelForLastState:
 		return removeCluster
 	case job.CancelKeepsState:
@@ -177,7 +177,7 @@ func (w *Workload) planWithoutJob(u Upgrade) UpgradePlan {
 // wantsSavepoint lists the reasons to stop a job with a savepoint, if it can take one.
 func (w *Workload) wantsSavepoint(u Upgrade) bool {
 	job, settings := u.Job, w.Desired.Operator
-	// If a job cannot write its state, only a stop without a savepoint lets an edit mend it.
+	// If a job cannot write its state, waiting for a savepoint would block the very edit that fixes that.
 	cannotWrite := job.TakesCheckpoints && job.SavepointFailed
 	switch {
 	case !job.CancelKeepsState, u.ClusterForgetsJob:

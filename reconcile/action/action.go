@@ -1,14 +1,8 @@
 // Package action carries out the actions that package lifecycle decides on. An action decides nothing: all that it
 // needs is in the stored status and in the live read that the decision saw.
 //
-// To add an action:
-//
-//  1. Add its constant to lifecycle/decision.go, and return it from the step of that package that needs it. If it
-//     cannot be undone, that step must first record in the status what makes a second try safe.
-//  2. Write its method in a file of its own here, and add a case to execution.run below. The process may die at any
-//     request, so the method must be safe to run again.
-//  3. If its errors need a reason of their own, add that to explain below.
-//  4. Add a row to the table tests of lifecycle, and a transition to simulation/crash_test.go.
+// Begin with execution.run, which maps each action to its method. The process may die at any request, so a method
+// must be safe to run again. CONTRIBUTING.md says how to add an action.
 package action
 
 import (

@@ -12,7 +12,7 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/observe"
 )
 
-// removeCluster takes one step toward removing a cluster. It ends the JobManager first. If that saw its TaskManagers
+// removeCluster takes one step toward removing a cluster. The JobManager ends first: if it saw its TaskManagers
 // go, it might fail the job for good, and delete the high-availability data.
 func (x *execution) removeCluster(ctx context.Context) error {
 	objects := x.objects

@@ -8,7 +8,8 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
-// stopWithSavepoint asks Flink to stop the job. Flink answers a second request with the same trigger ID as it did the first.
+// stopWithSavepoint asks Flink to stop the job. It is safe to repeat, because Flink takes only one savepoint for each
+// trigger ID.
 func (x *execution) stopWithSavepoint(ctx context.Context) error {
 	deployed := x.scope.Deployed()
 	desired := x.scope.Desired

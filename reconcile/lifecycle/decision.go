@@ -9,7 +9,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
-// Action is one thing to do to Flink or Kubernetes. Each is safe to repeat, except ActionSubmit.
+// Action is one thing to do to Flink or Kubernetes. Each is safe to repeat, except ActionSubmit (see submit.go).
 // The status stores the value of an action that failed, so the values must not change.
 type Action string
 
@@ -21,7 +21,8 @@ const (
 
 	// ActionDeploy creates the objects of the run, or repairs those that have drifted.
 	ActionDeploy Action = "Deploy"
-	// ActionRemoveCluster takes one step toward removing them. It leaves the high-availability data.
+	// ActionRemoveCluster stops the JobManager, and when repeated deletes the objects of the run. It leaves the
+	// high-availability data.
 	ActionRemoveCluster Action = "RemoveCluster"
 	// ActionDeleteHA deletes the high-availability ConfigMaps.
 	ActionDeleteHA Action = "DeleteHA"
@@ -51,18 +52,18 @@ const (
 type Decision struct {
 	// Status is nil if the status is to stay as it is.
 	Status *v1beta1.FlinkDeploymentStatus
-	// Event is something that has happened, and that the conditions will not go on showing. It may be nil.
+	// Event is a Kubernetes event to record, for something that the conditions will not go on showing. It may be nil.
 	Event *conditions.Explanation
 	// RequeueAfter is when to decide again if nothing else prompts it. Zero means never.
 	RequeueAfter time.Duration
 
 	Action Action
-	// Intent tells the result of this action from that of the same action for an earlier run or stop.
+	// Intent identifies the spec, the run and the stop that the action is for. A result with an older Intent is ignored.
 	Intent string
 
 	// JobID is the job that ActionCancel cancels.
 	JobID rest.JobID
-	// Job is the job whose jar ActionUploadJar fetches.
+	// Job is the spec of the job whose jar ActionUploadJar fetches.
 	Job *flink.Job
 	// Jars are those that ActionDeleteJars deletes.
 	Jars []rest.JarID

@@ -5,7 +5,8 @@
 // application.go, sessionjob.go and sessioncluster.go hold what differs between the three kinds. How a job is stopped
 // is chosen in internal/workload/upgrade.go.
 //
-// A "run" is one attempt to run a job or a cluster. A "live read" is an observation that used no cache.
+// A "run" is one attempt to run a job or a cluster. A "live read" is an observation that used no cache. A "step" is
+// what the conditions are to say, with at most one action. It is not the stored field run.step, which gives the phase.
 //
 // # Who writes status.sluice
 //

@@ -9,7 +9,7 @@ import (
 
 // This file records the last action that failed, and spaces out its retries.
 
-// retryFailedJob is recorded as the failed step when a failed job is started again. No Decision has it as its action.
+// retryFailedJob is recorded as the failed action when a failed job is started again. No Decision has it as its action.
 const retryFailedJob Action = "RestartFailed"
 
 // maxCount bounds the counters in the status.

@@ -7,8 +7,8 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
-// sessionJob plans for a FlinkSessionJob. Sluice uploads its jar to the JobManager of its session cluster, and asks
-// Flink to run it. submit.go has those steps.
+// sessionJob is the kindPlanner of a FlinkSessionJob, and decide.go says when each of its methods is called. Sluice
+// uploads the job's jar to the JobManager of its session cluster, and asks Flink to run it. submit.go has those steps.
 type sessionJob struct{ *planner }
 
 func (s sessionJob) checkRun() *step {
@@ -52,7 +52,7 @@ func (s sessionJob) cleanUpJarsAndDuplicates() *step {
 	return nil
 }
 
-// handleUnrecordedJob deals with a running job that was started for this resource, and is not the recorded run's.
+// handleUnrecordedJob adopts or cancels a running job that belongs to this resource, but that the status does not name.
 func (s sessionJob) handleUnrecordedJob(job rest.Job, runNumber uint16) *step {
 	runsAhead := int16(runNumber - uint16(s.state.Runs)) // The number in a job ID wraps around.
 	switch current := s.job(); {
@@ -114,7 +114,7 @@ func (s sessionJob) jobManagerMayRecoverJob() bool {
 	return s.Cluster.Deployment == DeploymentActive && canStart && cluster != nil && cluster.Config.HighAvailability()
 }
 
-// restoreAfterLoss returns where the state of a job is that its cluster no longer knows.
+// restoreAfterLoss returns the restore point of a job that its cluster no longer knows.
 func (s sessionJob) restoreAfterLoss() v1beta1.Restore {
 	if stop := s.state.Stop; stop != nil && stop.DiscardState || !s.keepsState() {
 		return s.droppedRestore()

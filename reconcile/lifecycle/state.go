@@ -7,7 +7,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-// phase is a box of the diagram of a job's states in docs/design/job-states.md. It follows from status.sluice alone.
+// phase is what docs/design/job-states.md calls a state: one box of its diagram. It follows from status.sluice alone.
 type phase int
 
 const (

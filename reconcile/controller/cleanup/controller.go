@@ -1,5 +1,6 @@
-// Package cleanup is the controller that deletes the deletion guards of FlinkDeployments that went without Sluice, for
-// example because someone removed the finalizer by hand. The garbage collector then deletes the cluster's objects.
+// Package cleanup is the controller for FlinkDeployments that were deleted without Sluice, for example because someone
+// removed the finalizer by hand. It deletes their deletion guards, the ConfigMaps NAME-keeper-…, so that the garbage
+// collector deletes the cluster's objects.
 package cleanup
 
 import (

@@ -37,7 +37,7 @@ func (r *Reconciler) load(ctx context.Context, reader client.Reader, name types.
 	return observed, client.IgnoreNotFound(err)
 }
 
-// startLiveRead returns how long to wait instead, if the next read is not due yet.
+// startLiveRead starts a live read. If that is not due yet, it returns how long to wait instead.
 func (r *Reconciler) startLiveRead(t *snapshotTask, object *v1beta1.FlinkStateSnapshot) time.Duration {
 	if wait := t.Memory.nextRead.Sub(r.Now()); wait > 0 && t.Memory.readVersion == object.ResourceVersion {
 		return wait

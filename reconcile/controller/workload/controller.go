@@ -1,4 +1,5 @@
-// Package workload is the controller of FlinkDeployments and of FlinkSessionJobs. One Reconciler serves each kind.
+// Package workload is the controller of FlinkDeployments and of FlinkSessionJobs. Each kind has a Reconciler of
+// its own, and both run the same code.
 //
 // Begin with Reconcile. It observes (observe.go), has package lifecycle decide, writes the status, and has package
 // action carry out the decision in the background. What differs for a session job is in lifecycle/sessionjob.go.
@@ -58,9 +59,9 @@ type workloadTask = task.Task[*observe.Result, memory]
 type memory struct {
 	lastResult *lifecycle.ActionResult
 	unusedJar  *lifecycle.UploadedJar
-	// priority is high while each live read leads to a step.
+	// priority is that of the next live read. It is high if the last one led to an action or changed status.sluice.
 	priority task.Priority
-	// lastEvent is the last event that came without a status. It is kept so as not to repeat it.
+	// lastEvent is the last event of a decision that wrote no status. It keeps that event from being recorded again.
 	lastEvent conditions.Explanation
 }
 
@@ -186,7 +187,8 @@ func (r *Reconciler) carryOut(
 		r.startAction(t, observed, decision)
 	}
 
-	// A session job relies on its cluster's reconciles for the polls, unless another operator runs that cluster.
+	// The reconciles of a session cluster poll Flink for its jobs too. If another operator runs that cluster, each job
+	// has to ask for the polls itself.
 	polls := r.Kind == v1beta1.KindDeployment || scope.Cluster != nil && scope.Cluster.ManagedByOtherOperator()
 	if polls && observed.State.Cluster.HasObjects {
 		return controller.Sooner(decision.RequeueAfter, PollInterval), nil
@@ -207,7 +209,8 @@ func (r *Reconciler) startAction(t *workloadTask, observed *observe.Result, deci
 	})
 }
 
-// update drops what a decision on a live read has taken into account.
+// update follows a decision on a live read. It forgets the result that the decision saw and a jar that is gone, and
+// sets the priority of the next read.
 func (m *memory) update(observed *observe.Result, decision lifecycle.Decision) {
 	m.lastResult = nil
 	m.priority = task.Normal

@@ -80,7 +80,7 @@ func (r *Reconciler) observeCached(ctx context.Context, scope *observe.Scope) (*
 	return &observe.Result{Scope: scope, Objects: objects, State: state}, 0, nil
 }
 
-// startLiveRead returns how long to wait instead, if the last live read failed.
+// startLiveRead starts a live read. If the last one failed too recently, it returns how long to wait instead.
 func (r *Reconciler) startLiveRead(t *workloadTask, id kube.ID) time.Duration {
 	return t.StartRead(t.Memory.priority, func(ctx context.Context, permit task.Permit) (*observe.Result, error) {
 		observed, err := r.Live.Read(ctx, id, permit)
