@@ -91,10 +91,11 @@ func (c *contents) inOtherPackage(wantedPackage string, hasPackage bool, sameNam
 	var related []string
 	for _, class := range sameName {
 		pkg, _ := splitClass(class)
-		if class == c.mainClass && (hasPackage || wantedPackage == "" || sameOwner(pkg, wantedPackage)) {
+		sameProject := wantedPackage == "" || ownerOf(pkg) == ownerOf(wantedPackage)
+		if class == c.mainClass && (hasPackage || sameProject) {
 			return class
 		}
-		if wantedPackage == "" || sameOwner(pkg, wantedPackage) {
+		if sameProject {
 			related = append(related, class)
 		}
 	}
@@ -104,9 +105,7 @@ func (c *contents) inOtherPackage(wantedPackage string, hasPackage bool, sameNam
 	return related[0]
 }
 
-// sameOwner compares the reversed domains at the start of two packages.
-func sameOwner(a, b string) bool { return ownerOf(a) == ownerOf(b) }
-
+// ownerOf returns the reversed domain at the start of a package.
 func ownerOf(pkg string) string {
 	parts := strings.Split(pkg, ".")
 	depth := 2

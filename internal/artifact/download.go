@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -44,8 +45,10 @@ type download struct {
 	received int64
 	// head and tail show at the end whether a whole archive has arrived. Without a Content-Length, nothing else reveals
 	// that it was cut short.
-	head, tail []byte
-	err        error
+	head []byte
+	tail bytes.Buffer
+	// err is what every further read returns, once one has failed or reached the end.
+	err error
 }
 
 func (d *download) start(c *Client, t target, headers map[string]string) error {
@@ -68,57 +71,50 @@ func (d *download) checkSize(size int64) error {
 }
 
 // Read runs on a goroutine of the HTTP transport that uploads the jar, where a panic would end the process.
-func (d *download) Read(p []byte) (n int, err error) {
-	err = panics.Catch(func() error {
+func (d *download) Read(p []byte) (n int, _ error) {
+	if d.err != nil {
+		return 0, d.err
+	}
+	d.err = panics.Catch(func() (err error) {
 		n, err = d.read(p)
 		return err
 	})
-	if errors.Is(err, panics.ErrRecovered) {
-		d.err = d.describeError(err)
+	if d.err != nil && !errors.Is(d.err, io.EOF) {
+		d.err = d.describeError(d.err)
 	}
 	return n, d.err
 }
 
 func (d *download) read(p []byte) (int, error) {
-	if d.err != nil {
-		return 0, d.err
-	}
 	// The stall timer runs only during a read, so that a slow consumer does not look like a stalled server.
 	d.stall.Reset(d.limits.stallTime)
 	n, err := d.body.Read(p)
 	d.stall.Stop()
 	d.remember(p[:n])
-	switch tooLarge := d.checkSize(d.received); {
-	case tooLarge != nil:
-		d.err = d.describeError(tooLarge)
-	case errors.Is(err, io.EOF):
-		d.err = d.finish()
-	case err != nil:
-		d.err = d.describeError(err)
+	if err := d.checkSize(d.received); err != nil {
+		return n, err
 	}
-	return n, d.err
+	if errors.Is(err, io.EOF) {
+		return n, d.finish()
+	}
+	return n, err
 }
 
 func (d *download) remember(data []byte) {
 	const sniffBytes = 512
 	d.received += int64(len(data))
 	d.head = append(d.head, data[:min(len(data), sniffBytes-len(d.head))]...)
-	if len(d.tail) > 2*tailBytes {
-		d.tail = append(d.tail[:0], d.tail[len(d.tail)-tailBytes:]...)
-	}
-	if len(data) > tailBytes {
-		d.tail = d.tail[:0]
-		data = data[len(data)-tailBytes:]
-	}
-	d.tail = append(d.tail, data...)
+	d.tail.Write(data)
+	d.tail.Next(max(0, d.tail.Len()-tailBytes)) // Drops all but the last tailBytes.
 }
 
+// finish returns io.EOF if a whole archive has arrived.
 func (d *download) finish() error {
 	switch {
 	case d.received < d.body.size:
-		return d.describeError(io.ErrUnexpectedEOF)
-	case findEnd(d.tail) < 0:
-		return d.describeError(&Error{Result: resultFromHead(d.head, errNoDirectory).Result})
+		return io.ErrUnexpectedEOF
+	case findEnd(d.tail.Bytes()) < 0:
+		return &Error{Result: resultFromHead(d.head, errNoDirectory).Result}
 	}
 	return io.EOF
 }

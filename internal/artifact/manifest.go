@@ -2,7 +2,6 @@ package artifact
 
 import (
 	"archive/zip"
-	"bufio"
 	"bytes"
 	"cmp"
 	"compress/flate"
@@ -42,27 +41,24 @@ func readMainClass(ctx context.Context, jar *prefetched, entry zipEntry) (string
 	return "", errManifest
 }
 
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // mainClassOf reads a manifest's main section as Java does, and prefers program-class as Flink does.
 func mainClassOf(manifest io.Reader) (string, error) {
-	limited := &io.LimitedReader{R: manifest, N: maxMainSection}
-	lines := bufio.NewScanner(limited)
-	lines.Buffer(nil, maxMainSection)
-	lines.Split(manifestLines)
-	var section strings.Builder
-	ended := false
-	for !ended && lines.Scan() {
-		line, continues := strings.CutPrefix(lines.Text(), " ")
-		if !continues {
-			section.WriteByte('\n')
+	data, err := io.ReadAll(io.LimitReader(manifest, maxMainSection))
+	// The main section ends at the first empty line, which may be the very first line.
+	section, _, ended := strings.Cut("\n"+lineBreaks.Replace(string(data)), "\n\n")
+	if !ended {
+		if err != nil || len(data) == maxMainSection {
+			return "", errManifest
 		}
-		section.WriteString(line)
-		ended = lines.Text() == ""
+		// Java drops a last line that has no line break.
+		section = section[:strings.LastIndexByte(section, '\n')]
 	}
-	if !ended && (lines.Err() != nil || limited.N == 0) {
-		return "", errManifest
-	}
+	// A line that starts with a space continues the one before it.
+	section = strings.ReplaceAll(section, "\n ", "")
 	var programClass, mainClass string
-	for line := range strings.Lines(section.String()) {
+	for line := range strings.Lines(section) {
 		name, value, _ := strings.Cut(line, ":")
 		switch strings.ToLower(name) {
 		case "program-class":
@@ -72,16 +68,4 @@ func mainClassOf(manifest io.Reader) (string, error) {
 		}
 	}
 	return strings.Clone(cmp.Or(programClass, mainClass)), nil
-}
-
-// manifestLines splits at CR LF, LF or CR. Like Java, it drops a last line that has no line break.
-func manifestLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	switch {
-	case end < 0, data[end] == '\r' && end+1 == len(data) && !atEOF:
-		return 0, nil, nil
-	case bytes.HasPrefix(data[end:], []byte("\r\n")):
-		return end + 2, data[:end], nil
-	}
-	return end + 1, data[:end], nil
 }

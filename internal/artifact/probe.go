@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
-	"slices"
 	"strings"
 )
 
@@ -31,11 +31,9 @@ func (c *Client) Probe(ctx context.Context, request Request) Result {
 		return resultOf(err)
 	}
 	headers := maps.Clone(request.Headers)
-	key := []string{"jar", request.URI, c.allowList.cacheScope(request.Namespace)}
-	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		key = append(key, name, headers[name])
-	}
-	v := c.probeOnce(ctx, cacheKey(key...), func(ctx context.Context) probeResult {
+	// fmt prints a map in the order of its keys.
+	key := cacheKey("jar", request.URI, c.allowList.cacheScope(request.Namespace), fmt.Sprintf("%q", headers))
+	v := c.probeOnce(ctx, key, func(ctx context.Context) probeResult {
 		jar, err := c.source(ctx, t, headers)
 		if err != nil {
 			return failed(err)

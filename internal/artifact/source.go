@@ -3,7 +3,6 @@ package artifact
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 )
 
@@ -11,14 +10,6 @@ import (
 const toEnd = -1
 
 var errChanged = Errorf(Inconclusive, "changed while it was being read")
-
-// rangeHeader returns the HTTP Range header for a part of a file, or "" if a negative length asks for all of it.
-func rangeHeader(offset, length int64) string {
-	if length < 0 {
-		return ""
-	}
-	return fmt.Sprintf("bytes=%d-%d", offset, offset+length-1)
-}
 
 // source is a jar that can be read in parts.
 type source interface {

@@ -124,7 +124,7 @@ func (s *webSource) get(ctx context.Context, offset, length int64) (*http.Respon
 		request.Header.Set("User-Agent", "sluice")
 	}
 	if length != toEnd {
-		request.Header.Set("Range", rangeHeader(offset, length))
+		request.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
 	}
 	if err := s.authorize(request); err != nil {
 		return nil, err
