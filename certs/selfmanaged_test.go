@@ -63,7 +63,7 @@ func TestRotationKeepsEveryReplicaTrusted(t *testing.T) {
 			// The replica that gets there first has never seen the old CA.
 			f.after(0, f.replica(), first)
 			require.Same(t, old, served(t, first))
-			f.awaitAdmission(first.currentState().staged.certificate)
+			f.awaitAdmission(first.state.Load().staged.certificate)
 			f.requireServing(first, second)
 			f.after(stagingTime-time.Second, first)
 			require.Same(t, old, served(t, first), "the API server may not have the new CA yet")

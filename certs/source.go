@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -47,8 +47,8 @@ type Source struct {
 	provider provider
 	clock    clock.PassiveClock
 
-	mu    sync.RWMutex
-	state state
+	// state is replaced by refresh, and never changed in place.
+	state atomic.Pointer[state]
 }
 
 // New returns a Source, which has no certificate until it is started.
@@ -70,7 +70,7 @@ func New(config *rest.Config, options Options) (*Source, error) {
 		return nil, err
 	}
 	source := &Source{options: options, client: live, watches: watches, clock: clock.RealClock{}}
-	source.state.unready = errors.New("the serving certificate is not loaded yet")
+	source.state.Store(&state{unready: errors.New("the serving certificate is not loaded yet")})
 	switch options.Mode {
 	case SelfManaged:
 		source.provider = &selfManaged{client: live, options: options}
@@ -87,7 +87,7 @@ func (*Source) NeedLeaderElection() bool { return false }
 
 // GetCertificate is for tls.Config. It goes on answering after Start returns, while the server drains.
 func (s *Source) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	current := s.currentState()
+	current := s.state.Load()
 	if current.serving.certificate == nil {
 		return nil, current.unready
 	}
@@ -96,7 +96,7 @@ func (s *Source) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) 
 
 // Ready is a readiness check: it says why the API server would not accept the serving certificate.
 func (s *Source) Ready(*http.Request) error {
-	return s.currentState().ready(s.clock.Now())
+	return s.state.Load().ready(s.clock.Now())
 }
 
 // Start keeps the certificate current until the context ends.
@@ -123,7 +123,7 @@ func (s *Source) Start(ctx context.Context) error {
 		interval := idle
 		if err != nil {
 			interval = retryInterval
-		} else if s.currentState().inTransition() {
+		} else if s.state.Load().inTransition() {
 			interval = busyInterval
 		}
 		select {
@@ -143,7 +143,7 @@ func (s *Source) Start(ctx context.Context) error {
 func (s *Source) refresh(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
-	before := s.currentState()
+	before := *s.state.Load()
 	now := s.clock.Now()
 	hooks, err := readWebhooks(ctx, s.client, s.options.WebhookConfiguration)
 	if err != nil {
@@ -151,7 +151,7 @@ func (s *Source) refresh(ctx context.Context) error {
 		// fails.
 		if before.unready != nil {
 			before.unready = err
-			s.store(before)
+			s.state.Store(&before)
 		}
 		return err
 	}
@@ -161,7 +161,7 @@ func (s *Source) refresh(ctx context.Context) error {
 	if err != nil && after.unready != nil {
 		after.unready = err
 	}
-	s.store(after)
+	s.state.Store(&after)
 	if certificate := after.serving.certificate; certificate != before.serving.certificate {
 		log.FromContext(ctx).Info("Serving a new certificate",
 			"issuer", certificate.Leaf.Issuer.CommonName, "notAfter", certificate.Leaf.NotAfter)
@@ -199,18 +199,6 @@ func (s *Source) watch(ctx context.Context) <-chan struct{} {
 		start(s.watches.CoreV1().RESTClient(), "secrets", s.options.Namespace, s.options.Secret, &corev1.Secret{})
 	}
 	return changed
-}
-
-func (s *Source) currentState() state {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.state
-}
-
-func (s *Source) store(next state) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.state = next
 }
 
 func secretError(options Options, err error) error {
