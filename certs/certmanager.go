@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -73,17 +74,15 @@ func (m certManager) diagnoseRequest(ctx context.Context, certificate *certmanag
 	if err := m.client.List(ctx, &requests, client.InNamespace(certificate.Namespace)); err != nil {
 		return fmt.Errorf("list its CertificateRequests: %w", err)
 	}
-	var newest *certmanagerv1.CertificateRequest
-	for i := range requests.Items {
-		request := &requests.Items[i]
-		if request.Annotations[certmanagerv1.CertificateNameKey] == certificate.Name &&
-			(newest == nil || newest.CreationTimestamp.Before(&request.CreationTimestamp)) {
-			newest = request
-		}
-	}
-	if newest == nil {
+	own := slices.DeleteFunc(requests.Items, func(request certmanagerv1.CertificateRequest) bool {
+		return request.Annotations[certmanagerv1.CertificateNameKey] != certificate.Name
+	})
+	if len(own) == 0 {
 		return nil
 	}
+	newest := slices.MaxFunc(own, func(a, b certmanagerv1.CertificateRequest) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
 	for _, condition := range newest.Status.Conditions {
 		if condition.Type != certmanagerv1.CertificateRequestConditionReady {
 			continue
