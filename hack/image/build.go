@@ -5,9 +5,12 @@ import (
 	"bytes"
 	"debug/buildinfo"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"testing/fstest"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
@@ -15,12 +18,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
-
-type file struct {
-	name    string
-	mode    int64
-	content []byte
-}
 
 // build makes the image of one binary. It holds no timestamp, so the same binary gives the same digest.
 func build(binary, version string) (v1.Image, *v1.Platform, error) {
@@ -32,13 +29,13 @@ func build(binary, version string) (v1.Image, *v1.Platform, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	contents, err := layer([]file{
-		{name: "etc/", mode: 0o755},
-		{name: "etc/ssl/", mode: 0o755},
-		{name: "etc/ssl/certs/", mode: 0o755},
-		{name: "etc/ssl/certs/ca-certificates.crt", mode: 0o644, content: publicRoots()},
-		{name: "tmp/", mode: 0o1777},
-		{name: "sluice", mode: 0o755, content: program},
+	contents, err := layer(fstest.MapFS{
+		"etc":                               {Mode: fs.ModeDir | 0o755},
+		"etc/ssl":                           {Mode: fs.ModeDir | 0o755},
+		"etc/ssl/certs":                     {Mode: fs.ModeDir | 0o755},
+		"etc/ssl/certs/ca-certificates.crt": {Mode: 0o644, Data: publicRoots()},
+		"sluice":                            {Mode: 0o755, Data: program},
+		"tmp":                               {Mode: fs.ModeDir | fs.ModeSticky | 0o777},
 	})
 	if err != nil {
 		return nil, nil, err
@@ -93,19 +90,10 @@ func publicRoots() []byte {
 	return roots
 }
 
-func layer(files []file) (v1.Layer, error) {
+func layer(files fs.FS) (v1.Layer, error) {
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
-	for _, f := range files {
-		// The tar package makes a directory of a name that ends in a slash.
-		if err := writer.WriteHeader(&tar.Header{Name: f.name, Mode: f.mode, Size: int64(len(f.content))}); err != nil {
-			return nil, err
-		}
-		if _, err := writer.Write(f.content); err != nil {
-			return nil, err
-		}
-	}
-	if err := writer.Close(); err != nil {
+	if err := errors.Join(writer.AddFS(files), writer.Close()); err != nil {
 		return nil, err
 	}
 	return tarball.LayerFromOpener(func() (io.ReadCloser, error) {
