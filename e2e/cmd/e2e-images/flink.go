@@ -5,11 +5,13 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 
+	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/sluice-operator/sluice/e2e/testjobs"
@@ -22,55 +24,51 @@ var entrypoint []byte
 
 var minorVersion = regexp.MustCompile(`flink-(\d+\.\d+)\.\d+$`)
 
-// flinkRecipe lays out a distribution as the official image does, and adds the test jobs.
-func flinkRecipe(debian layerFunc, home string) (recipe, error) {
+func flinkTag(home string) name.Tag {
 	version := minorVersion.FindStringSubmatch(home)
 	if version == nil {
-		return recipe{}, fmt.Errorf("%s is not named flink-MAJOR.MINOR.PATCH", home)
+		log.Fatalf("%s is not named flink-MAJOR.MINOR.PATCH", home)
 	}
-	return recipe{
-		tag: "docker.io/library/flink:" + version[1],
-		config: v1.Config{
-			Env: []string{
-				"PATH=/opt/flink/bin:/opt/java/bin:/usr/sbin:/usr/bin",
-				"JAVA_HOME=/opt/java",
-				"FLINK_HOME=/opt/flink",
-				// Leaving out the optimising compiler and the verifier halves the CPU that a short-lived JVM uses.
-				"JVM_ARGS=-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
-			},
-			WorkingDir: "/opt/flink",
-			Entrypoint: []string{"/docker-entrypoint.sh"},
-			Cmd:        []string{"help"},
+	return must(name.NewTag("docker.io/library/flink:" + version[1]))
+}
+
+// flinkImage lays out a distribution as the official image does, and adds the test jobs.
+func flinkImage(debian v1.Layer, home string) v1.Image {
+	config := v1.Config{
+		Env: []string{
+			"PATH=/opt/flink/bin:/opt/java/bin:/usr/sbin:/usr/bin",
+			"JAVA_HOME=/opt/java",
+			"FLINK_HOME=/opt/flink",
+			// Leaving out the optimising compiler and the verifier halves the CPU that a short-lived JVM uses.
+			"JVM_ARGS=-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote",
 		},
-		layers: []layerFunc{
-			debian,
-			newLayer(func(w *tar.Writer) error { return addTree(w, "opt/flink", home, flinkUser) }),
-			newLayer(func(w *tar.Writer) error { return addOverlay(w, home) }),
-		},
-	}, nil
+		WorkingDir: "/opt/flink",
+		Entrypoint: []string{"/docker-entrypoint.sh"},
+		Cmd:        []string{"help"},
+	}
+	distribution := newLayer(func(w *tar.Writer) { addFlinkFiles(w, home) })
+	overlay := newLayer(func(w *tar.Writer) { addOverlay(w, home) })
+	return newImage(config, debian, distribution, overlay)
 }
 
 // addOverlay adds what an image has beyond the distribution: its configuration, its entry point and the test jobs.
-func addOverlay(w *tar.Writer, home string) error {
-	overlay, err := os.MkdirTemp("", "flink-image")
-	if err != nil {
-		return err
-	}
+func addOverlay(w *tar.Writer, home string) {
+	overlay := must(os.MkdirTemp("", "flink-image"))
 	defer os.RemoveAll(overlay)
 	conf := filepath.Join(overlay, "conf")
 	jobsJar := filepath.Join(overlay, "jobs", "testjobs.jar")
 	// conda-forge's distributions lack Flink's example jobs. The counting job stands in for the one in the tutorial.
 	exampleJar := filepath.Join(overlay, "examples", "streaming", "StateMachineExample.jar")
-	return errors.Join(
+	check(errors.Join(
 		os.CopyFS(conf, os.DirFS(filepath.Join(home, "conf"))),
 		os.MkdirAll(filepath.Dir(jobsJar), 0o755),
 		os.MkdirAll(filepath.Dir(exampleJar), 0o755),
 		listenOnAllAddresses(home, conf),
 		testjobs.Build(home, jobsJar),
 		os.Link(jobsJar, exampleJar),
-		addTree(w, "opt/flink", overlay, flinkUser),
-		addProgram(w, "docker-entrypoint.sh", entrypoint),
-	)
+	))
+	addFlinkFiles(w, overlay)
+	addProgram(w, "docker-entrypoint.sh", entrypoint)
 }
 
 // listenOnAllAddresses changes the distribution's settings, which are for one machine, as the official image does.

@@ -24,77 +24,43 @@ var (
 	kubectl = flag.String("kubectl", "", "kubectl")
 )
 
-// recipe describes one image.
-type recipe struct {
-	tag    string
-	config v1.Config
-	layers []layerFunc
-}
-
 func main() {
 	flag.Parse()
-	if err := run(flag.Args()); err != nil {
-		log.Fatal(err)
+	debian := layerOf(must(os.ReadFile(*rootfs)))
+	pauseConfig := v1.Config{Entrypoint: []string{"/busybox", "sleep", "2147483647"}}
+	kubectlConfig := v1.Config{Entrypoint: []string{"/usr/bin/kubectl"}, Env: []string{"PATH=/usr/bin"}}
+	images := map[name.Reference]v1.Image{
+		name.MustParseReference("sluice.test/pause:e2e"): newImage(pauseConfig, programLayer("busybox", *busybox)),
+		name.MustParseReference("sluice.test/kubectl:e2e"): newImage(kubectlConfig,
+			debian, programLayer("usr/bin/kubectl", *kubectl)),
 	}
-}
-
-func run(flinkHomes []string) error {
-	debian := tarLayer(*rootfs)
-	recipes := []recipe{
-		{
-			tag:    "sluice.test/pause:e2e",
-			config: v1.Config{Entrypoint: []string{"/busybox", "sleep", "2147483647"}},
-			layers: []layerFunc{programLayer("busybox", *busybox)},
-		},
-		{
-			tag:    "sluice.test/kubectl:e2e",
-			config: v1.Config{Entrypoint: []string{"/usr/bin/kubectl"}, Env: []string{"PATH=/usr/bin"}},
-			layers: []layerFunc{debian, programLayer("usr/bin/kubectl", *kubectl)},
-		},
-	}
-	for _, home := range flinkHomes {
-		flink, err := flinkRecipe(debian, home)
-		if err != nil {
-			return err
-		}
-		recipes = append(recipes, flink)
+	for _, home := range flag.Args() {
+		tag := flinkTag(home)
+		images[tag] = flinkImage(debian, home)
 	}
 
-	images := map[name.Tag]v1.Image{}
-	for _, r := range recipes {
-		tag, err := name.NewTag(r.tag)
-		if err != nil {
-			return err
-		}
-		if images[tag], err = r.build(); err != nil {
-			return fmt.Errorf("%s: %w", r.tag, err)
-		}
-	}
-	if err := os.MkdirAll(filepath.Dir(*output), 0o755); err != nil {
-		return err
-	}
+	check(os.MkdirAll(filepath.Dir(*output), 0o755))
 	// Another run may be reading the old archive.
 	partial := fmt.Sprintf("%s.%d", *output, os.Getpid())
-	if err := tarball.MultiWriteToFile(partial, images); err != nil {
-		return err
-	}
-	return os.Rename(partial, *output)
+	check(tarball.MultiRefWriteToFile(partial, images))
+	check(os.Rename(partial, *output))
 }
 
-func (r recipe) build() (v1.Image, error) {
-	image, err := mutate.ConfigFile(empty.Image,
-		&v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, Config: r.config, RootFS: v1.RootFS{Type: "layers"}})
+func newImage(config v1.Config, layers ...v1.Layer) v1.Image {
+	file := &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, Config: config, RootFS: v1.RootFS{Type: "layers"}}
+	base := must(mutate.ConfigFile(empty.Image, file))
+	return must(mutate.AppendLayers(base, layers...))
+}
+
+// must ends the program on an error, since an archive that lacks anything is of no use.
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// check panics, so that temporary files are removed and the stack shows which step failed.
+func check(err error) {
 	if err != nil {
-		return nil, err
+		log.Panic(err)
 	}
-	for _, build := range r.layers {
-		layer, err := build()
-		if err != nil {
-			return nil, err
-		}
-		if image, err = mutate.AppendLayers(image, layer); err != nil {
-			return nil, err
-		}
-	}
-	return image, nil
 }
