@@ -60,12 +60,7 @@ func (s *Scenario) TryKubectl(args ...string) Result {
 // Helm runs helm in the scenario's namespace and returns its output.
 func (s *Scenario) Helm(args ...string) string {
 	s.T.Helper()
-	return s.Must(s.TryHelm(args...))
-}
-
-// TryHelm is [Scenario.Helm] for a command that may fail.
-func (s *Scenario) TryHelm(args ...string) Result {
-	return s.tool("helm", "", args)
+	return s.Must(s.tool("helm", "", args))
 }
 
 // Apply runs `kubectl apply` on YAML text, with more flags if given.

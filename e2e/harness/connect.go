@@ -51,13 +51,16 @@ func connect(t *testing.T) *Scenario {
 	kinds := runtime.NewScheme()
 	require.NoError(t, errors.Join(
 		scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds), v1beta1.AddToScheme(kinds)))
-	s := &Scenario{T: t, Namespace: SluiceNamespace, Kubeconfig: kubeconfig}
-	s.Client, err = client.New(config, client.Options{Scheme: kinds})
+	live, err := client.New(config, client.Options{Scheme: kinds})
 	require.NoError(t, err)
-	s.Clientset, err = kubernetes.NewForConfig(config)
-	require.NoError(t, err)
-	s.dynamic, err = dynamic.NewForConfig(config)
-	require.NoError(t, err)
+	s := &Scenario{
+		T:          t,
+		Namespace:  SluiceNamespace,
+		Kubeconfig: kubeconfig,
+		Client:     live,
+		Clientset:  kubernetes.NewForConfigOrDie(config),
+		dynamic:    dynamic.NewForConfigOrDie(config),
+	}
 	if os.Getenv(cluster.DirVariable) == "" {
 		s.requireNoForeignFlink()
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -71,7 +72,8 @@ func (s *Scenario) Install(install Install) {
 	}()
 	s.setInstalledFingerprint("")
 	s.removeLeftovers()
-	s.forgetUnfinishedRelease()
+	// Helm would refuse to go on while it has the record of a command that was killed.
+	s.Kubectl("delete", "secrets", "--selector", "owner=helm,status in (pending-install,pending-upgrade,uninstalling)")
 	if install.GateOnly && !s.hasForeignCRDs() {
 		s.ApplyForeignCRDs()
 	}
@@ -114,12 +116,6 @@ func (s *Scenario) WaitForReplicas() {
 	})
 }
 
-// forgetUnfinishedRelease deletes the record of a helm command that was killed. Helm would refuse to go on with it.
-func (s *Scenario) forgetUnfinishedRelease() {
-	s.T.Helper()
-	s.Kubectl("delete", "secrets", "--selector", "owner=helm,status in (pending-install,pending-upgrade,uninstalling)")
-}
-
 // fingerprint identifies an install. It changes with the values, the chart and the image.
 func (i Install) fingerprint(t *testing.T) string {
 	t.Helper()
@@ -156,8 +152,7 @@ func (s *Scenario) installedFingerprint() string {
 
 func (s *Scenario) setInstalledFingerprint(fingerprint string) {
 	s.T.Helper()
-	namespace := &corev1.Namespace{}
-	namespace.Name = SluiceNamespace
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: SluiceNamespace}}
 	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, fingerprintAnnotation, fingerprint)
 	err := s.Client.Patch(s.T.Context(), namespace, client.RawPatch(types.MergePatchType, patch))
 	require.NoError(s.T, client.IgnoreNotFound(err))

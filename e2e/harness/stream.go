@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,38 +30,30 @@ const (
 func (s *Scenario) WhileApplying(disturb func()) {
 	s.T.Helper()
 	var (
-		mu       sync.Mutex
-		rounds   int
+		rounds atomic.Int64
+		// failures belongs to the goroutine that applies, until that has ended.
 		failures []error
 		running  sync.WaitGroup
 	)
 	ctx, stop := context.WithCancel(s.T.Context())
 	running.Go(func() {
 		wait.UntilWithContext(ctx, func(context.Context) {
-			err := s.applyGoodAndBad()
-			mu.Lock()
-			defer mu.Unlock()
-			rounds++
-			if err != nil {
+			if err := s.applyGoodAndBad(); err != nil {
 				failures = append(failures, fmt.Errorf("%s: %w", time.Now().Format(time.TimeOnly+".000"), err))
 			}
+			rounds.Add(1)
 		}, streamInterval)
 	})
 	defer func() {
 		stop()
 		running.Wait()
-		s.T.Logf("%d applies, %d rounds with a failure", 2*rounds, len(failures))
+		s.T.Logf("%d applies, %d rounds with a failure", 2*rounds.Load(), len(failures))
 		require.NoError(s.T, errors.Join(failures[:min(len(failures), 10)]...))
 	}()
 
-	count := func() int {
-		mu.Lock()
-		defer mu.Unlock()
-		return rounds
-	}
 	margin := func() {
-		target := count() + streamMargin
-		s.Eventually("applies flow", func(c *assert.CollectT) { assert.GreaterOrEqual(c, count(), target) })
+		target := rounds.Load() + streamMargin
+		s.Eventually("applies flow", func(c *assert.CollectT) { assert.GreaterOrEqual(c, rounds.Load(), target) })
 	}
 	margin()
 	disturb()
@@ -68,9 +62,7 @@ func (s *Scenario) WhileApplying(disturb func()) {
 
 func (s *Scenario) applyGoodAndBad() error {
 	apply := func(manifest string) error {
-		object := &v1beta1.FlinkDeployment{}
-		object.Namespace = s.Namespace
-		object.Name = "streamed"
+		object := &v1beta1.FlinkDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: "streamed"}}
 		return s.Client.Patch(s.T.Context(), object, client.RawPatch(types.ApplyPatchType, []byte(manifest)),
 			client.FieldOwner("stream"), client.DryRunAll)
 	}

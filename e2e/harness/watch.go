@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,9 +42,7 @@ func (s *Scenario) watchStatuses() {
 		require.NoError(s.T, err)
 		// Unlike an informer, this skips no version.
 		watcher, err := watchtools.NewRetryWatcherWithContext(s.T.Context(), list.GetResourceVersion(), &cache.ListWatch{
-			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-				return resources.Watch(ctx, options)
-			},
+			WatchFuncWithContext: resources.Watch,
 		})
 		require.NoError(s.T, err)
 		watching.Go(func() {
