@@ -16,7 +16,9 @@ import (
 
 // notRechecked are the rules that the reconciler applies in its own way. It shows a missing or terminating cluster as
 // a wait, since that may pass with no edit. It checks the confirmation of a loss of state against its own record.
-var notRechecked = []string{"deployment-missing", "deployment-terminating", "state-loss-unconfirmed"}
+var notRechecked = []string{
+	rules.DeploymentMissing.Name, rules.DeploymentTerminating.Name, rules.StateLossUnconfirmed.Name,
+}
 
 // SpecErrors returns what the webhook would refuse in a stored object, or "". The old object is nil for a new resource.
 func (v Validator) SpecErrors(ctx context.Context, old, object v1beta1.Object) string {

@@ -12,10 +12,11 @@ import (
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
+// The commands and the reconciler treat the findings of these rules in their own ways.
 var (
-	editRestarts = define("edit-restarts", Warning,
+	EditRestarts = define("edit-restarts", Warning,
 		"Full mode: the edit restarts a job or a cluster. The finding says from what state.")
-	stateLossUnconfirmed = define("state-loss-unconfirmed", Error,
+	StateLossUnconfirmed = define("state-loss-unconfirmed", Error,
 		"Full mode: a stateful job that has run is made stateless, and `"+v1beta1.AnnotationConfirmStateLoss+
 			"` does not confirm that edit.")
 )
@@ -55,7 +56,7 @@ func checkEffect(v *validation) {
 		}
 	case v.job.Spec.State == v1beta1.JobSuspended:
 		if changes && redeploys {
-			v.report(editRestarts, "spec.job.savepointRedeployNonce",
+			v.report(EditRestarts, "spec.job.savepointRedeployNonce",
 				"the job will resume from initialSavepointPath, and give up its present state.",
 				ifMeant)
 		}
@@ -88,7 +89,7 @@ func checkStateKept(v *validation, was *workload.Workload) {
 	if confirmed || !becomesStateless || !was.HasState() {
 		return
 	}
-	v.report(stateLossUnconfirmed, upgradeModeField,
+	v.report(StateLossUnconfirmed, upgradeModeField,
 		"the job has state, which upgradeMode stateless drops when the job next restarts or resumes.",
 		fmt.Sprintf("Keep upgradeMode, or confirm this one edit with the annotation %s: %q.",
 			v1beta1.AnnotationConfirmStateLoss, generation))
@@ -147,7 +148,7 @@ func startingPointOfRunningJob(job *workload.Workload) string {
 
 func reportJobStart(v *validation, verb, from string) {
 	if from == "" {
-		v.report(editRestarts, "spec",
+		v.report(EditRestarts, "spec",
 			"the job's last restore point is not known, so this edit does not start it.",
 			"Set initialSavepointPath and change savepointRedeployNonce.")
 		return
@@ -156,7 +157,7 @@ func reportJobStart(v *validation, verb, from string) {
 	if from == fromEmptyState && !v.job.Spec.UpgradeMode.Stateful() {
 		fix = "To keep a job's state, set upgradeMode to savepoint or last-state."
 	}
-	v.report(editRestarts, "spec", fmt.Sprintf("this edit %s the job from %s.", verb, from), fix)
+	v.report(EditRestarts, "spec", fmt.Sprintf("this edit %s the job from %s.", verb, from), fix)
 }
 
 func reportClusterRestart(v *validation, cluster *workload.Workload) {
@@ -186,5 +187,5 @@ func reportClusterRestart(v *validation, cluster *workload.Workload) {
 		}
 		effects = append(effects, "any job without a FlinkSessionJob is lost")
 	}
-	v.report(editRestarts, "spec", strings.Join(effects, "; ")+".", ifMeant)
+	v.report(EditRestarts, "spec", strings.Join(effects, "; ")+".", ifMeant)
 }

@@ -14,12 +14,15 @@ import (
 
 var (
 	specUndecodable = define("spec-undecodable", Error, "A value does not fit the type of its field.")
-	fieldUnknown    = define("field-unknown", Warning, "In `check`: the spec has a field that the resource does not have.")
 	valueInvalid    = define("value-invalid", Error, "A field with a fixed set of values has another.")
 	nameInvalid     = define("name-invalid", Error, "A cluster's name cannot be used for its Services and pods.")
 	ingressInvalid  = define("ingress-invalid", Error, "The Ingress template is missing or does not expand to an address.")
 	logFileUnknown  = define("log-file-unknown", Error, "`logConfiguration` names a file that Flink does not read.")
 )
+
+// FieldUnknown is reported only for files. `sluice check` replaces its fix with a suggestion, if it has one.
+var FieldUnknown = define("field-unknown", Warning,
+	"In `check`: the spec has a field that the resource does not have.")
 
 var fieldValidator = validator.New()
 
@@ -37,7 +40,7 @@ func checkDecodes(v *validation) {
 
 func checkUnknownFields(v *validation) {
 	for _, field := range v.Facts.UnknownFields {
-		v.report(fieldUnknown, field,
+		v.report(FieldUnknown, field,
 			"there is no field "+quote(field)+": kubectl refuses it, and other clients drop it.",
 			"Correct its spelling or its indentation; `kubectl explain` lists the fields.")
 	}

@@ -10,10 +10,14 @@ import (
 var (
 	deploymentNameInvalid = define("deployment-name-invalid", Error,
 		"`deploymentName` is absent or cannot name a cluster.")
-	deploymentMissing = define("deployment-missing", Error,
+	deploymentNotSession = define("deployment-not-session", Error, "`deploymentName` names an application or a canary.")
+)
+
+// The errors of these rules may go away with no edit of the job, so the reconciler waits for that.
+var (
+	DeploymentMissing = define("deployment-missing", Error,
 		"`deploymentName` names nothing in the namespace. A warning on a dry run and in `check`.")
-	deploymentNotSession  = define("deployment-not-session", Error, "`deploymentName` names an application or a canary.")
-	deploymentTerminating = define("deployment-terminating", Error,
+	DeploymentTerminating = define("deployment-terminating", Error,
 		"`deploymentName` names a cluster that is being deleted.")
 )
 
@@ -36,10 +40,10 @@ func checkDeploymentName(v *validation) {
 			didYouMean(name, target.ExistingNames)+"Give the name of a session cluster in the same namespace: "+
 				clusterNameForm+".")
 	case target.Exists == No:
-		v.reportAbsent(deploymentMissing, deploymentNameField, v1beta1.KindDeployment, name)
+		v.reportAbsent(DeploymentMissing, deploymentNameField, v1beta1.KindDeployment, name)
 	case target.Exists == Unknown:
 	case target.Object.GetDeletionTimestamp() != nil:
-		v.report(deploymentTerminating, deploymentNameField,
+		v.report(DeploymentTerminating, deploymentNameField,
 			"FlinkDeployment "+quote(name)+" is being deleted.",
 			"Wait until it is gone and create it again, or name another session cluster.")
 	case v1beta1.IsCanary(target.Object):

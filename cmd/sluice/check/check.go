@@ -79,11 +79,11 @@ func (r resource) validate(ctx context.Context, validator admission.Validator) [
 // fixFor adapts the fix of a finding to what a reader of files knows and needs.
 func (r resource) fixFor(ctx context.Context, source admission.Source, finding rules.Finding) string {
 	switch {
-	case finding.Rule == "field-unknown":
+	case finding.Rule == rules.FieldUnknown.Name:
 		return cmp.Or(r.FixForUnknownField(finding.Field), finding.Fix)
-	case finding.Rule == report.EditRestarts && r.Document.Kind == v1beta1.KindDeployment:
+	case finding.Rule == rules.EditRestarts.Name && r.Document.Kind == v1beta1.KindDeployment:
 		return listRunningJobs(source.JobsOn(ctx, r.ID().NamespacedName)) + finding.Fix
-	case finding.Rule == "state-loss-unconfirmed":
+	case finding.Rule == rules.StateLossUnconfirmed.Name:
 		return "Keep upgradeMode, or confirm this one edit: set the annotation " + v1beta1.AnnotationConfirmStateLoss +
 			" to the metadata.generation that the resource has in the cluster."
 	default:

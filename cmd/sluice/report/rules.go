@@ -32,9 +32,6 @@ var (
 	}
 )
 
-// EditRestarts is the name of the webhook's rule that says what an edit will restart.
-const EditRestarts = "edit-restarts"
-
 // AllRules returns the webhook's rules and the commands' own, sorted by name.
 func AllRules() []rules.Rule {
 	all := append(rules.Catalogue(), ResourceRemoved, KeyRepeated, ValueRetyped, TakeoverBlocked)
@@ -43,4 +40,6 @@ func AllRules() []rules.Rule {
 }
 
 // isForecast reports whether a rule only says what a change will do, and finds nothing wrong with it.
-func isForecast(rule string) bool { return rule == ResourceRemoved.Name || rule == EditRestarts }
+func isForecast(rule string) bool {
+	return rule == ResourceRemoved.Name || rule == rules.EditRestarts.Name
+}
