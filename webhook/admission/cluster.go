@@ -80,19 +80,15 @@ func (c *ClusterSource) Uncached() *ClusterSource {
 	return &uncached
 }
 
-type resourceKey struct {
-	kind string
-	types.NamespacedName
-}
-
 // Resource implements Source. It reads live if the cache lacks the resource, or holds another version of it than a
 // recent live read found.
 func (c *ClusterSource) Resource(
 	ctx context.Context, kind string, key types.NamespacedName,
 ) (v1beta1.Object, rules.Tristate) {
+	id := kube.ID{Kind: kind, NamespacedName: key}
 	cached := v1beta1.New(kind)
 	if !c.uncached && c.cached.Get(ctx, key, cached, client.UnsafeDisableDeepCopy) == nil {
-		version, known := c.liveVersions.Get(resourceKey{kind, key})
+		version, known := c.liveVersions.Get(id)
 		if !known || version == cached.GetResourceVersion() {
 			return cached, rules.Yes
 		}
@@ -100,7 +96,7 @@ func (c *ClusterSource) Resource(
 	live := v1beta1.New(kind) // Decoding into the other object would write to fields that it shares with the cache.
 	exists := c.getLive(ctx, key, live)
 	if exists != rules.Unknown {
-		c.liveVersions.Set(resourceKey{kind, key}, live.GetResourceVersion(), versionLifetime)
+		c.liveVersions.Set(id, live.GetResourceVersion(), versionLifetime)
 	}
 	return live, exists
 }
@@ -125,8 +121,7 @@ func (c *ClusterSource) getLive(ctx context.Context, key types.NamespacedName, o
 func (c *ClusterSource) getMetadata(
 	ctx context.Context, kind schema.GroupVersionKind, key types.NamespacedName,
 ) (*metav1.PartialObjectMetadata, rules.Tristate) {
-	object := &metav1.PartialObjectMetadata{}
-	object.SetGroupVersionKind(kind)
+	object := kube.Metadata(kind)
 	return object, c.getLive(ctx, key, object)
 }
 
@@ -172,8 +167,7 @@ func (c *ClusterSource) Claim(ctx context.Context, key types.NamespacedName) rul
 
 // NamespaceLabels implements Source.
 func (c *ClusterSource) NamespaceLabels(ctx context.Context, name string) map[string]string {
-	key := types.NamespacedName{Name: name}
-	namespace, exists := c.getMetadata(ctx, corev1.SchemeGroupVersion.WithKind("Namespace"), key)
+	namespace, exists := c.getMetadata(ctx, kube.Namespace, types.NamespacedName{Name: name})
 	if exists != rules.Yes {
 		return nil
 	}
@@ -187,6 +181,6 @@ func namespaceLabels(namespace metav1.Object) map[string]string {
 
 // ConfigMap implements Source.
 func (c *ClusterSource) ConfigMap(ctx context.Context, key types.NamespacedName) rules.Tristate {
-	_, exists := c.getMetadata(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), key)
+	_, exists := c.getMetadata(ctx, kube.ConfigMap, key)
 	return exists
 }

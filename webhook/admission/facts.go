@@ -107,9 +107,6 @@ func (v Validator) fetchFacts(ctx context.Context, in *rules.Input) {
 
 // lookUpEach starts a goroutine for each name. The caller must wait for the group before it reads the returned map.
 func lookUpEach[Fact any](group *sync.WaitGroup, names []string, lookUp func(string) Fact) map[string]Fact {
-	if len(names) == 0 {
-		return nil
-	}
 	facts := map[string]Fact{}
 	var lock sync.Mutex
 	for _, name := range names[:min(len(names), maxLookups)] {

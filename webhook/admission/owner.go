@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -94,7 +94,7 @@ func (c *ClusterSource) requestingPod(
 // creates the ConfigMap again, it is that pod. The HA data of any other cluster must outlive its Deployment, and gets
 // no owner.
 func (c *ClusterSource) HAOwner(ctx context.Context, cluster types.NamespacedName, user User) rules.Owner {
-	deployment, exists := c.getMetadata(ctx, appsv1.SchemeGroupVersion.WithKind("Deployment"), cluster)
+	deployment, exists := c.getMetadata(ctx, kube.Deployment, cluster)
 	switch {
 	case exists == rules.Yes && launchedWithOwner(deployment) && len(deployment.OwnerReferences) > 0:
 		owner := deployment.OwnerReferences[0]

@@ -39,7 +39,7 @@ func Apply(in rules.Input, trackedByArgoCD bool) v1beta1.Object {
 	default:
 		return object
 	}
-	if job := rules.JobSpecOf(object); job != nil && job.UpgradeMode == "" {
+	if job := rules.CommonSpecOf(object).Job; job != nil && job.UpgradeMode == "" {
 		job.UpgradeMode = upgradeMode(in, old)
 	}
 	if old != nil {
@@ -56,7 +56,7 @@ func upgradeMode(in rules.Input, old v1beta1.Object) v1beta1.UpgradeMode {
 	if old == nil {
 		return rules.DefaultUpgradeMode(in)
 	}
-	previous := rules.JobSpecOf(old)
+	previous := rules.CommonSpecOf(old).Job
 	if previous == nil {
 		return ""
 	}

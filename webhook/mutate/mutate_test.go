@@ -246,7 +246,7 @@ func effective(subject rules.Subject) (view []string) {
 // omitsAStatefulMode reports the one edit whose job is to run as the old object says.
 func (r request) omitsAStatefulMode(t *testing.T) bool {
 	in := r.input(t, toJSON(t, r.object))
-	job := rules.JobSpecOf(in.New.Object)
+	job := rules.CommonSpecOf(in.New.Object).Job
 	return job != nil && job.UpgradeMode == "" && in.Old != nil && in.Old.Job != nil &&
 		in.Old.Job.Spec.UpgradeMode.Stateful()
 }

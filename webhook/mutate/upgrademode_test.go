@@ -11,7 +11,7 @@ import (
 
 func (r request) upgradeMode(t *testing.T) v1beta1.UpgradeMode {
 	admitted, _ := r.admit(t, toJSON(t, r.object))
-	return rules.JobSpecOf(decode(t, r.kind, admitted)).UpgradeMode
+	return rules.CommonSpecOf(decode(t, r.kind, admitted)).Job.UpgradeMode
 }
 
 func TestANewJobKeepsDurableCheckpointsByDefault(t *testing.T) {

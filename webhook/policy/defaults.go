@@ -81,7 +81,7 @@ func (s Set) Default(in rules.Input, env Environment) v1beta1.Object {
 	if v1beta1.IsCanary(object) || object.Undecodable() != nil || resourceTypeOf(object) == v1alpha1.Snapshot {
 		return object
 	}
-	d := newDefaultedObject(in)
+	d := &defaultedObject{Input: in, added: map[string]string{}, record: recordOf(object)}
 	if in.Old != nil && !v1beta1.IsCanary(in.Old.Object) {
 		d.restore(*in.Old)
 		return d.result()
@@ -113,10 +113,6 @@ type defaultedObject struct {
 	added map[string]string
 	// record holds the settings that the annotation is to list.
 	record map[string]string
-}
-
-func newDefaultedObject(in rules.Input) *defaultedObject {
-	return &defaultedObject{Input: in, added: map[string]string{}, record: recordOf(in.New.Object)}
 }
 
 // recordOf reads the annotation that lists the defaults of an object.
@@ -182,7 +178,7 @@ func (d *defaultedObject) result() v1beta1.Object {
 		return d.New.Object
 	}
 	object := d.New.Object.DeepCopyObject().(v1beta1.Object)
-	spec := commonSpec(object)
+	spec := rules.CommonSpecOf(object)
 	var settings map[string]json.RawMessage // Raw values keep the author's spelling.
 	if raw := spec.FlinkConfiguration; raw != nil && len(raw.Raw) > 0 && json.Unmarshal(raw.Raw, &settings) != nil {
 		return d.New.Object
@@ -205,11 +201,4 @@ func (d *defaultedObject) result() v1beta1.Object {
 	spec.FlinkConfiguration = &runtime.RawExtension{Raw: raw}
 	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{v1alpha1.AnnotationDefaulted: string(record)}))
 	return object
-}
-
-func commonSpec(object v1beta1.Object) *v1beta1.CommonSpec {
-	if job, isJob := object.(*v1beta1.FlinkSessionJob); isJob {
-		return &job.Spec.CommonSpec
-	}
-	return &object.(*v1beta1.FlinkDeployment).Spec.CommonSpec
 }

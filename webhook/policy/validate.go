@@ -160,11 +160,7 @@ func (e *evaluation) ownFindings(p *Policy) (findings []rules.Finding) {
 	if !rules.SpecDecodes(object) {
 		return findings
 	}
-	type reportedUncertainty struct {
-		violation
-		severity rules.Severity
-	}
-	reported := map[reportedUncertainty]bool{}
+	reported := map[rules.Finding]bool{}
 	for _, rule := range p.rules {
 		excepted, note := p.excepts(rule.Name, object, e.Now)
 		if excepted || rule.Severity == v1alpha1.SeverityIgnore || !applies(rule.AppliesTo, object) {
@@ -190,10 +186,11 @@ func (e *evaluation) ownFindings(p *Policy) (findings []rules.Finding) {
 		}
 		if found.uncertain {
 			// One fix helps all the rules that share an uncertainty, so only the first of them reports it.
-			if reported[reportedUncertainty{found, severity}] {
+			shared := rules.Finding{Severity: severity, Message: found.message, Fix: found.fix}
+			if reported[shared] {
 				continue
 			}
-			reported[reportedUncertainty{found, severity}] = true
+			reported[shared] = true
 		}
 		findings = append(findings, p.finding(rule.Name, severity, rule.Field, found.message, sentence(found.fix)+note))
 	}

@@ -60,7 +60,7 @@ func checkEffect(v *validation) {
 				"the job will resume from initialSavepointPath, and give up its present state.",
 				ifMeant)
 		}
-	case was.Desired.Job != nil && was.Desired.Job.Spec.State == v1beta1.JobSuspended && was.Run() == nil:
+	case was.Desired.Suspended() && was.Run() == nil:
 		reportJobStart(v, "starts", startingPoint(edited, redeploys))
 	case restarts:
 		reportJobStart(v, "restarts", startingPoint(edited, redeploys))

@@ -36,7 +36,7 @@ func checkHA(v *validation) {
 		return
 	}
 	fix := "Set " + haSettings(v.cluster.Version)
-	if replicas := v.config.Int(flink.KeyJobManagerReplicas, 1); replicas > 1 {
+	if v.config.Int(flink.KeyJobManagerReplicas, 1) > 1 {
 		v.reportKey(haRequired, flink.KeyJobManagerReplicas,
 			"more than one JobManager needs high availability to elect a leader.",
 			fix+", or run one JobManager.")

@@ -44,11 +44,11 @@ func splitOwner(annotation string) (kind, name string, wellFormed bool) {
 func checkOwner(v *validation) {
 	annotations := v.New.Object.GetAnnotations()
 	checkOneOf(v, cascadeField, annotations[v1beta1.AnnotationCascade], "true false")
+	owner, asked := annotations[v1beta1.AnnotationOwner]
 	if v.Old != nil {
-		checkOwnershipEdit(v)
+		checkOwnershipEdit(v, owner)
 		return
 	}
-	owner, asked := annotations[v1beta1.AnnotationOwner]
 	if !asked {
 		return
 	}
@@ -89,8 +89,7 @@ func checkOwnerName(v *validation, owner string) {
 	}
 }
 
-func checkOwnershipEdit(v *validation) {
-	owner := v.New.Object.GetAnnotations()[v1beta1.AnnotationOwner]
+func checkOwnershipEdit(v *validation, owner string) {
 	if owner != "" && owner != v.Old.Object.GetAnnotations()[v1beta1.AnnotationOwner] {
 		v.report(ownerNotSet, ownerField,
 			"an owner is set only on create, so this edit does not change it.",

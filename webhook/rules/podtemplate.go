@@ -168,10 +168,9 @@ func checkClashes(v *validation, role *flink.Role) {
 
 // sourcesOf returns the kinds of a volume as a manifest spells them. A valid volume has at most one.
 func sourcesOf(volume *corev1.Volume) (kinds []string) {
-	source := reflect.ValueOf(&volume.VolumeSource).Elem()
-	for i := range source.NumField() {
-		if !source.Field(i).IsNil() {
-			kind, _, _ := strings.Cut(source.Type().Field(i).Tag.Get("json"), ",")
+	for field, source := range reflect.ValueOf(&volume.VolumeSource).Elem().Fields() {
+		if !source.IsNil() {
+			kind, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			kinds = append(kinds, kind)
 		}
 	}

@@ -75,16 +75,12 @@ func (s Subject) Version() flink.Version {
 	return s.Cluster.Version
 }
 
-// JobSpecOf returns the job as it is written, without defaults, or nil.
-func JobSpecOf(object v1beta1.Object) *v1beta1.JobSpec {
-	switch object := object.(type) {
-	case *v1beta1.FlinkDeployment:
-		return object.Spec.Job
-	case *v1beta1.FlinkSessionJob:
-		return object.Spec.Job
-	default:
-		return nil
+// CommonSpecOf returns the spec of a FlinkDeployment or a FlinkSessionJob as it is written, without defaults.
+func CommonSpecOf(object v1beta1.Object) *v1beta1.CommonSpec {
+	if job, isJob := object.(*v1beta1.FlinkSessionJob); isJob {
+		return &job.Spec.CommonSpec
 	}
+	return &object.(*v1beta1.FlinkDeployment).Spec.CommonSpec
 }
 
 // SpecDecodes reports whether the object fits its Go type. A status that does not fit is ignored: the author did not

@@ -41,7 +41,7 @@ func DefaultUpgradeMode(in Input) v1beta1.UpgradeMode {
 
 func withUpgradeMode(in Input, mode v1beta1.UpgradeMode) Input {
 	object := in.New.Object.DeepCopyObject().(v1beta1.Object)
-	JobSpecOf(object).UpgradeMode = mode
+	CommonSpecOf(object).Job.UpgradeMode = mode
 	return in.WithNew(object)
 }
 
@@ -74,7 +74,7 @@ func checkUpgradeModeChosen(v *validation) {
 		checkJobsChoseUpgradeMode(v)
 		return
 	}
-	if !v1beta1.StatelessByDefault(v.New.Object, JobSpecOf(v.New.Object)) {
+	if !v1beta1.StatelessByDefault(v.New.Object, CommonSpecOf(v.New.Object).Job) {
 		return
 	}
 	was, edited := v.workloads()
@@ -86,7 +86,7 @@ func checkUpgradeModeChosen(v *validation) {
 	const cause = "the job has checkpoints and no upgradeMode was chosen for it, " +
 		"so this edit would start it from empty state."
 	switch {
-	case was.Desired.Job.Spec.State != v1beta1.JobSuspended:
+	case !was.Desired.Suspended():
 		if editRestartsRun(was, edited) {
 			v.report(upgradeModeUnset, upgradeModeField, cause,
 				"To keep the state, set upgradeMode to last-state or savepoint in this edit. "+orChooseStateless)
@@ -119,7 +119,7 @@ func leavesCheckpoints(job *workload.Workload) bool {
 	if deployed == nil || job.DecodeError != "" || !hasDurableCheckpoints(deployed.Cluster, deployed.Job) {
 		return false
 	}
-	if state == v1beta1.StateFinished && deployed.Job.Spec.State != v1beta1.JobSuspended {
+	if state == v1beta1.StateFinished && !deployed.Suspended() {
 		return false
 	}
 	if job.ManagedByOtherOperator() {

@@ -41,30 +41,28 @@ func holdsVariable(address string) bool {
 
 // checkVariables never quotes a variable, since what looks like one may be a password.
 func checkVariables(v *validation) {
-	report := func(field string, found bool) {
+	report := func(rule Rule, field string, found bool) {
 		if found {
-			v.report(variableUnfilled, field, field+" holds a variable that nothing fills in.", fillVariableFix)
+			v.report(rule, field, field+" holds a variable that nothing fills in.", fillVariableFix)
 		}
 	}
 	if v.job != nil {
 		spec := v.job.Spec
-		report(jarField, holdsVariable(spec.JarURI))
-		if holdsVariable(spec.InitialSavepointPath) {
-			// A job that ran with the variable in its directory has written its savepoints under that very name.
-			const field = "spec.job.initialSavepointPath"
-			v.report(variableUnfilled.asWarning(), field, field+" holds a variable that nothing fills in.", fillVariableFix)
-		}
+		report(variableUnfilled, jarField, holdsVariable(spec.JarURI))
+		// A job that ran with the variable in its directory has written its savepoints under that very name.
+		report(variableUnfilled.asWarning(), "spec.job.initialSavepointPath", holdsVariable(spec.InitialSavepointPath))
 		// The name of a nested class has a "$" in it, but not at its start.
 		class := spec.EntryClass
-		report("spec.job.entryClass", anyVariable.MatchString(class) || strings.HasPrefix(class, "$") && holdsVariable(class))
+		report(variableUnfilled, "spec.job.entryClass",
+			anyVariable.MatchString(class) || strings.HasPrefix(class, "$") && holdsVariable(class))
 	}
 	if v.deployment != nil {
 		spec := v.deployment.Spec
-		report(accountField, spec.ServiceAccount != nil && holdsVariable(*spec.ServiceAccount))
+		report(variableUnfilled, accountField, spec.ServiceAccount != nil && holdsVariable(*spec.ServiceAccount))
 		checkImageVariables(v)
 	}
 	if v.snapshot != nil && v.snapshot.Spec.Savepoint != nil && choosesPath(v) {
-		report("spec.savepoint.path", holdsVariable(v.snapshot.Spec.Savepoint.Path))
+		report(variableUnfilled, "spec.savepoint.path", holdsVariable(v.snapshot.Spec.Savepoint.Path))
 	}
 	checkConfigVariables(v)
 }
@@ -109,11 +107,10 @@ func imageMayFill(v *validation, key string) bool {
 		return false
 	}
 	manager := &v.cluster.JobManager
-	value := v.config.Text(key)
 	if _, stock := flink.ParseStockImage(manager.Image); stock && !v.config.Has(flink.KeyEntryPath) {
 		return false
 	}
-	match := variableName.FindStringSubmatch(value)
+	match := variableName.FindStringSubmatch(v.config.Text(key))
 	if match == nil {
 		return false
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
@@ -20,9 +20,6 @@ import (
 	"github.com/sluice-operator/sluice/webhook/policy"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
-
-// workers limits the resources that are validated at one time.
-const workers = 8
 
 // audit returns a report for each selected resource, and notes about the run as a whole. The reports hold what could
 // be validated even when the error is not nil.
@@ -48,35 +45,29 @@ func (a *auditor) audit(
 	selected := slices.DeleteFunc(found.resources, func(r resource) bool {
 		return !selector.Matches(labels.Set(r.object.GetLabels()))
 	})
-	reports = make([]report.Resource, len(selected))
-	countOne := report.Progress(command.ErrOrStderr(), len(selected))
-	var group errgroup.Group
-	group.SetLimit(workers)
-	var ofOtherOperator, readyForTakeover int
-	for i, r := range selected {
+	var ofOtherOperator, readyForTakeover atomic.Int32
+	reports = report.Collect(command.ErrOrStderr(), selected, func(r resource) report.Resource {
 		obstacles, needsTakeover := takeoverFindings(ctx, validator, r.object)
 		if needsTakeover {
-			ofOtherOperator++
+			ofOtherOperator.Add(1)
 			if len(obstacles) == 0 {
-				readyForTakeover++
+				readyForTakeover.Add(1)
 			}
 		}
-		group.Go(func() error {
-			result := validator.Validate(ctx, admission.Request{New: r.object})
-			findings := slices.Concat(result.Findings, asWarnings(result.Audited), obstacles)
-			reports[i] = report.NewResource(r.kind, r.object, findings)
-			countOne()
-			return nil
-		})
-	}
-	err = errors.Join(listErr, group.Wait(), ctx.Err())
+		result := validator.Validate(ctx, admission.Request{New: r.object})
+		// The findings of policies whose action is audit are shown, and do not fail the run.
+		for i := range result.Audited {
+			result.Audited[i].Severity = rules.Warning
+		}
+		return report.NewResource(r.kind, r.object, slices.Concat(result.Findings, result.Audited, obstacles))
+	})
 
 	notes = api.notes()
-	if ofOtherOperator > 0 {
-		notes = append(notes,
-			fmt.Sprintf("Run by another operator: %d. Ready for a takeover: %d.", ofOtherOperator, readyForTakeover))
+	if ofOtherOperator.Load() > 0 {
+		notes = append(notes, fmt.Sprintf("Run by another operator: %d. Ready for a takeover: %d.",
+			ofOtherOperator.Load(), readyForTakeover.Load()))
 	}
-	return reports, notes, err
+	return reports, notes, errors.Join(listErr, ctx.Err())
 }
 
 // withClusterPolicies adds the cluster's policies to those from files. A file's policy replaces one of the same name.
@@ -95,14 +86,6 @@ func withClusterPolicies(
 		return slices.ContainsFunc(fromFiles, func(other *policy.Policy) bool { return other.Name == p.Name })
 	}
 	return append(slices.DeleteFunc(slices.Clone(stored.Current()), isReplaced), fromFiles...), nil
-}
-
-// asWarnings lowers the findings of policies whose action is audit, so that they are shown and do not fail the run.
-func asWarnings(findings []rules.Finding) []rules.Finding {
-	for i := range findings {
-		findings[i].Severity = rules.Warning
-	}
-	return findings
 }
 
 // takeoverFindings reports whether Sluice would have to take the resource over from another operator, and what

@@ -11,12 +11,10 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/kube"
 )
 
 var errReadOnly = errors.New("an audit writes nothing")
@@ -33,11 +31,7 @@ type readOnlyClient struct {
 }
 
 func newReadOnlyClient(config *rest.Config, allowAccessReviews bool) (*readOnlyClient, error) {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
-	api, err := client.New(config, client.Options{Scheme: scheme})
+	api, err := client.New(config, client.Options{Scheme: kube.NewScheme()})
 	return &readOnlyClient{Client: api, allowAccessReviews: allowAccessReviews, unchecked: map[string]string{}}, err
 }
 

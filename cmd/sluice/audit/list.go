@@ -7,15 +7,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/cmd/sluice/input"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/webhook/admission"
 )
-
-const pageSize = 500
 
 type resource struct {
 	kind   string
@@ -60,26 +58,12 @@ func listResources(ctx context.Context, api client.Client, namespace string) (*i
 }
 
 func (i *inventory) addKind(ctx context.Context, api client.Client, kind, namespace string) error {
-	continueToken := ""
-	for {
-		empty, err := api.Scheme().New(v1beta1.GroupVersion.WithKind(kind + "List"))
-		if err != nil {
-			return err
-		}
-		page := empty.(client.ObjectList)
-		err = api.List(ctx, page, &client.ListOptions{Namespace: namespace, Limit: pageSize, Continue: continueToken})
-		if err != nil {
-			return err
-		}
-		err = meta.EachListItem(page, func(item runtime.Object) error {
-			object := item.(v1beta1.Object)
-			i.resources = append(i.resources, resource{kind, object})
-			i.files.AddResource("", kind, object)
-			return nil
-		})
-		continueToken = page.GetContinue()
-		if err != nil || continueToken == "" {
-			return err
-		}
+	empty, err := api.Scheme().New(v1beta1.GroupVersion.WithKind(kind + "List"))
+	if err != nil {
+		return err
 	}
+	return kube.ForEach(ctx, api, namespace, empty.(client.ObjectList), func(object v1beta1.Object) {
+		i.resources = append(i.resources, resource{kind, object})
+		i.files.AddResource("", kind, object)
+	})
 }

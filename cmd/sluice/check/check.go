@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -18,9 +17,6 @@ import (
 	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
-
-// workers limits the resources that are validated at one time, and so the probes that are under way.
-const workers = 8
 
 // resource is a Flink resource of the input, with its version in the previous revision.
 type resource struct {
@@ -49,19 +45,11 @@ func (c *checker) validate(
 	if c.validation.Probe {
 		terminal = command.ErrOrStderr()
 	}
-	countOne := report.Progress(terminal, len(resources))
-	reports := make([]report.Resource, len(resources))
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for i, r := range resources {
-		group.Go(func() error {
-			source := sourceWithJobs{files.SourceFor(r.Document.File), files, jobs}
-			reports[i] = reportWithLines(r.Document, r.Object, r.validate(ctx, validator.WithSource(source)))
-			countOne()
-			return nil
-		})
-	}
-	err := errors.Join(currentErr, previousErr, policyErr, group.Wait())
+	reports := report.Collect(terminal, resources, func(r resource) report.Resource {
+		source := sourceWithJobs{files.SourceFor(r.Document.File), files, jobs}
+		return reportWithLines(r.Document, r.Object, r.validate(ctx, validator.WithSource(source)))
+	})
+	err := errors.Join(currentErr, previousErr, policyErr)
 	reports = c.insertBlueGreen(reports, current, documents, validator.Installation)
 	return report.Report{Resources: reports, Removed: reportRemoved(current, previous)}, err
 }

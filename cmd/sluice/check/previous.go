@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/cmd/sluice/input"
 	"github.com/sluice-operator/sluice/cmd/sluice/report"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
@@ -21,7 +22,7 @@ import (
 func pairWithPrevious(
 	ctx context.Context, validator admission.Validator, files *admission.FileSet, current, previous []input.Resource,
 ) []resource {
-	versions := map[input.ID][]input.Resource{}
+	versions := map[kube.ID][]input.Resource{}
 	for _, old := range previous {
 		versions[old.ID()] = append(versions[old.ID()], old)
 	}
@@ -58,7 +59,7 @@ func commonSuffixLength(a, b string) (length int) {
 
 // reportRemoved reports the resources that only the previous revision has.
 func reportRemoved(current, previous []input.Resource) (reports []report.Resource) {
-	kept := map[input.ID]bool{}
+	kept := map[kube.ID]bool{}
 	for _, r := range current {
 		kept[r.ID()] = true
 	}

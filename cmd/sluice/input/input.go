@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/cmd/sluice/manifest"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
@@ -26,13 +27,9 @@ type Resource struct {
 }
 
 // ID is equal for two versions of one resource.
-type ID struct {
-	Kind string
-	types.NamespacedName
+func (r Resource) ID() kube.ID {
+	return kube.ID{Kind: r.Document.Kind, NamespacedName: client.ObjectKeyFromObject(r.Object)}
 }
-
-// ID identifies the resource.
-func (r Resource) ID() ID { return ID{r.Document.Kind, client.ObjectKeyFromObject(r.Object)} }
 
 // Collect returns the Flink resources among the documents, and the facts that the documents give about each other.
 // Objects that name no namespace get the default one. The error names each document that was meant as a Flink

@@ -25,13 +25,13 @@ type Document struct {
 	itemPath string
 }
 
-// header is loosely typed because a file may hold anything under these keys.
+// header holds the fields that say what a document is.
 type header struct {
-	APIVersion any `json:"apiVersion"`
-	Kind       any `json:"kind"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
 	Metadata   *struct {
-		Namespace any `json:"namespace"`
-		Name      any `json:"name"`
+		Namespace string `json:"namespace"`
+		Name      string `json:"name"`
 	} `json:"metadata"`
 	Items []json.RawMessage `json:"items"`
 }
@@ -48,11 +48,11 @@ func (r *reader) addObject(doc Document) {
 	var head header
 	// A value of the wrong type is skipped, and the other fields are still read.
 	_ = kjson.UnmarshalCaseSensitivePreserveInts(doc.JSON, &head)
-	doc.APIVersion = asString(head.APIVersion)
-	doc.Kind = asString(head.Kind)
+	doc.APIVersion = head.APIVersion
+	doc.Kind = head.Kind
 	if head.Metadata != nil {
-		doc.Namespace = asString(head.Metadata.Namespace)
-		doc.Name = asString(head.Metadata.Name)
+		doc.Namespace = head.Metadata.Namespace
+		doc.Name = head.Metadata.Name
 	}
 
 	isListKind := strings.HasSuffix(strings.ToLower(doc.Kind), "list")
@@ -154,9 +154,4 @@ func withImpliedType(item []byte, list Document) []byte {
 	fields["kind"] = kind
 	item, _ = json.Marshal(fields) // The fields were decoded from JSON, so they encode.
 	return item
-}
-
-func asString(value any) string {
-	text, _ := value.(string)
-	return text
 }

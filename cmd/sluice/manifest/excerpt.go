@@ -24,9 +24,6 @@ var (
 // Excerpt returns the line on which a field is written, without its comment, and with its value masked unless that
 // cannot be a secret. It is empty for a line that does not start with a key, such as one of minified JSON.
 func (d Document) Excerpt(field string) string {
-	if d.source == nil {
-		return ""
-	}
 	lines := d.source.lines()
 	index := d.Line(field) - d.source.firstLine
 	if index >= len(lines) {

@@ -1,7 +1,8 @@
 package manifest
 
 import (
-	"iter"
+	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,15 +14,12 @@ import (
 // It finds a key in brackets whether its dots are written flat or as nesting. For an absent field it returns the line
 // of the nearest ancestor. For a field that comes from an anchor, it returns the line on which that is written.
 func (d Document) Line(field string) int {
-	if d.source == nil {
-		return 0
-	}
 	node := d.source.tree()
 	if node == nil {
 		return d.source.firstLine
 	}
 	line := node.Line
-	for step := range steps(d.itemPath + field) {
+	for _, step := range steps(d.itemPath + field) {
 		found := find(node, step)
 		if found.line > 0 {
 			line = found.line
@@ -34,26 +32,15 @@ func (d Document) Line(field string) int {
 	return d.source.line(line)
 }
 
-// steps yields the keys and indexes of a path.
-func steps(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for path != "" {
-			var step string
-			if path[0] == '[' {
-				step, path, _ = strings.Cut(path[1:], "]")
-			} else if end := strings.IndexAny(path, ".["); end >= 0 {
-				step = path[:end]
-				path = path[end:]
-			} else {
-				step = path
-				path = ""
-			}
-			if !yield(step) {
-				return
-			}
-			path = strings.TrimPrefix(path, ".")
-		}
+// pathStep matches a key or an index in brackets, a plain key, or an empty key, each with the dot after it.
+var pathStep = regexp.MustCompile(`\[([^]]*)]?\.?|([^.[]+)\.?|\.`)
+
+// steps returns the keys and indexes of a path.
+func steps(path string) (all []string) {
+	for _, groups := range pathStep.FindAllStringSubmatch(path, -1) {
+		all = append(all, cmp.Or(groups[1], groups[2]))
 	}
+	return all
 }
 
 // match is how far a search got. Its node is nil unless it got all the way.
@@ -105,7 +92,8 @@ func entries(node *yamlv3.Node) []entry {
 		return nil
 	}
 	var all []entry
-	for pair := range slices.Chunk(node.Content, 2) {
+	pairs := slices.Collect(slices.Chunk(node.Content, 2))
+	for _, pair := range slices.Backward(pairs) {
 		if pair[0].Tag != "!!merge" {
 			all = append(all, entry{pair[0], pair[1]})
 			continue
@@ -114,13 +102,10 @@ func entries(node *yamlv3.Node) []entry {
 		if pair[1].Kind == yamlv3.SequenceNode {
 			merged = pair[1].Content
 		}
-		for _, mapping := range slices.Backward(merged) {
-			for _, inherited := range slices.Backward(entries(resolve(mapping))) {
-				all = append(all, inherited)
-			}
+		for _, mapping := range merged {
+			all = append(all, entries(resolve(mapping))...)
 		}
 	}
-	slices.Reverse(all)
 	return all
 }
 

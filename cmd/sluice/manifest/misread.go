@@ -52,19 +52,17 @@ type Path []string
 // Field returns the path as Line takes it.
 func (p Path) Field() string {
 	var field strings.Builder
-	for i, step := range p {
+	for _, step := range p {
 		switch {
 		case strings.HasPrefix(step, "["):
 			field.WriteString(step)
 		case strings.Contains(step, "."):
 			field.WriteString("[" + step + "]")
-		case i > 0:
-			field.WriteString("." + step)
 		default:
-			field.WriteString(step)
+			field.WriteString("." + step)
 		}
 	}
-	return field.String()
+	return strings.TrimPrefix(field.String(), ".")
 }
 
 // Misreadings searches the text of the object.
@@ -85,7 +83,7 @@ func (d Document) node() *yamlv3.Node {
 		return d.source.parse() // Keeping the tree of every object would take many times the size of the input.
 	}
 	node := d.source.tree()
-	for step := range steps(d.itemPath) {
+	for _, step := range steps(d.itemPath) {
 		if node != nil {
 			node = find(node, step).node
 		}

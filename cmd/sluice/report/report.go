@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/cmd/sluice/manifest"
@@ -65,6 +66,27 @@ func NewResource(kind string, object metav1.Object, findings []rules.Finding) Re
 		})
 	}
 	return resource
+}
+
+// workers limits the resources that are validated at one time, and so the probes that are under way.
+const workers = 8
+
+// Collect validates several items at a time, and returns the results in the order of the items. It shows its progress
+// on the terminal, which may be nil.
+func Collect[T any](terminal io.Writer, items []T, validate func(T) Resource) []Resource {
+	resources := make([]Resource, len(items))
+	countOne := progress(terminal, len(items))
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i, item := range items {
+		group.Go(func() error {
+			resources[i] = validate(item)
+			countOne()
+			return nil
+		})
+	}
+	_ = group.Wait() // No goroutine returns an error.
+	return resources
 }
 
 // Report is the outcome of one run of a command.

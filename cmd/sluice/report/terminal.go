@@ -15,9 +15,9 @@ func IsTerminal(w io.Writer) bool {
 	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-// Progress shows a count of resources on one line of a terminal, and erases it after the last. Any goroutine may call
+// progress shows a count of resources on one line of a terminal, and erases it after the last. Any goroutine may call
 // the returned function to count one. If w is nil or not a terminal, nothing is shown.
-func Progress(w io.Writer, total int) (countOne func()) {
+func progress(w io.Writer, total int) (countOne func()) {
 	if !IsTerminal(w) {
 		return func() {}
 	}

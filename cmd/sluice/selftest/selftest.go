@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/kube"
 )
 
 // Command returns `sluice selftest`.
@@ -29,12 +29,11 @@ func Command() *cobra.Command {
 }
 
 func run(command *cobra.Command, namespace string) error {
-	scheme := runtime.NewScheme()
 	cluster, err := config.GetConfig()
-	if err := errors.Join(err, v1beta1.AddToScheme(scheme)); err != nil {
+	if err != nil {
 		return err
 	}
-	api, err := client.New(cluster, client.Options{Scheme: scheme})
+	api, err := client.New(cluster, client.Options{Scheme: kube.NewScheme()})
 	if err != nil {
 		return err
 	}

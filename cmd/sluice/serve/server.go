@@ -9,9 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -22,9 +20,9 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/certs"
 	"github.com/sluice-operator/sluice/internal/artifact"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/metrics"
 	"github.com/sluice-operator/sluice/internal/panics"
 	"github.com/sluice-operator/sluice/reconcile"
@@ -49,7 +47,7 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	settings.WatchNamespaces = watched.served
 	ctx, restart := context.WithCancel(ctx)
 	defer restart()
-	go panics.Contain(func() {
+	panics.Go(func() {
 		if watched.waitForRights(ctx, rightsInterval) {
 			log.FromContext(ctx).Info("A watched namespace is back. Sluice ends, to serve it after the restart")
 			restart()
@@ -131,10 +129,6 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 func newManager(
 	config *rest.Config, settings Settings, certificates *certs.Source, lease *lease,
 ) (manager.Manager, error) {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1beta1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
 	caching := reconcile.CacheOptions()
 	if len(settings.WatchNamespaces) > 0 {
 		caching.DefaultNamespaces = map[string]cache.Config{}
@@ -143,7 +137,7 @@ func newManager(
 		}
 	}
 	return manager.New(config, manager.Options{
-		Scheme:                              scheme,
+		Scheme:                              kube.NewScheme(),
 		Cache:                               caching,
 		Metrics:                             metricsserver.Options{BindAddress: settings.MetricsAddress},
 		HealthProbeBindAddress:              settings.HealthAddress,

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-operator/sluice/cmd/sluice/manifest"
 	"github.com/sluice-operator/sluice/cmd/sluice/report"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
@@ -57,7 +58,7 @@ func (t *tester) testFile(
 	resources, files, err := input.Collect(documents, t.namespace)
 	input.DefaultClusters(ctx, validator, resources, files)
 	validator.Source = files.SourceFor(documents[0].File)
-	stored := map[input.ID]v1beta1.Object{}
+	stored := map[kube.ID]v1beta1.Object{}
 	for _, r := range resources {
 		request := admission.Request{New: r.Object, Old: stored[r.ID()], UnknownFields: r.UnknownFields()}
 		request.New = validator.Default(ctx, request)
