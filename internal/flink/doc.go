@@ -5,7 +5,7 @@
 // what runs. Start at [NewCluster] and [NewSessionJob], which build it. In a view, [Config] holds Flink's settings and
 // [OperatorSettings] holds Sluice's own.
 //
-// To add an operator setting, add a field to [OperatorSettings] and a row to [OperatorKeys].
+// To add an operator setting, add a field to [OperatorSettings] and a row to the table in operatorkeys.go.
 //
 // The package does no I/O. Its subpackages are:
 //

@@ -6,39 +6,21 @@ const (
 	AutoscalerPrefix = "job.autoscaler."
 )
 
-// The keys of the operator settings. OperatorKeys describes them.
+// The keys of the operator settings that other code names. OperatorKeys has all of them.
 const (
 	KeyRollback           = OperatorPrefix + "deployment.rollback.enabled"
-	KeyReadinessTimeout   = OperatorPrefix + "deployment.readiness.timeout"
 	KeyRecovery           = OperatorPrefix + "jm-deployment-recovery.enabled"
-	KeyShutdownTTL        = OperatorPrefix + "jm-deployment.shutdown-ttl"
-	KeyStartupProbe       = OperatorPrefix + "jm-deployment.startup.probe.enabled"
 	KeyRestartFailed      = OperatorPrefix + "job.restart.failed"
 	KeyLastStateFallback  = OperatorPrefix + "job.upgrade.last-state-fallback.enabled"
 	KeyMaxCheckpointAge   = OperatorPrefix + "job.upgrade.last-state.max.allowed.checkpoint.age"
 	KeySavepointOnDelete  = OperatorPrefix + "job.savepoint-on-deletion"
-	KeyDrain              = OperatorPrefix + "job.drain-on-savepoint-deletion"
 	KeyPeriodicSavepoint  = OperatorPrefix + "periodic.savepoint.interval"
-	KeySavepointFormat    = OperatorPrefix + "savepoint.format.type"
 	KeyHealthCheck        = OperatorPrefix + "cluster.health-check.enabled"
-	KeyRestartWindow      = OperatorPrefix + "cluster.health-check.restarts.window"
-	KeyRestartThreshold   = OperatorPrefix + "cluster.health-check.restarts.threshold"
-	KeyProgressCheck      = OperatorPrefix + "cluster.health-check.checkpoint-progress.enabled"
-	KeyProgressWindow     = OperatorPrefix + "cluster.health-check.checkpoint-progress.window"
-	KeyPeriodicCheckpoint = OperatorPrefix + "periodic.checkpoint.interval"
-	KeyDisposeOnDelete    = OperatorPrefix + "savepoint.dispose-on-delete"
-	KeyHistoryCleanup     = OperatorPrefix + "savepoint.cleanup.enabled"
-	KeyHistoryCount       = OperatorPrefix + "savepoint.history.max.count"
-	KeyHistoryAge         = OperatorPrefix + "savepoint.history.max.age"
 	KeySnapshotResources  = OperatorPrefix + "snapshot.resource.enabled"
 	KeyMergeByName        = OperatorPrefix + "pod-template.merge-arrays-by-name"
-	KeyBlockOnJobs        = OperatorPrefix + "session.deletion.block-on-session-jobs"
-	KeyBlockOnUnmanaged   = OperatorPrefix + "session.deletion.block-on-unmanaged-jobs"
 	KeyDownloadHeaders    = OperatorPrefix + "user.artifacts.http.header"
 	KeyHeaderHosts        = OperatorPrefix + "user.artifacts.http.hosts"
-	KeyReconcileInterval  = OperatorPrefix + "reconcile.interval"
 	KeyCancelForLastState = OperatorPrefix + "job.upgrade.last-state.job-cancel.enabled"
-	KeyScaleInPlace       = OperatorPrefix + "job.upgrade.inplace-scaling.enabled"
 	KeyAutoscaler         = AutoscalerPrefix + "enabled"
 )
 
@@ -83,216 +65,217 @@ type OperatorKey struct {
 	// Description is one sentence of Markdown.
 	Description string
 
-	// field returns a pointer to the setting's field. It is nil if OperatorSettings has no field for the key.
-	field func(*OperatorSettings) any
+	// field points to the setting's field. It is nil if OperatorSettings has no field for the key.
+	field any
 }
 
-// OperatorKeys is the one table of operator settings. OperatorSettings, admission's checks and the reference page
-// all come from it. The two keys for HTTP headers have no field, because it matters who set them: see JarHeaders.
-var OperatorKeys = []OperatorKey{
-	{
-		Key: KeyRollback, Type: TypeBool, Default: "false",
-		Description: "Rolls a FlinkDeployment with high availability back to its last stable spec if a new spec is not " +
-			"ready in time.",
-		field: func(s *OperatorSettings) any { return &s.Rollback },
-	},
-	{
-		Key: KeyReadinessTimeout, Type: TypeDuration, Default: "5 min",
-		Description: "How long a resource may take to become ready before it is rolled back or marked Stalled.",
-		field:       func(s *OperatorSettings) any { return &s.ReadinessTimeout },
-	},
-	{
-		Key: KeyRecovery, Type: TypeBool, Default: "true",
-		Description: "Creates the JobManager Deployment again if it goes missing.",
-		field:       func(s *OperatorSettings) any { return &s.JobManagerRecovery },
-	},
-	{
-		Key: KeyShutdownTTL, Type: TypeDuration, Default: "1 d",
-		Description: "How long an application's JobManager keeps running after its job has ended.",
-		field:       func(s *OperatorSettings) any { return &s.ShutdownTTL },
-	},
-	{
-		Key: KeyStartupProbe, Type: TypeBool, Default: "true",
-		Description: "Gives the JobManager a startup probe.",
-		field:       func(s *OperatorSettings) any { return &s.StartupProbe },
-	},
-	{
-		Key: KeyRestartFailed, Type: TypeBool, Default: "false",
-		Description: "Starts a FAILED job again.",
-		field:       func(s *OperatorSettings) any { return &s.RestartFailed },
-	},
-	{
-		Key: KeyLastStateFallback, Type: TypeBool, Default: "true",
-		Description: "Lets a `savepoint` job that is not running upgrade from its last checkpoint.",
-		field:       func(s *OperatorSettings) any { return &s.LastStateFallback },
-	},
-	{
-		Key: KeyMaxCheckpointAge, Type: TypeDuration,
-		Description: "Makes a `last-state` upgrade take a savepoint if the last checkpoint is older than this.",
-		field:       func(s *OperatorSettings) any { return &s.MaxCheckpointAge },
-	},
-	{
-		Key: KeyCancelForLastState, Type: TypeBool, Default: "true",
-		Description: "Makes a `last-state` upgrade cancel the job and restore its checkpoint by path, where with `false` " +
-			"an application restores from its high-availability data.",
-		field: func(s *OperatorSettings) any { return &s.CancelForLastState },
-	},
-	{
-		Key: KeyScaleInPlace, Type: TypeBool, Default: "true",
-		Description: "Applies new vertex parallelisms without a restart if the job uses the adaptive scheduler.",
-		field:       func(s *OperatorSettings) any { return &s.ScaleInPlace },
-	},
-	{
-		Key: OperatorPrefix + "job.upgrade.ignore-pending-savepoint", Support: StatusSnapshotsOnly,
-		Description: "Has no effect, because an upgrade never waits for a snapshot.",
-	},
-	{
-		Key: KeySavepointOnDelete, Type: TypeBool,
-		DefaultNote: "`true` for a job that is deleted with its cluster or an application with an owner, else `false`",
-		Description: "Stops a stateful job with a savepoint when its resource is deleted.",
-		field:       func(s *OperatorSettings) any { return &s.SavepointOnDelete },
-	},
-	{
-		Key: KeyDrain, Type: TypeBool, Default: "false",
-		Description: "Drains the job when a deletion stops it with a savepoint.",
-		field:       func(s *OperatorSettings) any { return &s.DrainOnDelete },
-	},
-	{
-		Key: KeyPeriodicSavepoint, Type: TypeSchedule,
-		Description: "Takes savepoints at this interval, or at the times of this Quartz cron expression.",
-		field:       func(s *OperatorSettings) any { return &s.PeriodicSavepoint },
-	},
-	{
-		Key: KeyPeriodicCheckpoint, Type: TypeSchedule,
-		Description: "Takes checkpoints at this interval, or at the times of this Quartz cron expression.",
-		field:       func(s *OperatorSettings) any { return &s.PeriodicCheckpoint },
-	},
-	{
-		Key: KeySavepointFormat, Type: TypeSavepointFormat,
-		DefaultNote: "`CANONICAL`",
-		Description: "The format of periodic, nonce and stop savepoints: `CANONICAL` or `NATIVE`.",
-		field:       func(s *OperatorSettings) any { return &s.SavepointFormat },
-	},
-	{
-		Key: OperatorPrefix + "checkpoint.type", Support: StatusSnapshotsOnly,
-		Description: "Has no effect, because a checkpoint on demand is full unless the job uses the changelog state " +
-			"backend.",
-	},
-	{
-		Key: KeyHistoryCleanup, Type: TypeBool, Default: "true",
-		Description: "Deletes the snapshot resources of periodic and upgrade savepoints that exceed the maximum count or " +
-			"age.",
-		field: func(s *OperatorSettings) any { return &s.HistoryCleanup },
-	},
-	{
-		Key: KeyHistoryCount, Type: TypeCount, Default: "10",
-		Description: "How many periodic and upgrade savepoints to keep.",
-		field:       func(s *OperatorSettings) any { return &s.HistoryCount },
-	},
-	{
-		Key: KeyHistoryAge, Type: TypeDuration, Default: "24 h",
-		Description: "How long to keep periodic and upgrade savepoints.",
-		field:       func(s *OperatorSettings) any { return &s.HistoryAge },
-	},
-	{
-		Key: OperatorPrefix + "savepoint.history.max.count.threshold", Support: Unsupported,
-		Description: "Under the Apache operator, an administrator's cap on the maximum count.",
-	},
-	{
-		Key: OperatorPrefix + "savepoint.history.max.age.threshold", Support: Unsupported,
-		Description: "Under the Apache operator, an administrator's cap on the maximum age.",
-	},
-	{
-		Key: KeyDisposeOnDelete, Type: TypeBool, Default: "false",
-		Description: "The value of `disposeOnDelete` on the savepoints that Sluice creates.",
-		field:       func(s *OperatorSettings) any { return &s.DisposeOnDelete },
-	},
-	{
-		Key: OperatorPrefix + "savepoint.trigger.grace-period", Support: StatusSnapshotsOnly,
-		Description: "Has no effect, because Sluice does not track savepoints in a job's status.",
-	},
-	{
-		Key: OperatorPrefix + "checkpoint.trigger.grace-period", Support: StatusSnapshotsOnly,
-		Description: "Has no effect, because Sluice does not track checkpoints in a job's status.",
-	},
-	{
-		Key: KeySnapshotResources, Type: TypeBool, Default: "true", Support: Unsupported,
-		Description: "Sluice always uses FlinkStateSnapshots, so only `false` gets a warning.",
-		field:       func(s *OperatorSettings) any { return &s.SnapshotResources },
-	},
-	{
-		Key: KeyHealthCheck, Type: TypeBool, Default: "false",
-		Description: "Restarts an application whose job is unhealthy.",
-		field:       func(s *OperatorSettings) any { return &s.HealthCheck },
-	},
-	{
-		Key: KeyRestartWindow, Type: TypeDuration, Default: "2 min",
-		Description: "The period over which the health check counts a job's restarts.",
-		field:       func(s *OperatorSettings) any { return &s.RestartWindow },
-	},
-	{
-		Key: KeyRestartThreshold, Type: TypeCount, Default: "64",
-		Description: "How many restarts the health check allows in that period.",
-		field:       func(s *OperatorSettings) any { return &s.RestartThreshold },
-	},
-	{
-		Key: KeyProgressCheck, Type: TypeBool, Default: "true",
-		Description: "Makes the health check also require that checkpoints complete.",
-		field:       func(s *OperatorSettings) any { return &s.ProgressCheck },
-	},
-	{
-		Key: KeyProgressWindow, Type: TypeDuration,
-		Description: "How long the health check lets a job go without completing a checkpoint.",
-		field:       func(s *OperatorSettings) any { return &s.ProgressWindow },
-	},
-	{
-		Key: KeyMergeByName, Type: TypeBool, Default: "false",
-		Description: "Merges the lists of pod templates by name instead of by position.",
-		field:       func(s *OperatorSettings) any { return &s.MergeListsByName },
-	},
-	{
-		Key: KeyBlockOnJobs, Type: TypeBool, Default: "true",
-		Description: "Makes the deletion of a session cluster wait for the FlinkSessionJobs that name it.",
-		field:       func(s *OperatorSettings) any { return &s.BlockOnSessionJobs },
-	},
-	{
-		Key: KeyBlockOnUnmanaged, Type: TypeBool, Default: "true",
-		Aliases: []string{OperatorPrefix + "session.block-on-unmanaged-jobs"},
-		Description: "Makes that deletion also wait for jobs that have no resource, unless `block-on-session-jobs` is " +
-			"`false`.",
-		field: func(s *OperatorSettings) any { return &s.BlockOnUnmanagedJobs },
-	},
-	{
-		Key: KeyDownloadHeaders, Type: TypeMap,
-		Description: "The HTTP headers for downloading a session job's jar, as `k1:v1,k2:v2`.",
-	},
-	{
-		Key: KeyHeaderHosts, Type: TypeHosts,
-		Description: "The hosts, as `a;b`, to which jobs may send the headers that they inherit from the session cluster " +
-			"or the defaults that set this key, which only Sluice has.",
-	},
-	{
-		Key: KeyReconcileInterval, Default: "15 s", Support: Unsupported,
-		Description: "How often the Apache operator reconciles a resource.",
-		field:       func(s *OperatorSettings) any { return &s.ReconcileInterval },
-	},
-	{
-		Key: KeyAutoscaler, Type: TypeBool, Default: "false", Support: Unsupported,
-		Description: "Turns on the Apache operator's autoscaler.",
-		field:       func(s *OperatorSettings) any { return &s.Autoscaler },
-	},
-}
+// OperatorKeys describes every operator setting. Admission's checks and the reference page come from it.
+var OperatorKeys = new(OperatorSettings).keys()
 
-var operatorKeysByName = func() map[string]OperatorKey {
-	keys := map[string]OperatorKey{}
-	for _, key := range OperatorKeys {
-		keys[key.Key] = key
+// keys is the one table of operator settings. Each row points to its field in s. The two keys for HTTP headers have no
+// field, because it matters who set them: see JarHeaders.
+func (s *OperatorSettings) keys() []OperatorKey {
+	return []OperatorKey{
+		{
+			Key: KeyRollback, Type: TypeBool, Default: "false",
+			Description: "Rolls a FlinkDeployment with high availability back to its last stable spec if a new spec is not " +
+				"ready in time.",
+			field: &s.Rollback,
+		},
+		{
+			Key: OperatorPrefix + "deployment.readiness.timeout", Type: TypeDuration, Default: "5 min",
+			Description: "How long a resource may take to become ready before it is rolled back or marked Stalled.",
+			field:       &s.ReadinessTimeout,
+		},
+		{
+			Key: KeyRecovery, Type: TypeBool, Default: "true",
+			Description: "Creates the JobManager Deployment again if it goes missing.",
+			field:       &s.JobManagerRecovery,
+		},
+		{
+			Key: OperatorPrefix + "jm-deployment.shutdown-ttl", Type: TypeDuration, Default: "1 d",
+			Description: "How long an application's JobManager keeps running after its job has ended.",
+			field:       &s.ShutdownTTL,
+		},
+		{
+			Key: OperatorPrefix + "jm-deployment.startup.probe.enabled", Type: TypeBool, Default: "true",
+			Description: "Gives the JobManager a startup probe.",
+			field:       &s.StartupProbe,
+		},
+		{
+			Key: KeyRestartFailed, Type: TypeBool, Default: "false",
+			Description: "Starts a FAILED job again.",
+			field:       &s.RestartFailed,
+		},
+		{
+			Key: KeyLastStateFallback, Type: TypeBool, Default: "true",
+			Description: "Lets a `savepoint` job that is not running upgrade from its last checkpoint.",
+			field:       &s.LastStateFallback,
+		},
+		{
+			Key: KeyMaxCheckpointAge, Type: TypeDuration,
+			Description: "Makes a `last-state` upgrade take a savepoint if the last checkpoint is older than this.",
+			field:       &s.MaxCheckpointAge,
+		},
+		{
+			Key: KeyCancelForLastState, Type: TypeBool, Default: "true",
+			Description: "Makes a `last-state` upgrade cancel the job and restore its checkpoint by path, where with `false` " +
+				"an application restores from its high-availability data.",
+			field: &s.CancelForLastState,
+		},
+		{
+			Key: OperatorPrefix + "job.upgrade.inplace-scaling.enabled", Type: TypeBool, Default: "true",
+			Description: "Applies new vertex parallelisms without a restart if the job uses the adaptive scheduler.",
+			field:       &s.ScaleInPlace,
+		},
+		{
+			Key: OperatorPrefix + "job.upgrade.ignore-pending-savepoint", Support: StatusSnapshotsOnly,
+			Description: "Has no effect, because an upgrade never waits for a snapshot.",
+		},
+		{
+			Key: KeySavepointOnDelete, Type: TypeBool,
+			DefaultNote: "`true` for a job that is deleted with its cluster or an application with an owner, else `false`",
+			Description: "Stops a stateful job with a savepoint when its resource is deleted.",
+			field:       &s.SavepointOnDelete,
+		},
+		{
+			Key: OperatorPrefix + "job.drain-on-savepoint-deletion", Type: TypeBool, Default: "false",
+			Description: "Drains the job when a deletion stops it with a savepoint.",
+			field:       &s.DrainOnDelete,
+		},
+		{
+			Key: KeyPeriodicSavepoint, Type: TypeSchedule,
+			Description: "Takes savepoints at this interval, or at the times of this Quartz cron expression.",
+			field:       &s.PeriodicSavepoint,
+		},
+		{
+			Key: OperatorPrefix + "periodic.checkpoint.interval", Type: TypeSchedule,
+			Description: "Takes checkpoints at this interval, or at the times of this Quartz cron expression.",
+			field:       &s.PeriodicCheckpoint,
+		},
+		{
+			Key: OperatorPrefix + "savepoint.format.type", Type: TypeSavepointFormat,
+			DefaultNote: "`CANONICAL`",
+			Description: "The format of periodic, nonce and stop savepoints: `CANONICAL` or `NATIVE`.",
+			field:       &s.SavepointFormat,
+		},
+		{
+			Key: OperatorPrefix + "checkpoint.type", Support: StatusSnapshotsOnly,
+			Description: "Has no effect, because a checkpoint on demand is full unless the job uses the changelog state " +
+				"backend.",
+		},
+		{
+			Key: OperatorPrefix + "savepoint.cleanup.enabled", Type: TypeBool, Default: "true",
+			Description: "Deletes the snapshot resources of periodic and upgrade savepoints that exceed the maximum count or " +
+				"age.",
+			field: &s.HistoryCleanup,
+		},
+		{
+			Key: OperatorPrefix + "savepoint.history.max.count", Type: TypeCount, Default: "10",
+			Description: "How many periodic and upgrade savepoints to keep.",
+			field:       &s.HistoryCount,
+		},
+		{
+			Key: OperatorPrefix + "savepoint.history.max.age", Type: TypeDuration, Default: "24 h",
+			Description: "How long to keep periodic and upgrade savepoints.",
+			field:       &s.HistoryAge,
+		},
+		{
+			Key: OperatorPrefix + "savepoint.history.max.count.threshold", Support: Unsupported,
+			Description: "Under the Apache operator, an administrator's cap on the maximum count.",
+		},
+		{
+			Key: OperatorPrefix + "savepoint.history.max.age.threshold", Support: Unsupported,
+			Description: "Under the Apache operator, an administrator's cap on the maximum age.",
+		},
+		{
+			Key: OperatorPrefix + "savepoint.dispose-on-delete", Type: TypeBool, Default: "false",
+			Description: "The value of `disposeOnDelete` on the savepoints that Sluice creates.",
+			field:       &s.DisposeOnDelete,
+		},
+		{
+			Key: OperatorPrefix + "savepoint.trigger.grace-period", Support: StatusSnapshotsOnly,
+			Description: "Has no effect, because Sluice does not track savepoints in a job's status.",
+		},
+		{
+			Key: OperatorPrefix + "checkpoint.trigger.grace-period", Support: StatusSnapshotsOnly,
+			Description: "Has no effect, because Sluice does not track checkpoints in a job's status.",
+		},
+		{
+			Key: KeySnapshotResources, Type: TypeBool, Default: "true", Support: Unsupported,
+			Description: "Sluice always uses FlinkStateSnapshots, so only `false` gets a warning.",
+			field:       &s.SnapshotResources,
+		},
+		{
+			Key: KeyHealthCheck, Type: TypeBool, Default: "false",
+			Description: "Restarts an application whose job is unhealthy.",
+			field:       &s.HealthCheck,
+		},
+		{
+			Key: OperatorPrefix + "cluster.health-check.restarts.window", Type: TypeDuration, Default: "2 min",
+			Description: "The period over which the health check counts a job's restarts.",
+			field:       &s.RestartWindow,
+		},
+		{
+			Key: OperatorPrefix + "cluster.health-check.restarts.threshold", Type: TypeCount, Default: "64",
+			Description: "How many restarts the health check allows in that period.",
+			field:       &s.RestartThreshold,
+		},
+		{
+			Key: OperatorPrefix + "cluster.health-check.checkpoint-progress.enabled", Type: TypeBool, Default: "true",
+			Description: "Makes the health check also require that checkpoints complete.",
+			field:       &s.ProgressCheck,
+		},
+		{
+			Key: OperatorPrefix + "cluster.health-check.checkpoint-progress.window", Type: TypeDuration,
+			Description: "How long the health check lets a job go without completing a checkpoint.",
+			field:       &s.ProgressWindow,
+		},
+		{
+			Key: KeyMergeByName, Type: TypeBool, Default: "false",
+			Description: "Merges the lists of pod templates by name instead of by position.",
+			field:       &s.MergeListsByName,
+		},
+		{
+			Key: OperatorPrefix + "session.deletion.block-on-session-jobs", Type: TypeBool, Default: "true",
+			Description: "Makes the deletion of a session cluster wait for the FlinkSessionJobs that name it.",
+			field:       &s.BlockOnSessionJobs,
+		},
+		{
+			Key: OperatorPrefix + "session.deletion.block-on-unmanaged-jobs", Type: TypeBool, Default: "true",
+			Aliases: []string{OperatorPrefix + "session.block-on-unmanaged-jobs"},
+			Description: "Makes that deletion also wait for jobs that have no resource, unless `block-on-session-jobs` is " +
+				"`false`.",
+			field: &s.BlockOnUnmanagedJobs,
+		},
+		{
+			Key: KeyDownloadHeaders, Type: TypeMap,
+			Description: "The HTTP headers for downloading a session job's jar, as `k1:v1,k2:v2`.",
+		},
+		{
+			Key: KeyHeaderHosts, Type: TypeHosts,
+			Description: "The hosts, as `a;b`, to which jobs may send the headers that they inherit from the session cluster " +
+				"or the defaults that set this key, which only Sluice has.",
+		},
+		{
+			Key: OperatorPrefix + "reconcile.interval", Default: "15 s", Support: Unsupported,
+			Description: "How often the Apache operator reconciles a resource.",
+			field:       &s.ReconcileInterval,
+		},
+		{
+			Key: KeyAutoscaler, Type: TypeBool, Default: "false", Support: Unsupported,
+			Description: "Turns on the Apache operator's autoscaler.",
+			field:       &s.Autoscaler,
+		},
 	}
-	return keys
-}()
+}
 
 // LookupOperatorKey returns the table's row for a key, by its current name.
 func LookupOperatorKey(name string) (OperatorKey, bool) {
-	key, found := operatorKeysByName[name]
-	return key, found
+	for _, key := range OperatorKeys {
+		if key.Key == name {
+			return key, true
+		}
+	}
+	return OperatorKey{}, false
 }

@@ -54,8 +54,8 @@ type OperatorSettings struct {
 }
 
 var defaultOperatorSettings = func() (settings OperatorSettings) {
-	for _, key := range OperatorKeys {
-		settings.set(key, key.Default)
+	for _, key := range settings.keys() {
+		key.set(key.Default)
 	}
 	return settings
 }()
@@ -63,20 +63,18 @@ var defaultOperatorSettings = func() (settings OperatorSettings) {
 // operatorSettings reads the operator settings from the configuration.
 func (c Config) operatorSettings() *OperatorSettings {
 	settings := defaultOperatorSettings
-	for name := range c {
-		if IsControllerKey(name) {
-			settings.set(operatorKeysByName[name], c.Text(name))
-		}
+	for _, key := range settings.keys() {
+		key.set(c.Text(key.Key))
 	}
 	return &settings
 }
 
-// set parses the text into the key's field. An empty or malformed text leaves the field as it is.
-func (s *OperatorSettings) set(key OperatorKey, text string) {
-	if text == "" || key.field == nil {
+// set parses the text into the key's field, if it has one. An empty or malformed text leaves the field as it is.
+func (k OperatorKey) set(text string) {
+	if text == "" {
 		return
 	}
-	switch field := key.field(s).(type) {
+	switch field := k.field.(type) {
 	case *bool:
 		*field = valueOr(ParseBool, text, *field)
 	case **bool:

@@ -1,10 +1,18 @@
 package flink
 
 import (
-	"io/fs"
+	"bytes"
+	"encoding/json"
+	"go/ast"
+	"go/importer"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -83,9 +91,8 @@ func fieldsByKey(t *testing.T) map[string]string {
 		names[value.Addr().Interface()] = field.Name
 	}
 	fields := map[string]string{}
-	for _, key := range OperatorKeys {
-		if key.field != nil {
-			pointer := key.field(&settings)
+	for _, key := range settings.keys() {
+		if pointer := key.field; pointer != nil {
 			require.Contains(t, names, pointer, "%s shares its field with another key", key.Key)
 			fields[key.Key] = names[pointer]
 			delete(names, pointer)
@@ -95,23 +102,58 @@ func fieldsByKey(t *testing.T) map[string]string {
 	return fields
 }
 
-func TestTheSupportedKeysAreThoseThatTheReconcilerReads(t *testing.T) {
-	read := map[string]bool{"MergeListsByName": true} // The effective view reads it.
-	selector := regexp.MustCompile(`\b(?i:operator|settings)\.(\w+)`)
-	root := os.DirFS("../..")
-	for _, dir := range []string{"reconcile", "internal/render", "internal/workload"} {
-		require.NoError(t, fs.WalkDir(root, dir, func(file string, _ fs.DirEntry, err error) error {
-			if err != nil || !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {
-				return err
-			}
-			source, err := fs.ReadFile(root, file)
-			for _, match := range selector.FindAllStringSubmatch(string(source), -1) {
-				read[match[1]] = true
-			}
-			return err
-		}))
+// settingsReadBy returns the names of the fields of OperatorSettings that the packages select. It checks types, so the
+// names of variables, and other structs with such a field, make no difference.
+func settingsReadBy(t *testing.T, patterns ...string) map[string]bool {
+	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-export",
+		"-json=ImportPath,Dir,GoFiles,Export,DepOnly")
+	list.Args = append(list.Args, patterns...)
+	list.Stderr = t.Output()
+	output, err := list.Output()
+	require.NoError(t, err)
+
+	files := token.NewFileSet()
+	exports := map[string]string{}
+	checker := types.Config{Importer: importer.ForCompiler(files, "gc", func(path string) (io.ReadCloser, error) {
+		return os.Open(exports[path])
+	})}
+	info := &types.Info{Selections: map[*ast.SelectorExpr]*types.Selection{}}
+	// The list names each package after those that it imports.
+	for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
+		var listed struct {
+			ImportPath, Dir, Export string
+			GoFiles                 []string
+			DepOnly                 bool
+		}
+		require.NoError(t, decoder.Decode(&listed))
+		exports[listed.ImportPath] = listed.Export
+		if listed.DepOnly {
+			continue
+		}
+		var syntax []*ast.File
+		for _, name := range listed.GoFiles {
+			file, err := parser.ParseFile(files, filepath.Join(listed.Dir, name), nil, 0)
+			require.NoError(t, err)
+			syntax = append(syntax, file)
+		}
+		_, err := checker.Check(listed.ImportPath, files, syntax, info)
+		require.NoError(t, err)
 	}
-	read["Autoscaler"] = false // The reconciler reads it only to refuse a takeover.
+
+	settings := reflect.TypeFor[OperatorSettings]()
+	read := map[string]bool{}
+	for _, selection := range info.Selections {
+		if strings.TrimPrefix(selection.Recv().String(), "*") == settings.PkgPath()+"."+settings.Name() {
+			read[selection.Obj().Name()] = true
+		}
+	}
+	return read
+}
+
+func TestTheSupportedKeysAreThoseThatTheReconcilerReads(t *testing.T) {
+	read := settingsReadBy(t, "../../reconcile/...", "../render", "../workload")
+	read["MergeListsByName"] = true // The effective view reads it.
+	read["Autoscaler"] = false      // The reconciler reads it only to refuse a takeover.
 
 	fields := fieldsByKey(t)
 	// These two keys have no field. SessionJarHeaders reads them.
