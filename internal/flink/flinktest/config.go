@@ -1,7 +1,6 @@
 package flinktest
 
 import (
-	"strconv"
 	"time"
 
 	"github.com/sluice-operator/sluice/internal/flink"
@@ -38,7 +37,6 @@ var (
 	keyResourceWait    = key{"jobmanager.adaptive-scheduler.resource-wait-timeout"}
 	keyRefresh         = key{"web.refresh-interval"}
 	keyOperationExpiry = key{"rest.async.store-duration"}
-	keyJobExpiry       = key{"jobstore.expiration-time"}
 	keyDeleteResults   = key{"job-result-store.delete-on-commit"}
 	keyResultPath      = key{"job-result-store.storage-path"}
 	keyShutdown        = key{"execution.shutdown-on-application-finish"}
@@ -56,16 +54,9 @@ func (c config) get(k key) string {
 	return ""
 }
 
-// duration reads a setting in which a bare number counts in unit.
-func (c config) duration(fallback, unit time.Duration, k key) time.Duration {
-	text := c.get(k)
-	if text == "" {
-		return fallback
-	}
-	if number, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return time.Duration(number) * unit
-	}
-	if d, err := flink.ParseDuration(text); err == nil {
+// duration returns the fallback if the setting is absent or malformed.
+func (c config) duration(k key, fallback time.Duration) time.Duration {
+	if d, err := flink.ParseDuration(c.get(k)); err == nil {
 		return d
 	}
 	return fallback

@@ -50,7 +50,8 @@ func Contract(t *testing.T, newTarget func(*testing.T) Target) {
 	}
 }
 
-// contractTest is one test's handle on a cluster. Its methods fail the test on any error.
+// contractTest is one test's handle on a cluster. Its methods fail the test on any error. They need not call Helper,
+// because a failed assertion prints all its callers.
 type contractTest struct {
 	*testing.T
 	*require.Assertions
@@ -77,7 +78,6 @@ func (c *contractTest) connect() {
 
 // jobs waits out a start or a leader election, which a busy machine can cause at any time.
 func (c *contractTest) jobs() (jobs []rest.Job) {
-	c.Helper()
 	c.await("the JobManager to answer", func() bool {
 		var err error
 		jobs, err = c.flink.Jobs(c.Context())
@@ -104,14 +104,12 @@ func (c *contractTest) check(name string, test func(*contractTest)) {
 }
 
 func (c *contractTest) await(what string, done func() bool) {
-	c.Helper()
 	for !done() {
 		c.True(c.target.Pause(), "gave up waiting for %s", what)
 	}
 }
 
 func (c *contractTest) failsAs(kind rest.ErrorKind, err error) {
-	c.Helper()
 	c.True(rest.Is(err, kind), "want kind %d, got %#v", kind, err)
 }
 
@@ -141,7 +139,6 @@ func checkpointing(target Target, more map[string]string) map[string]string {
 
 // submit runs the test jar under a new job ID, unless the request has one.
 func (c *contractTest) submit(request rest.RunRequest) rest.JobID {
-	c.Helper()
 	if request.JobID == "" {
 		request.JobID = newID[rest.JobID]()
 	}
@@ -151,9 +148,15 @@ func (c *contractTest) submit(request rest.RunRequest) rest.JobID {
 	return id
 }
 
+// failsToRun checks that a request to run the test jar fails with an error of that kind, and returns the cause.
+func (c *contractTest) failsToRun(kind rest.ErrorKind, request rest.RunRequest) string {
+	_, err := c.flink.RunJar(c.Context(), c.jar, request)
+	c.failsAs(kind, err)
+	return rest.Cause(err)
+}
+
 // run submits a job and waits for its tasks.
 func (c *contractTest) run(request rest.RunRequest) rest.JobID {
-	c.Helper()
 	id := c.submit(request)
 	c.awaitTasks(id)
 	return id
@@ -161,7 +164,6 @@ func (c *contractTest) run(request rest.RunRequest) rest.JobID {
 
 // job returns a job's row, which is zero if it is not listed.
 func (c *contractTest) job(id rest.JobID) (found rest.Job) {
-	c.Helper()
 	for _, job := range c.jobs() {
 		if job.ID == id {
 			c.Zero(found, "the job is listed twice")
@@ -172,24 +174,20 @@ func (c *contractTest) job(id rest.JobID) (found rest.Job) {
 }
 
 func (c *contractTest) awaitTasks(id rest.JobID) {
-	c.Helper()
 	c.await("all tasks to run", func() bool { return c.job(id).AllTasksRun() })
 }
 
 func (c *contractTest) awaitState(id rest.JobID, state v1beta1.FlinkJobState) {
-	c.Helper()
 	c.await("the job to be "+string(state), func() bool { return c.job(id).State == state })
 }
 
 func (c *contractTest) cancel(id rest.JobID) {
-	c.Helper()
 	c.NoError(c.flink.Cancel(c.Context(), id))
 	c.awaitState(id, v1beta1.StateCanceled)
 }
 
 // awaitLatest waits until a job has a restore point, and returns it.
 func (c *contractTest) awaitLatest(id rest.JobID) (latest *rest.RestorePoint) {
-	c.Helper()
 	c.await("a restore point", func() bool {
 		stats, err := c.flink.Checkpoints(c.Context(), id)
 		c.True(err == nil || rest.Is(err, rest.EffectUnknown), "%v", err)
@@ -200,7 +198,6 @@ func (c *contractTest) awaitLatest(id rest.JobID) (latest *rest.RestorePoint) {
 }
 
 func (c *contractTest) finalPoint(id rest.JobID) (latest *rest.RestorePoint) {
-	c.Helper()
 	c.await("the final statistics", func() bool {
 		stats, final, err := c.flink.FinalCheckpoints(c.Context(), id)
 		c.NoError(err)
@@ -211,7 +208,6 @@ func (c *contractTest) finalPoint(id rest.JobID) (latest *rest.RestorePoint) {
 }
 
 func (c *contractTest) awaitResult(read func() (rest.OperationResult, error)) (result rest.OperationResult) {
-	c.Helper()
 	c.await("the operation to end", func() bool {
 		var err error
 		result, err = read()
@@ -226,18 +222,15 @@ func (c *contractTest) newSavepoint() rest.SavepointRequest {
 }
 
 func (c *contractTest) savepointResult(id rest.JobID, trigger rest.TriggerID) rest.OperationResult {
-	c.Helper()
 	return c.awaitResult(func() (rest.OperationResult, error) { return c.flink.SavepointResult(c.Context(), id, trigger) })
 }
 
 func (c *contractTest) stop(id rest.JobID, savepoint rest.SavepointRequest) rest.OperationResult {
-	c.Helper()
 	c.NoError(c.flink.Stop(c.Context(), id, savepoint, false))
 	return c.savepointResult(id, savepoint.Trigger)
 }
 
 func (c *contractTest) awaitException(id rest.JobID) rest.Exception {
-	c.Helper()
 	var exceptions []rest.Exception
 	c.await("an exception", func() bool {
 		var err error

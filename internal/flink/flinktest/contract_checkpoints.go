@@ -8,14 +8,12 @@ import (
 )
 
 func (c *contractTest) checkpointConfig(id rest.JobID) rest.CheckpointConfig {
-	c.Helper()
 	config, err := c.flink.CheckpointConfig(c.Context(), id)
 	c.NoError(err)
 	return config
 }
 
 func (c *contractTest) checkpoints(id rest.JobID) rest.Checkpoints {
-	c.Helper()
 	stats, err := c.flink.Checkpoints(c.Context(), id)
 	c.NoError(err)
 	return stats

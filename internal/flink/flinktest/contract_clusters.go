@@ -61,8 +61,7 @@ func sessionWithHA(t *testing.T, target Target) {
 		c.Zero(c.job(stopped))
 		_, err := c.flink.SavepointResult(c.Context(), stopped, savepoint.Trigger)
 		c.failsAs(rest.NotFound, err)
-		_, err = c.flink.RunJar(c.Context(), c.jar, rest.RunRequest{})
-		c.failsAs(rest.NotFound, err)
+		c.failsToRun(rest.NotFound, rest.RunRequest{})
 	})
 }
 
@@ -83,14 +82,11 @@ func sessionWithoutHA(t *testing.T, target Target) {
 	c.check("statistics are cached and triggers expire", func(c *contractTest) {
 		id := c.run(rest.RunRequest{})
 		savepoint := c.newSavepoint()
-		before, err := c.flink.Checkpoints(c.Context(), id)
-		c.NoError(err)
+		before := c.checkpoints(id)
 		c.NotEmpty(c.stop(id, savepoint).Location)
 		c.awaitState(id, v1beta1.StateFinished)
 
-		after, err := c.flink.Checkpoints(c.Context(), id)
-		c.NoError(err)
-		c.Equal(before, after, "the savepoint does not show yet")
+		c.Equal(before, c.checkpoints(id), "the savepoint does not show yet")
 		_, final, err := c.flink.FinalCheckpoints(c.Context(), id)
 		c.NoError(err)
 		c.False(final)
@@ -103,8 +99,7 @@ func sessionWithoutHA(t *testing.T, target Target) {
 	c.check("ID of an ended job is refused until a restart, which forgets all", func(c *contractTest) {
 		ended := endedJobs(c)
 		for _, id := range ended {
-			_, err := c.flink.RunJar(c.Context(), c.jar, rest.RunRequest{JobID: id})
-			c.failsAs(rest.DuplicateJob, err)
+			c.failsToRun(rest.DuplicateJob, rest.RunRequest{JobID: id})
 		}
 		c.run(rest.RunRequest{})
 
@@ -120,8 +115,7 @@ func endedJobs(c *contractTest) []rest.JobID {
 	finished := c.submit(rest.RunRequest{Args: []string{"--limit", "1"}})
 	failed := c.submit(rest.RunRequest{Args: []string{"--fail"}})
 	canceled := c.run(rest.RunRequest{})
-	_, err := c.flink.RunJar(c.Context(), c.jar, rest.RunRequest{JobID: canceled})
-	c.failsAs(rest.DuplicateJob, err)
+	c.failsToRun(rest.DuplicateJob, rest.RunRequest{JobID: canceled})
 	c.cancel(canceled)
 	c.awaitState(finished, v1beta1.StateFinished)
 	c.awaitState(failed, v1beta1.StateFailed)
@@ -185,8 +179,6 @@ func application(t *testing.T, target Target) {
 		c.awaitState(id, v1beta1.StateFailed)
 		c.Equal(MainFailure, c.awaitException(id).Cause)
 		c.Nil(c.finalPoint(id))
-		stats, err := c.flink.Checkpoints(c.Context(), id)
-		c.NoError(err)
-		c.Zero(stats)
+		c.Zero(c.checkpoints(id))
 	})
 }

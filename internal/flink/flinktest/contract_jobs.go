@@ -30,7 +30,6 @@ func unknownJob(c *contractTest) {
 	id := newID[rest.JobID]()
 	trigger := newID[rest.TriggerID]()
 	notFound := func(_ any, err error) {
-		c.Helper()
 		c.failsAs(rest.NotFound, err)
 	}
 	notFound(c.flink.Checkpoints(ctx, id))
@@ -81,9 +80,7 @@ func programThatFails(c *contractTest) {
 		`java.lang.NumberFormatException: For input string: "` + awkward + `"`: {Args: []string{"--limit", awkward}},
 	} {
 		request.JobID = newID[rest.JobID]()
-		_, err := c.flink.RunJar(c.Context(), c.jar, request)
-		c.failsAs(rest.ProgramFailed, err)
-		c.Equal(cause, rest.Cause(err))
+		c.Equal(cause, c.failsToRun(rest.ProgramFailed, request))
 		c.Zero(c.job(request.JobID))
 	}
 }
@@ -92,8 +89,7 @@ func programInsideTheCluster(c *contractTest) {
 	var err error
 	c.jar, err = c.flink.UploadJar(c.Context(), "stub.jar", bytes.NewReader(rest.StubJar()))
 	c.NoError(err)
-	_, err = c.flink.RunJar(c.Context(), c.jar, rest.RunRequest{})
-	c.failsAs(rest.ProgramFailed, err)
+	c.failsToRun(rest.ProgramFailed, rest.RunRequest{})
 
 	_, url := c.target.Jar()
 	id := c.submit(rest.RunRequest{EntryClass: CountClass, Parallelism: 2, Configuration: checkpointing(

@@ -13,9 +13,7 @@ func snapshotsOnDemand(c *contractTest) {
 	id := c.run(rest.RunRequest{
 		Configuration: map[string]string{keyCheckpointDir[0]: directory, keySavepointDir[0]: directory},
 	})
-	stats, err := c.flink.Checkpoints(ctx, id)
-	c.NoError(err)
-	c.Zero(stats)
+	c.Zero(c.checkpoints(id))
 
 	trigger := newID[rest.TriggerID]()
 	c.NoError(c.flink.TriggerCheckpoint(ctx, id, trigger, rest.CheckpointFull))
@@ -23,6 +21,7 @@ func snapshotsOnDemand(c *contractTest) {
 	c.Empty(checkpoint.Failure)
 	var path string
 	c.await("the checkpoint's path", func() bool {
+		var err error
 		path, err = c.flink.CheckpointPath(ctx, id, checkpoint.CheckpointID)
 		c.True(err == nil || rest.Is(err, rest.NotFound), "%v", err)
 		return path != ""
@@ -52,11 +51,8 @@ func snapshotsOnDemand(c *contractTest) {
 
 // cannotRestore checks that a request fails and leaves a FAILED job that knows no restore point.
 func (c *contractTest) cannotRestore(request rest.RunRequest, cause string) {
-	c.Helper()
 	request.JobID = newID[rest.JobID]()
-	_, err := c.flink.RunJar(c.Context(), c.jar, request)
-	c.failsAs(rest.ProgramFailed, err)
-	c.Contains(rest.Cause(err), cause)
+	c.Contains(c.failsToRun(rest.ProgramFailed, request), cause)
 	c.awaitState(request.JobID, v1beta1.StateFailed)
 	c.Contains(c.awaitException(request.JobID).Cause, cause)
 	c.Nil(c.finalPoint(request.JobID))
@@ -104,7 +100,6 @@ func stopAndRestore(c *contractTest) {
 
 // checkpointPast runs a job from path until it has completed a checkpoint of its own.
 func (c *contractTest) checkpointPast(path string, request rest.RunRequest) {
-	c.Helper()
 	request.SavepointPath = path
 	id := c.run(request)
 	c.await("a checkpoint", func() bool { return !c.awaitLatest(id).Restored })

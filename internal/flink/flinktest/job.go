@@ -110,7 +110,7 @@ func (j *job) awaitSlots() {
 	switch {
 	case j.jm.hasSlotsFor(j):
 		j.schedule()
-	case j.jm.world.now.Sub(j.tasksChanged) > j.jm.config.duration(5*time.Minute, time.Millisecond, keyResourceWait):
+	case j.jm.world.now.Sub(j.tasksChanged) > j.jm.config.duration(keyResourceWait, 5*time.Minute):
 		j.fail(exception{
 			"org.apache.flink.runtime.jobmanager.scheduler.NoResourceAvailableException: Not enough resources available.",
 		})
@@ -290,7 +290,7 @@ func (j *job) visibleStats() statistics {
 		if j.waitsForSlots {
 			j.cached = statistics{}
 		}
-		j.cachedUntil = now.Add(j.jm.config.duration(3*time.Second, time.Millisecond, keyStatsCache))
+		j.cachedUntil = now.Add(j.jm.config.duration(keyStatsCache, 3*time.Second))
 	}
 	return j.cached
 }
@@ -298,7 +298,7 @@ func (j *job) visibleStats() statistics {
 func (j *job) visibleFailures() []failure {
 	if now := j.jm.world.now; !now.Before(j.failuresCachedUntil) {
 		j.cachedFailures = j.failures
-		j.failuresCachedUntil = now.Add(j.jm.config.duration(3*time.Second, time.Millisecond, keyRefresh))
+		j.failuresCachedUntil = now.Add(j.jm.config.duration(keyRefresh, 3*time.Second))
 	}
 	return j.cachedFailures
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
+// jobExpiry is how long an ended job stays listed, which is Flink's default.
+const jobExpiry = time.Hour
+
 // Options describes a cluster.
 type Options struct {
 	// ClusterID names the cluster's HA data.
@@ -58,14 +61,15 @@ type JobManager struct {
 	options  Options
 	config   config
 	injected Failures
-	// process is nil while the JobManager is down.
-	*process
+	// process is the zero value while the JobManager is down.
+	process
 }
 
 // process is what a JobManager forgets when it restarts.
 type process struct {
+	up         bool
 	jobs       []*job
-	jars       []*jar
+	jars       map[rest.JarID]*jar
 	mains      []*runningMain
 	operations []*operation
 	// applicationRan is whether the main() of an application has been called.
@@ -96,7 +100,7 @@ func (jm *JobManager) SetFailures(failures Failures) {
 // Up reports whether the JobManager's process runs.
 func (jm *JobManager) Up() bool {
 	defer jm.world.lock()()
-	return jm.process != nil
+	return jm.up
 }
 
 // Kill ends the JobManager's process and with it every job. HA data and files stay.
@@ -121,9 +125,6 @@ func (jm *JobManager) FailTask(id rest.JobID) { jm.withRunning(id, (*job).failTa
 // jobs then wait.
 func (jm *JobManager) LoseTaskManagers() {
 	defer jm.world.lock()()
-	if jm.process == nil {
-		return
-	}
 	for _, j := range jm.jobs {
 		if j.tasksRun {
 			j.restart(taskManagerLost)
@@ -143,16 +144,13 @@ func (jm *JobManager) FinishJob(id rest.JobID) {
 
 func (jm *JobManager) withRunning(id rest.JobID, act func(*job)) {
 	defer jm.world.lock()()
-	if jm.process == nil {
-		return
-	}
 	if j := jm.job(id); j != nil && j.State == v1beta1.StateRunning {
 		act(j)
 	}
 }
 
 func (jm *JobManager) boot() {
-	jm.process = &process{ended: map[rest.JobID]bool{}}
+	jm.process = process{up: true, jars: map[rest.JarID]*jar{}, ended: map[rest.JobID]bool{}}
 	if jm.options.HA {
 		for _, entry := range jm.world.ha[jm.options.ClusterID] {
 			if entry.graph != nil {
@@ -163,19 +161,16 @@ func (jm *JobManager) boot() {
 }
 
 func (jm *JobManager) exit() {
-	if jm.process == nil {
-		return
-	}
 	for _, j := range jm.jobs {
 		if j.Active() {
 			j.State = v1beta1.StateSuspended
 		}
 	}
-	jm.process = nil
+	jm.process = process{}
 }
 
 func (jm *JobManager) step() {
-	if jm.process == nil {
+	if !jm.up {
 		return
 	}
 	for _, j := range jm.jobs {
@@ -184,9 +179,8 @@ func (jm *JobManager) step() {
 	jm.stepOperations()
 	jm.stepMains()
 
-	kept := jm.config.duration(time.Hour, time.Second, keyJobExpiry)
 	jm.jobs = slices.DeleteFunc(jm.jobs, func(j *job) bool {
-		return !j.Active() && (j.reusesID || jm.world.now.Sub(j.endTime) > kept)
+		return !j.Active() && (j.reusesID || jm.world.now.Sub(j.endTime) > jobExpiry)
 	})
 	if jm.options.Application != nil {
 		jm.stepApplication()

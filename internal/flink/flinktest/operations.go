@@ -77,7 +77,7 @@ func (jm *JobManager) stepOperations() {
 		}
 		o.ended = jm.world.now
 	}
-	kept := jm.config.duration(5*time.Minute, time.Millisecond, keyOperationExpiry)
+	kept := jm.config.duration(keyOperationExpiry, 5*time.Minute)
 	jm.operations = slices.DeleteFunc(jm.operations, func(o *operation) bool {
 		return o.result != nil && jm.world.now.Sub(o.ended) > kept
 	})
@@ -123,9 +123,7 @@ type stopBody struct {
 }
 
 func (jm *JobManager) postStop(r *http.Request, body stopBody) reply {
-	return jm.beginSavepoint(jobID(r), body.Trigger, body.Directory, savepointOptions{
-		format: body.Format, stop: true, drain: body.Drain,
-	})
+	return jm.beginSavepoint(jobID(r), body, true)
 }
 
 type savepointBody struct {
@@ -135,23 +133,18 @@ type savepointBody struct {
 }
 
 func (jm *JobManager) postSavepoint(r *http.Request, body savepointBody) reply {
-	return jm.beginSavepoint(jobID(r), body.Trigger, body.Directory, savepointOptions{format: body.Format})
+	request := stopBody{Trigger: body.Trigger, Directory: body.Directory, Format: body.Format}
+	return jm.beginSavepoint(jobID(r), request, false)
 }
 
-type savepointOptions struct {
-	format      string
-	stop, drain bool
-}
-
-func (jm *JobManager) beginSavepoint(
-	id rest.JobID, trigger rest.TriggerID, directory string, options savepointOptions,
-) reply {
-	directory = cmp.Or(directory, jm.config.get(keySavepointDir))
+// beginSavepoint starts a savepoint. With stop, the job ends after it.
+func (jm *JobManager) beginSavepoint(id rest.JobID, request stopBody, stop bool) reply {
+	directory := cmp.Or(request.Directory, jm.config.get(keySavepointDir))
 	if directory == "" {
 		return refusal(http.StatusBadRequest,
 			"Config key ["+keySavepointDir[0]+"] is not set. Property [target-directory] must be provided.")
 	}
-	return jm.beginSnapshot(operationKey{savepointOperation, id, trigger}, func(j *job) (object, exception) {
+	return jm.beginSnapshot(operationKey{savepointOperation, id, request.Trigger}, func(j *job) (object, exception) {
 		snapshot := j.newSnapshot()
 		if jm.injected.FailSavepoints || directory == UnwritableDirectory {
 			j.stats.failed++
@@ -161,19 +154,19 @@ func (jm *JobManager) beginSavepoint(
 			}
 		}
 		snapshot.Savepoint = true
-		snapshot.Native = options.format == "NATIVE"
-		snapshot.Drained = options.drain
+		snapshot.Native = request.Format == "NATIVE"
+		snapshot.Drained = request.Drain
 		snapshot.Path = fmt.Sprintf("%s/savepoint-%.6s-%s", normalPath(directory),
 			id, strings.TrimLeft(jm.world.newID()[2:], "0"))
 		j.complete(snapshot)
-		if options.stop && jm.injected.FailAfterStopSavepoint {
+		if stop && jm.injected.FailAfterStopSavepoint {
 			j.fail(taskFailure)
 			const class = "org.apache.flink.runtime.scheduler.stopwithsavepoint.StopWithSavepointStoppingException"
 			message := fmt.Sprintf("A savepoint has been created at: %s, but the corresponding job %s failed during stopping.",
 				snapshot.Path, id)
 			return nil, exception{class + ": " + message, TaskFailure}
 		}
-		if options.stop {
+		if stop {
 			j.end(v1beta1.StateFinished)
 		}
 		return object{"location": snapshot.Path}, nil

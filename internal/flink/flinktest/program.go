@@ -135,7 +135,7 @@ func (jm *JobManager) stepMains() {
 	now := jm.world.now
 	jm.mains = slices.DeleteFunc(jm.mains, func(m *runningMain) (over bool) {
 		if !m.hasReadJar && !now.Before(m.readsJar) {
-			if jm.jar(m.jar) == nil {
+			if jm.jars[m.jar] == nil {
 				return true
 			}
 			m.hasReadJar = true
@@ -180,7 +180,7 @@ func (jm *JobManager) addJob(p *program) *job {
 		},
 		jm: jm, program: p, store: &checkpointStore{}, startTime: jm.world.now,
 		parallelism: cmp.Or(p.request.Parallelism, int32(configured), 1),
-		interval:    p.config.duration(0, time.Millisecond, keyInterval),
+		interval:    p.config.duration(keyInterval, 0),
 	}
 	if j.isBatch() {
 		j.interval = 0

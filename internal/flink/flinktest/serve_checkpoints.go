@@ -1,6 +1,7 @@
 package flinktest
 
 import (
+	"cmp"
 	"math"
 	"net/http"
 	"strconv"
@@ -22,7 +23,7 @@ func (j *job) getCheckpointConfig(*http.Request) reply {
 	tolerated, _ := strconv.Atoi(settings.get(keyTolerated))
 	return ok(object{
 		"interval":                     interval,
-		"timeout":                      settings.duration(10*time.Minute, time.Millisecond, keyTimeout).Milliseconds(),
+		"timeout":                      settings.duration(keyTimeout, 10*time.Minute).Milliseconds(),
 		"tolerable_failed_checkpoints": tolerated,
 		"state_changelog_enabled":      settings.get(keyChangelog) == "true" && !j.waitsForSlots,
 		"externalization": object{
@@ -85,8 +86,5 @@ func describe(p *Snapshot) object {
 }
 
 func externalPath(p *Snapshot) string {
-	if p.Path == "" {
-		return "<checkpoint-not-externally-addressable>"
-	}
-	return p.Path
+	return cmp.Or(p.Path, "<checkpoint-not-externally-addressable>")
 }

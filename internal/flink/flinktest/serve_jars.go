@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -18,19 +19,11 @@ const uploadDirectory = "/tmp/flink-web-upload"
 var stubSHA256 = fmt.Sprintf("%x", sha256.Sum256(rest.StubJar()))
 
 type jar struct {
-	id           rest.JarID
 	name, sha256 string
 	uploaded     time.Time
 }
 
-func (jm *JobManager) jar(id rest.JarID) *jar {
-	for _, candidate := range jm.jars {
-		if candidate.id == id {
-			return candidate
-		}
-	}
-	return nil
-}
+func jarID(r *http.Request) rest.JarID { return rest.JarID(r.PathValue("jar")) }
 
 // postJar takes any content, as Flink does.
 func (jm *JobManager) postJar(r *http.Request) reply {
@@ -51,30 +44,29 @@ func (jm *JobManager) postJar(r *http.Request) reply {
 			return refusal(http.StatusBadRequest, "Only Jar files are allowed.")
 		}
 		id := rest.JarID(jm.world.newID() + "_" + file.FileName())
-		jm.jars = append(jm.jars, &jar{id, file.FileName(), hex.EncodeToString(digest.Sum(nil)), jm.world.now})
+		jm.jars[id] = &jar{file.FileName(), hex.EncodeToString(digest.Sum(nil)), jm.world.now}
 		return ok(object{"filename": uploadDirectory + "/" + string(id), "status": "success"})
 	})
 }
 
 func (jm *JobManager) getJars(*http.Request) reply {
 	files := []object{}
-	for _, file := range jm.jars {
-		files = append(files, object{"id": file.id, "name": file.name, "uploaded": millis(file.uploaded)})
+	for _, id := range slices.Sorted(maps.Keys(jm.jars)) {
+		files = append(files, object{"id": id, "name": jm.jars[id].name, "uploaded": millis(jm.jars[id].uploaded)})
 	}
 	return ok(object{"files": files})
 }
 
 func (jm *JobManager) deleteJar(r *http.Request) reply {
-	file := jm.jar(rest.JarID(r.PathValue("jar")))
-	if file == nil {
+	if jm.jars[jarID(r)] == nil {
 		return refusal(http.StatusBadRequest, "File "+r.PathValue("jar")+" does not exist in "+uploadDirectory+".")
 	}
-	jm.jars = slices.DeleteFunc(jm.jars, func(other *jar) bool { return other == file })
+	delete(jm.jars, jarID(r))
 	return ok(object{})
 }
 
 func (jm *JobManager) postRun(r *http.Request, request rest.RunRequest) reply {
-	file := jm.jar(rest.JarID(r.PathValue("jar")))
+	file := jm.jars[jarID(r)]
 	switch {
 	case request.JobID != "" && !isHexID(string(request.JobID)):
 		return refusal(http.StatusBadRequest, "Request did not match expected format JarRunRequestBody.")
@@ -94,7 +86,7 @@ func (jm *JobManager) postRun(r *http.Request, request rest.RunRequest) reply {
 		readsJar := jm.world.now.Add(p.submitDelay + jm.injected.MainDelay)
 		if submits := readsJar.Add(jm.injected.SubmitDelay); submits.After(jm.world.now) {
 			jm.mains = append(jm.mains, &runningMain{
-				program: p, jar: file.id, readsJar: readsJar, submits: submits, hasReadJar: readsJar.Equal(jm.world.now),
+				program: p, jar: jarID(r), readsJar: readsJar, submits: submits, hasReadJar: readsJar.Equal(jm.world.now),
 			})
 			return reply{}
 		}

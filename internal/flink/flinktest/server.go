@@ -92,7 +92,7 @@ var routes = func() *http.ServeMux {
 func (jm *JobManager) locked(answer func() reply) reply {
 	defer jm.world.lock()()
 	switch {
-	case jm.process == nil || jm.injected.Unreachable:
+	case !jm.up || jm.injected.Unreachable:
 		return reply{}
 	case jm.injected.LeaderElection:
 		return reply{http.StatusServiceUnavailable, object{"errors": []string{
