@@ -79,35 +79,30 @@ var jsonKinds = map[string]string{
 	"string": aString, "array": aList, "object": aMapping, "bool": "a boolean", "value": "another kind of value",
 }
 
+// goKinds says what belongs into a field of each kind. A struct or a map takes a mapping.
+var goKinds = map[reflect.Kind]string{
+	reflect.String:  aString,
+	reflect.Bool:    "true or false",
+	reflect.Int32:   "a 32-bit integer",
+	reflect.Int64:   "an integer",
+	reflect.Float64: "a number",
+	reflect.Slice:   aList,
+}
+
 // embeddedName matches the names of embedded structs, which the decoder puts into its paths.
 var embeddedName = regexp.MustCompile(`\.[A-Z]\w*`)
 
 // NewDecodeFault describes a decoding error without quoting the value, which may be secret.
 func NewDecodeFault(err error) *DecodeFault {
-	var mismatch *json.UnmarshalTypeError
-	if !errors.As(err, &mismatch) {
+	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	if !isMismatch {
 		return &DecodeFault{Want: "well-formed quantities and timestamps"}
 	}
-	fault := &DecodeFault{
-		Field: embeddedName.ReplaceAllString(mismatch.Field, ""), Got: cmp.Or(jsonKinds[mismatch.Value], "a number"),
+	return &DecodeFault{
+		Field: embeddedName.ReplaceAllString(mismatch.Field, ""),
+		Want:  cmp.Or(goKinds[mismatch.Type.Kind()], aMapping),
+		Got:   cmp.Or(jsonKinds[mismatch.Value], "a number"),
 	}
-	switch mismatch.Type.Kind() {
-	case reflect.String:
-		fault.Want = aString
-	case reflect.Bool:
-		fault.Want = "true or false"
-	case reflect.Int32:
-		fault.Want = "a 32-bit integer"
-	case reflect.Int64:
-		fault.Want = "an integer"
-	case reflect.Float64:
-		fault.Want = "a number"
-	case reflect.Slice:
-		fault.Want = aList
-	default:
-		fault.Want = aMapping
-	}
-	return fault
 }
 
 // decodeLeniently decodes an object. If only its metadata decodes, it returns a fault instead of an error.

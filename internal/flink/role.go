@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
@@ -67,10 +68,7 @@ type Role struct {
 }
 
 func newRole(name RoleName, spec *v1beta1.RoleSpec, base *Template, byName bool) Role {
-	role := Role{Name: name}
-	if spec != nil {
-		role.Spec = *spec
-	}
+	role := Role{Name: name, Spec: ptr.Deref(spec, v1beta1.RoleSpec{})}
 	for _, template := range []*Template{base, decodeTemplate(name.Field()+".podTemplate", role.Spec.PodTemplate)} {
 		if template != nil {
 			role.Templates = append(role.Templates, template)

@@ -50,23 +50,20 @@ func ParseFloat(text string) (float64, error) {
 	return value, nil
 }
 
-var durationUnits = func() map[string]time.Duration {
-	units := map[string]time.Duration{"": time.Millisecond}
-	for unit, labels := range map[time.Duration]string{
-		24 * time.Hour:   "d day days",
-		time.Hour:        "h hour hours",
-		time.Minute:      "m min minute minutes",
-		time.Second:      "s sec secs second seconds",
-		time.Millisecond: "ms milli millis millisecond milliseconds",
-		time.Microsecond: "µs micro micros microsecond microseconds",
-		time.Nanosecond:  "ns nano nanos nanosecond nanoseconds",
-	} {
-		for label := range strings.FieldsSeq(labels) {
-			units[label] = unit
-		}
-	}
-	return units
-}()
+const day = 24 * time.Hour
+
+var durationUnits = map[string]time.Duration{
+	"d": day, "day": day, "days": day,
+	"h": time.Hour, "hour": time.Hour, "hours": time.Hour,
+	"m": time.Minute, "min": time.Minute, "minute": time.Minute, "minutes": time.Minute,
+	"s": time.Second, "sec": time.Second, "secs": time.Second, "second": time.Second, "seconds": time.Second,
+	"": time.Millisecond, "ms": time.Millisecond, "milli": time.Millisecond, "millis": time.Millisecond,
+	"millisecond": time.Millisecond, "milliseconds": time.Millisecond,
+	"µs": time.Microsecond, "micro": time.Microsecond, "micros": time.Microsecond,
+	"microsecond": time.Microsecond, "microseconds": time.Microsecond,
+	"ns": time.Nanosecond, "nano": time.Nanosecond, "nanos": time.Nanosecond,
+	"nanosecond": time.Nanosecond, "nanoseconds": time.Nanosecond,
+}
 
 var (
 	durationPattern    = regexp.MustCompile(`^(\d+)\s*(\S*)$`)
@@ -95,7 +92,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	if match == nil || strings.Join(match[1:], "") == "" {
 		return 0, errDuration
 	}
-	for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
+	for i, unit := range []time.Duration{day, time.Hour, time.Minute, time.Second} {
 		add(match[i+1], unit)
 	}
 	add((match[5] + "000000000")[:9], time.Nanosecond)

@@ -40,9 +40,6 @@ func keepSpelling(node *yaml.Node) error {
 	if node.Kind == yaml.ScalarNode && node.Tag != "!!merge" && (node.Tag != "!!null" || node.Value != "") {
 		node.Tag = "!!str"
 	}
-	if node.Kind == yaml.MappingNode {
-		node.Content = withoutEmptyPairs(node.Content)
-	}
 	for _, child := range node.Content {
 		if err := keepSpelling(child); err != nil {
 			return err
@@ -55,6 +52,10 @@ func keepSpelling(node *yaml.Node) error {
 	places := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key := pair[0]
+		hasValue := pair[1].Tag != "!!null" || pair[1].Value != ""
+		if key.Kind == yaml.ScalarNode && !hasValue {
+			continue
+		}
 		if key.Kind != yaml.ScalarNode || key.Tag == "!!null" {
 			return fmt.Errorf("line %d has a key that is not text; render any template first, or quote the value", key.Line)
 		}
@@ -67,14 +68,4 @@ func keepSpelling(node *yaml.Node) error {
 	}
 	node.Content = kept
 	return nil
-}
-
-func withoutEmptyPairs(content []*yaml.Node) (kept []*yaml.Node) {
-	for pair := range slices.Chunk(content, 2) {
-		// A key that is not text stays, to be reported.
-		if pair[0].Kind != yaml.ScalarNode || pair[1].Tag != "!!null" || pair[1].Value != "" {
-			kept = append(kept, pair...)
-		}
-	}
-	return kept
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 var (
@@ -86,7 +87,7 @@ func (r *renderer) configFile(line func(key, value string) string) string {
 func (r *renderer) legacyLine(key, value string) string {
 	const fix = "Remove that, or use Flink 1.19 or newer."
 	file := "the " + flink.LegacyConfigFile + " of Flink " + r.Version.String()
-	keyHasOuterBlanks := key != strings.TrimSpace(key) || key != javaTrim(key)
+	keyHasOuterBlanks := key != strings.TrimSpace(key) || key != text.JavaTrim(key)
 	switch {
 	case key == "", keyHasOuterBlanks, strings.ContainsAny(key, "#\r\n"), strings.Contains(key, ": "):
 		r.addFault(r.fieldOf(key), file+" cannot hold this key", `Use a key without '#', ": ", line breaks and outer blanks.`)
@@ -94,17 +95,12 @@ func (r *renderer) legacyLine(key, value string) string {
 		r.addFault(r.fieldOf(key), "it holds a '#', which starts a comment in "+file, fix)
 	case strings.ContainsAny(value, "\r\n"):
 		r.addFault(r.fieldOf(key), "it holds a line break, which ends a value in "+file, fix)
-	case value != javaTrim(value):
+	case value != text.JavaTrim(value):
 		r.addFault(r.fieldOf(key), "it starts or ends with a blank, which is lost in "+file, fix)
 	default:
 		return flink.KeyForVersion(r.Version, key) + ": " + value + "\n"
 	}
 	return ""
-}
-
-// javaTrim is String.trim, which also drops control characters.
-func javaTrim(text string) string {
-	return strings.TrimFunc(text, func(c rune) bool { return c <= ' ' })
 }
 
 var (
@@ -128,9 +124,9 @@ func (r *renderer) yamlLine(key, value string) string {
 
 // yamlString does not quote a plain word, because Flink's scripts read env.java.home with sed. Anything else is quoted
 // as in Go, whose escapes are all valid in YAML.
-func yamlString(text string) string {
-	if yamlWord.MatchString(text) && (len(text) > len("false") || !yamlKeyword.MatchString(text)) {
-		return text
+func yamlString(value string) string {
+	if yamlWord.MatchString(value) && (len(value) > len("false") || !yamlKeyword.MatchString(value)) {
+		return value
 	}
-	return strconv.QuoteToASCII(text)
+	return strconv.QuoteToASCII(value)
 }

@@ -70,15 +70,13 @@ func (r *renderer) pairs(key string) map[string]string {
 	return pairs
 }
 
-// read parses an option. It gives the zero value if the key is unset or malformed.
+// read parses an option. It gives the zero value if the key is unset, as the parsers do if it is malformed.
 func read[T any](r *renderer, key string, parse func(string) (T, error)) (value T) {
-	if r.Config.Has(key) {
-		parsed, err := parse(r.Config.Text(key))
-		r.reportParseError(key, err)
-		if err == nil {
-			value = parsed
-		}
+	if !r.Config.Has(key) {
+		return value
 	}
+	value, err := parse(r.Config.Text(key))
+	r.reportParseError(key, err)
 	return value
 }
 

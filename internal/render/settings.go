@@ -16,19 +16,21 @@ var withheld = append([]string{
 
 // moduleFlags open the parts of Java 17 that Flink uses through reflection. The image sets them in its own
 // configuration file, which the mounted one hides.
-var moduleFlags = func() string {
-	var flags []string
-	for _, exported := range []string{
-		"java.base/sun.net.util", "java.rmi/sun.rmi.registry", "java.security.jgss/sun.security.krb5",
-	} {
-		flags = append(flags, "--add-exports="+exported+"=ALL-UNNAMED")
-	}
-	for opened := range strings.FieldsSeq(`java.lang java.net java.io java.nio sun.nio.ch java.lang.reflect java.text
-		java.time java.util java.util.concurrent java.util.concurrent.atomic java.util.concurrent.locks`) {
-		flags = append(flags, "--add-opens=java.base/"+opened+"=ALL-UNNAMED")
-	}
-	return strings.Join(flags, " ")
-}()
+const moduleFlags = "--add-exports=java.base/sun.net.util=ALL-UNNAMED" +
+	" --add-exports=java.rmi/sun.rmi.registry=ALL-UNNAMED" +
+	" --add-exports=java.security.jgss/sun.security.krb5=ALL-UNNAMED" +
+	" --add-opens=java.base/java.lang=ALL-UNNAMED" +
+	" --add-opens=java.base/java.net=ALL-UNNAMED" +
+	" --add-opens=java.base/java.io=ALL-UNNAMED" +
+	" --add-opens=java.base/java.nio=ALL-UNNAMED" +
+	" --add-opens=java.base/sun.nio.ch=ALL-UNNAMED" +
+	" --add-opens=java.base/java.lang.reflect=ALL-UNNAMED" +
+	" --add-opens=java.base/java.text=ALL-UNNAMED" +
+	" --add-opens=java.base/java.time=ALL-UNNAMED" +
+	" --add-opens=java.base/java.util=ALL-UNNAMED" +
+	" --add-opens=java.base/java.util.concurrent=ALL-UNNAMED" +
+	" --add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED" +
+	" --add-opens=java.base/java.util.concurrent.locks=ALL-UNNAMED"
 
 // How long the adaptive scheduler waits for slots. Flink 2 reads both keys.
 const (

@@ -29,6 +29,11 @@ func Fit(s string, limit int) string {
 // CollapseSpace trims a string, and replaces each run of white space in it with one space.
 func CollapseSpace(s string) string { return strings.Join(strings.Fields(s), " ") }
 
+// JavaTrim is Java's String.trim, which drops control characters but no Unicode spaces.
+func JavaTrim(s string) string {
+	return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' })
+}
+
 // Printable replaces each character that cannot be printed, such as a line break, with a space.
 func Printable(s string) string {
 	return strings.Map(func(r rune) rune {

@@ -63,7 +63,6 @@ func TestStaleStatisticsNameAnOlderPoint(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotEqual(t, saved.Path, stale.Latest.Path)
 	assert.Equal(t, int64(1), stale.InProgress)
-	assert.NotZero(t, stale.InProgressSince)
 
 	steps(world, 4)
 	stats, final, err := client.FinalCheckpoints(t.Context(), jobID)

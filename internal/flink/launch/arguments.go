@@ -55,8 +55,6 @@ func (r *reader) entrypointArguments(role flink.RoleName) []Override {
 	return overrides
 }
 
-var jobArguments = Source{Field: "spec.job.args", Name: "spec.job.args"}
-
 // standaloneArguments reads what the manifest adds to the command line of a standalone JobManager.
 func (r *reader) standaloneArguments() []Override {
 	if r.Job == nil {
@@ -68,7 +66,7 @@ func (r *reader) standaloneArguments() []Override {
 		return nil
 	}
 	args := r.Job.Spec.Args
-	source := jobArguments
+	source := Source{Field: "spec.job.args", Name: "spec.job.args"}
 	if r.gateOnly && len(args) == 0 {
 		args, _ = flink.ParseList(r.Config.Text(flink.KeyProgramArguments))
 		source = r.keySource(flink.KeyProgramArguments)

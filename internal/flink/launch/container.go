@@ -197,14 +197,6 @@ var (
 	startsProgram = regexp.MustCompile(`(?:^|\s)['"]*(?:org[./]apache[./]flink[./]|-jar\s|@)`)
 )
 
-func (r *reader) checkJVMOptionKeys() {
-	for _, key := range jvmOptionKeys {
-		if r.Config.Has(key) {
-			r.checkJVMOptions(r.keySource(key), r.Config.Text(key))
-		}
-	}
-}
-
 // checkJVMOptions ignores -D, because Flink reads no setting from system properties. But JVM options come before the
 // main class on the command line, so they can name another main class with arguments of its own.
 func (r *reader) checkJVMOptions(source Source, text string) {

@@ -73,7 +73,9 @@ func Read(cluster *flink.Cluster, gateOnly bool) Launch {
 	}
 	r.launch.JobManager = append(r.launch.JobManager, r.container(&cluster.JobManager)...)
 	r.launch.TaskManager = append(r.launch.TaskManager, r.container(&cluster.TaskManager)...)
-	r.checkJVMOptionKeys()
+	for _, key := range jvmOptionKeys {
+		r.checkJVMOptions(r.keySource(key), r.Config.Text(key))
+	}
 	return r.launch
 }
 

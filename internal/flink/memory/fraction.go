@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // javaFloat is the grammar of Float.parseFloat without NaN and Infinity, which
@@ -15,8 +17,8 @@ var javaFloat = regexp.MustCompile(
 		`|0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+))[fFdD]?$`)
 
 // parseFraction reads a number in [0, 1) at the 32-bit precision of Flink's options.
-func parseFraction(text string) (float64, bool) {
-	match := javaFloat.FindStringSubmatch(javaTrim(text))
+func parseFraction(written string) (float64, bool) {
+	match := javaFloat.FindStringSubmatch(text.JavaTrim(written))
 	if match == nil {
 		return 0, false
 	}

@@ -148,7 +148,7 @@ func TestSmallestMatchesAScan(t *testing.T) {
 		}
 		_, fault := s.role.processSize(s.config)
 		works := func(size Size) bool {
-			d := &derivation{settings: withSetting{s.config, fault.Key, size.String()}}
+			d := &derivation{settings: overridden{s.config, fault.Key, size.String()}}
 			s.role.derive(d)
 			return d.fault == nil
 		}
@@ -174,8 +174,8 @@ func FuzzProcessSize(f *testing.F) {
 	f.Fuzz(func(t *testing.T, base uint8, size, fraction string) {
 		s := bases[base]
 		for _, key := range []string{s.role.processKey, s.role.flinkKey, s.role.metaspaceKey, s.role.partKeys[0]} {
-			total, fault := s.role.processSize(withSetting{
-				withSetting{s.config, key, size}, s.role.overhead.fractionKey, fraction,
+			total, fault := s.role.processSize(overridden{
+				overridden{s.config, key, size}, s.role.overhead.fractionKey, fraction,
 			})
 			assert.GreaterOrEqual(t, total, Size(0))
 			if fault != nil {

@@ -87,7 +87,7 @@ func (r *role) derive(d *derivation) Size {
 // that value fails, all do.
 func (r *role) smallest(settings Settings, key string) Size {
 	try := func(size Size) *derivation {
-		d := &derivation{settings: withSetting{settings, key, size.String()}}
+		d := &derivation{settings: overridden{settings, key, size.String()}}
 		r.derive(d)
 		return d
 	}

@@ -9,36 +9,25 @@ type Settings interface {
 // that of Flink 1.17 to 1.20.
 func ForRelease(settings Settings, major, minor int) Settings {
 	if major >= 2 {
-		return withoutSetting{settings, networkBuffers}
+		return overridden{Settings: settings, key: networkBuffers}
 	}
-	if _, set := settings.Get(network.maxKey); minor < 17 && !set && !countsBuffers(settings) {
-		return withSetting{settings, network.maxKey, "1g"}
+	if minor < 17 && !has(settings, network.maxKey) && !countsBuffers(settings) {
+		return overridden{settings, network.maxKey, "1g"}
 	}
 	return settings
 }
 
-type withSetting struct {
+// overridden replaces the value of one key. An empty value unsets the key.
+type overridden struct {
 	Settings
 	key, value string
 }
 
-func (w withSetting) Get(key string) (string, bool) {
-	if key == w.key {
-		return w.value, true
+func (o overridden) Get(key string) (string, bool) {
+	if key == o.key {
+		return o.value, o.value != ""
 	}
-	return w.Settings.Get(key)
-}
-
-type withoutSetting struct {
-	Settings
-	key string
-}
-
-func (w withoutSetting) Get(key string) (string, bool) {
-	if key == w.key {
-		return "", false
-	}
-	return w.Settings.Get(key)
+	return o.Settings.Get(key)
 }
 
 func has(settings Settings, key string) bool {

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // Size is a number of bytes.
@@ -37,11 +39,11 @@ var (
 
 // ParseSize accepts what Flink's MemorySize.parse accepts. Its error is a
 // clause that can follow the name of the setting, and does not quote the text.
-func ParseSize(text string) (Size, error) {
-	text = javaTrim(text)
-	suffix := strings.TrimLeft(text, "0123456789")
-	digits := text[:len(text)-len(suffix)]
-	unit, known := units[strings.ToLower(javaTrim(suffix))]
+func ParseSize(written string) (Size, error) {
+	written = text.JavaTrim(written)
+	suffix := strings.TrimLeft(written, "0123456789")
+	digits := written[:len(written)-len(suffix)]
+	unit, known := units[strings.ToLower(text.JavaTrim(suffix))]
 	if digits == "" || !known {
 		return 0, errNotSize
 	}
@@ -68,9 +70,4 @@ func (s Size) rounded() string {
 		return s.String()
 	}
 	return strconv.FormatFloat(float64(s)/float64(Mebibyte), 'f', 1, 64) + "m"
-}
-
-// javaTrim is String.trim, which drops control characters but no Unicode spaces.
-func javaTrim(text string) string {
-	return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
 }

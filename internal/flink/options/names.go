@@ -1,6 +1,7 @@
 package options
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -59,12 +60,7 @@ var namesRead = sync.OnceValue(func() map[flink.Version]map[string][]string {
 })
 
 // CurrentName returns the name that a key has in the newest release. A key that Flink lacks keeps its name.
-func CurrentName(key string) string {
-	if current, found := currentNames()[key]; found {
-		return current
-	}
-	return key
-}
+func CurrentName(key string) string { return cmp.Or(currentNames()[key], key) }
 
 // Names returns the names under which the release looks a key up, in the order in which it tries them. The key may be
 // given by any name that it ever had. If the release lacks the key, Names returns those of other releases.

@@ -68,13 +68,11 @@ func ForVersion(version flink.Version) Release {
 	if !version.Known() {
 		return Release{around: all}
 	}
-	next := 0
-	for next < len(all) && all[next].version.Before(version) {
-		next++
-	}
+	next, exact := slices.BinarySearchFunc(all, version, func(c catalogue, wanted flink.Version) int {
+		return c.version.Compare(wanted)
+	})
 	from := max(next-1, 0)
 	to := min(next+1, len(all))
-	exact := next < len(all) && all[next].version == version
 	if exact {
 		from = next
 	}

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -49,10 +50,7 @@ func rootCause(trace string) string {
 			return cause
 		}
 	}
-	if cause := sanitize(trace); cause != "" {
-		return cause
-	}
-	return "Flink gave no cause"
+	return cmp.Or(sanitize(trace), "Flink gave no cause")
 }
 
 // sanitize makes text short and printable, and masks the secrets that can be recognized by their pattern.

@@ -20,8 +20,6 @@ type Checkpoints struct {
 	Latest *RestorePoint
 	// These counts include savepoints.
 	Completed, Failed, InProgress int64
-	// InProgressSince is when the newest checkpoint began, if it is still in progress.
-	InProgressSince time.Time
 	// LastID is that of the newest checkpoint or savepoint that was begun.
 	LastID int64
 	// FailedInARow counts the checkpoints that have failed since one completed, as far as Flink's history of ten
@@ -127,12 +125,8 @@ func (c *Client) Checkpoints(ctx context.Context, job JobID) (Checkpoints, error
 
 // readHistory takes the history as Flink lists it, newest first.
 func (c *Checkpoints) readHistory(history []checkpointReply) {
-	if len(history) == 0 {
-		return
-	}
-	c.LastID = history[0].ID
-	if history[0].Status == "IN_PROGRESS" {
-		c.InProgressSince = fromMillis(history[0].TriggerTime)
+	if len(history) > 0 {
+		c.LastID = history[0].ID
 	}
 	for _, entry := range history {
 		switch {

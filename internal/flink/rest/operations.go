@@ -34,16 +34,17 @@ type OperationResult struct {
 
 // SavepointRequest describes a savepoint to take.
 type SavepointRequest struct {
-	Trigger TriggerID
+	Trigger TriggerID `json:"triggerId"`
 	// Directory defaults to the savepoint directory of the cluster, not to that of the job.
-	Directory string
+	Directory string `json:"target-directory,omitempty"`
 	// Format defaults to canonical.
-	Format v1beta1.SavepointFormat
+	Format v1beta1.SavepointFormat `json:"formatType,omitempty"`
 }
 
 // Stop starts a savepoint after which the job ends as FINISHED. With drain, the job first fires all
 // its event-time timers. Flink accepts this for any job, known or not: see [Client.SavepointResult].
 func (c *Client) Stop(ctx context.Context, job JobID, savepoint SavepointRequest, drain bool) error {
+	// This endpoint has another name for the directory than that of TriggerSavepoint.
 	return c.trigger(ctx, "stop the job", struct {
 		Trigger   TriggerID               `json:"triggerId"`
 		Directory string                  `json:"targetDirectory,omitempty"`
@@ -54,11 +55,7 @@ func (c *Client) Stop(ctx context.Context, job JobID, savepoint SavepointRequest
 
 // TriggerSavepoint starts a savepoint and leaves the job running.
 func (c *Client) TriggerSavepoint(ctx context.Context, job JobID, savepoint SavepointRequest) error {
-	return c.trigger(ctx, "trigger a savepoint", struct {
-		Trigger   TriggerID               `json:"triggerId"`
-		Directory string                  `json:"target-directory,omitempty"`
-		Format    v1beta1.SavepointFormat `json:"formatType,omitempty"`
-	}{savepoint.Trigger, savepoint.Directory, savepoint.Format}, "jobs", string(job), "savepoints")
+	return c.trigger(ctx, "trigger a savepoint", savepoint, "jobs", string(job), "savepoints")
 }
 
 // SavepointResult returns the state of a Stop or a TriggerSavepoint. It outlives the job.

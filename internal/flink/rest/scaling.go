@@ -26,11 +26,8 @@ type Bounds struct {
 // any scheduler but the adaptive one.
 func (c *Client) Requirements(ctx context.Context, job JobID) (Requirements, error) {
 	var reply Requirements
-	if err := c.get(ctx, "read the job's resource requirements", &reply, "jobs", string(job),
-		"resource-requirements"); err != nil {
-		return nil, err
-	}
-	return reply, nil
+	err := c.get(ctx, "read the job's resource requirements", &reply, "jobs", string(job), "resource-requirements")
+	return reply, err
 }
 
 // SetRequirements rescales a job in place. It needs every vertex of the job.
