@@ -1,5 +1,7 @@
 package flink
 
+import "slices"
+
 // Keys with these prefixes are meant for the operator, and never reach Flink.
 const (
 	OperatorPrefix   = "kubernetes.operator."
@@ -70,12 +72,13 @@ type OperatorKey struct {
 }
 
 // OperatorKeys describes every operator setting. Admission's checks and the reference page come from it.
-var OperatorKeys = new(OperatorSettings).keys()
+var OperatorKeys = slices.Collect(new(OperatorSettings).keys)
 
-// keys is the one table of operator settings. Each row points to its field in s. The two keys for HTTP headers have no
-// field, because it matters who set them: see JarHeaders.
-func (s *OperatorSettings) keys() []OperatorKey {
-	return []OperatorKey{
+// keys iterates over the one table of operator settings. Each row points to its field in s. The two keys for HTTP
+// headers have no field, because it matters who set them: see JarHeaders.
+func (s *OperatorSettings) keys(yield func(OperatorKey) bool) {
+	// Every view runs through the table. Returning it would move it to the heap.
+	table := []OperatorKey{
 		{
 			Key: KeyRollback, Type: TypeBool, Default: "false",
 			Description: "Rolls a FlinkDeployment with high availability back to its last stable spec if a new spec is not " +
@@ -267,6 +270,11 @@ func (s *OperatorSettings) keys() []OperatorKey {
 			Description: "Turns on the Apache operator's autoscaler.",
 			field:       &s.Autoscaler,
 		},
+	}
+	for _, key := range table {
+		if !yield(key) {
+			return
+		}
 	}
 }
 

@@ -54,7 +54,7 @@ type OperatorSettings struct {
 }
 
 var defaultOperatorSettings = func() (settings OperatorSettings) {
-	for _, key := range settings.keys() {
+	for key := range settings.keys {
 		key.set(key.Default)
 	}
 	return settings
@@ -63,7 +63,7 @@ var defaultOperatorSettings = func() (settings OperatorSettings) {
 // operatorSettings reads the operator settings from the configuration.
 func (c Config) operatorSettings() *OperatorSettings {
 	settings := defaultOperatorSettings
-	for _, key := range settings.keys() {
+	for key := range settings.keys {
 		key.set(c.Text(key.Key))
 	}
 	return &settings

@@ -91,7 +91,7 @@ func fieldsByKey(t *testing.T) map[string]string {
 		names[value.Addr().Interface()] = field.Name
 	}
 	fields := map[string]string{}
-	for _, key := range settings.keys() {
+	for key := range settings.keys {
 		if pointer := key.field; pointer != nil {
 			require.Contains(t, names, pointer, "%s shares its field with another key", key.Key)
 			fields[key.Key] = names[pointer]
