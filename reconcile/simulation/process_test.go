@@ -100,13 +100,11 @@ func (w *world) startProcess() {
 		Defaults:           w.defaults,
 		TakeoverNamespaces: w.takeoverNamespaces,
 	})
-	cascading := &cascade.Reconciler{Client: cached, Live: live, Events: p}
 	for _, c := range controllers {
-		if c.Name == observe.DeletionGuardComponent { // TEMPORARY ORDER
-			addController(p, cascading.Controller(), func(request cascade.Request) string { return request.Name })
-		}
 		addController(p, c, func(request controller.Request) string { return request.Name })
 	}
+	cascading := &cascade.Reconciler{Client: cached, Live: live, Events: p}
+	addController(p, cascading.Controller(), func(request cascade.Request) string { return request.Name })
 	for _, kind := range allKinds {
 		for _, object := range w.api.objectStore[kind] {
 			p.deliver(watchEvent{kind, object.GetName(), nil, object})
