@@ -6,12 +6,17 @@ import (
 	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 // sessionCluster plans for a FlinkDeployment without a job. It has no state of its own, but its jobs may have.
 type sessionCluster struct{ *planner }
+
+// howToChangeCluster is the advice for an edit that would strand the state of jobs in high-availability data.
+const howToChangeCluster = "Run the cluster once with its former version, high availability and storageDir, and then " +
+	"make this change. Or delete these jobs with the annotation " + v1beta1.AnnotationForceDelete + "=true."
 
 func (c sessionCluster) checkRun() *step {
 	if correction := c.checkCluster(c.starting, c.restoreAfterLoss); correction != nil {
@@ -43,15 +48,21 @@ func (c sessionCluster) start() *step {
 // restorePoint keeps the high-availability data, and with it the jobs, whenever the target can read it.
 func (c sessionCluster) restorePoint() (from v1beta1.Restore, obstacle *step) {
 	last, target := c.state.Restore, c.target()
-	if last.Source != v1beta1.RestoreEmpty && canReadHA(target, last.FlinkVersion) {
+	if last.Source != v1beta1.RestoreEmpty && canReadHA(target, last.FlinkVersion) && !c.movesHAStorage() {
 		return v1beta1.Restore{Source: v1beta1.RestoreHA, FlinkVersion: target.Cluster.Version.Name()}, nil
 	}
 	if stateful := c.jobNames(holdsState); stateful != nil && c.live.HA.Exists {
-		return last, stalled(v1beta1.ReasonCannotKeepState, "The state of %s lies in high-availability data that this "+
-			"spec cannot read. Run the cluster once with its former version and high availability, and then make this "+
-			"change.", stateful)
+		return last, stalled(v1beta1.ReasonCannotKeepState,
+			"The state of %s lies in high-availability data that this spec cannot read. %s", stateful, howToChangeCluster)
 	}
 	return emptyRestore, nil
+}
+
+// movesHAStorage reports whether the target has another storageDir than the last run. A JobManager that recovered a job
+// would look for its jar there, and exit. During a rollback, the status does not say which spec ran last.
+func (c sessionCluster) movesHAStorage() bool {
+	last := cmp.Or(c.LastReconciled, c.target())
+	return !c.state.Rollback && last.Config.Text(flink.KeyHAStorageDir) != c.target().Config.Text(flink.KeyHAStorageDir)
 }
 
 func (sessionCluster) starting() *step {
@@ -109,7 +120,6 @@ func (c sessionCluster) keepsJobs() bool { return workload.KeepsJobs(c.Deployed(
 func (c sessionCluster) waitForStatefulJobs() *step {
 	stateful := c.jobNames(holdsState)
 	alreadyLost := !c.Cluster.JobManagerRuns() && !c.hasHA()
-	cannotStart := c.Cluster.JobManagerError != nil && !c.Flink.Answers()
 	waiting := progressing(v1beta1.ReasonWaitingForJobs,
 		"The cluster will forget its jobs, so it waits for these to stop with their state: %s.", stateful)
 	switch {
@@ -118,19 +128,21 @@ func (c sessionCluster) waitForStatefulJobs() *step {
 	case !c.mustStop():
 		c.state.Stop = nil
 		return progressing(v1beta1.ReasonDeploying, "The edit was taken back.")
+	case c.keepsJobs():
+		return c.beginStop() // A later edit means that Flink will bring the jobs back after all.
 	case c.Cluster.Deployment == DeploymentScaledDown:
 		// A job was made stateful after the removal had begun. The repair brings the JobManager back.
 		return waiting.do(ActionDeploy)
-	case cannotStart && c.keepsJobs():
-		c.state.Stop.StopJobsFirst = false
-		return progressing(v1beta1.ReasonStopping, "Stopping the cluster.")
-	case cannotStart:
-		return progressing(v1beta1.ReasonCannotKeepState, "The cluster will forget its jobs, and %s cannot stop with "+
-			"their state while the JobManager cannot start. Run the cluster once with its former version and high "+
-			"availability, and then make this change. %s", stateful, c.Cluster.JobManagerError.Message)
-	default:
+	case c.Flink.Answers(), c.Cluster.JobManagerError == nil && c.since(c.state.Stop.Time) < jobManagerTimeout:
 		return waiting
 	}
+	advice := "If it hangs, delete its pod. The jobs then need to be told their restore points."
+	if c.hasHA() {
+		advice = howToChangeCluster
+	}
+	return progressing(v1beta1.ReasonCannotKeepState,
+		"The cluster will forget its jobs, and %s cannot stop with their state without the JobManager. %s %s",
+		stateful, advice, c.jobManagerDown().Message)
 }
 
 // waitForUnrecordedResults holds up a restart while only the current JobManager may know where a job's state is. High

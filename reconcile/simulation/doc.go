@@ -1,6 +1,6 @@
 // Package simulation holds only tests. They run the real controllers against a fake Flink and a small in-memory
 // Kubernetes, and check after every step that no state is lost and that every status is true. A seed decides every
-// random choice, so a run, which is called a schedule, can be repeated.
+// random choice, so each sequence of events, called a schedule, can be repeated.
 //
 // # The parts
 //
@@ -17,7 +17,7 @@
 //   - scenario has the functions that run a scenario and wait in it.
 //
 // The other files hold the scenarios, by behaviour: upgrade, stop, restore, recovery, deletion and so on. A comment
-// such as FLINK-38858 names the report against the Apache operator that a scenario reproduces.
+// with a FLINK- number names the report against the Apache operator that a scenario reproduces.
 //
 // # Adding a scenario
 //

@@ -161,6 +161,40 @@ func TestAClusterThatCannotStartSaysHowToChangeItsVersion(t *testing.T) {
 	})
 }
 
+func TestAClusterWhoseJobManagerHangsSaysWhyItCannotRestart(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(savepointSession)
+		w.setFlinkFailures(flinktest.Failures{Unreachable: true})
+		w.edit(shared, inSpec("restartNonce: 1"))
+		w.await(shared, "CannotKeepState")
+		assert.Contains(t, w.message(shared), "If it hangs, delete its pod.")
+		w.setFlinkFailures(flinktest.Failures{})
+		w.requireOutcome("Running", 2)
+	})
+}
+
+func TestAClusterStopsWaitingForItsJobsOnceFlinkWouldBringThemBack(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(savepointSessionHA)
+		w.setFlinkFailures(flinktest.Failures{FailSavepoints: true})
+		w.edit(shared, inSpec("restartNonce: 1, flinkVersion: v2_2"))
+		w.await(orders, "SavepointFailed")
+		w.edit(shared, inSpec("flinkVersion: v2_1"))
+		w.requireOutcome("Running", 2)
+		assert.True(t, w.lastRun().Recovered)
+	})
+}
+
+// Flink would look for the jar of a recovered job in the new directory, and exit.
+func TestAClusterWithANewStorageDirRecoversNoJob(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(jobSetup{session: true, mode: v1beta1.UpgradeStateless, ha: true})
+		w.edit(shared, inConfig(`high-availability.storageDir: "s3://other/ha"`))
+		w.requireOutcome("Running", 2)
+		assert.False(t, w.lastRun().Recovered)
+	})
+}
+
 func TestAJobThatCannotWriteItsStateCanBeEdited(t *testing.T) {
 	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
 		w.setFlinkFailures(flinktest.Failures{FailCheckpoints: true, FailSavepoints: true})

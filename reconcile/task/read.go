@@ -47,7 +47,8 @@ func (t *Task[R, M]) StartRead(priority Priority, read func(context.Context, Per
 			// No reconcile may come to release the permit, for example if the resource is deleted.
 			defer permit.releaseAfter(2 * maxSlowHold)
 			value, err := read(ctx, permit)
-			if errors.Is(err, ErrChanged) {
+			// A read is cancelled when its resource is gone, and no reconcile would then release the permit.
+			if errors.Is(err, ErrChanged) || errors.Is(ctx.Err(), context.Canceled) {
 				permit.Release()
 				return func() {}
 			}

@@ -72,7 +72,8 @@ func (t *Task[R, M]) prepare(action lifecycle.Action, generation int64) (begin f
 			defer func() {
 				cancel()
 				if store == nil {
-					log.FromContext(ctx).Error(panics.ErrRecovered, "a step failed", "resource", t.name.String(), "action", action)
+					log.FromContext(ctx).Error(panics.ErrRecovered, "a step failed",
+						"controller", t.runner.Controller, "resource", t.name.String(), "action", action)
 					now := t.runner.Now()
 					store = func() { t.recordPanic(action, now) }
 				}

@@ -84,6 +84,18 @@ func TestAReadOfAResourceThatChangedIsDroppedWithItsPermit(t *testing.T) {
 	}
 }
 
+func TestACancelledReadReleasesItsPermitAtOnce(t *testing.T) {
+	r := newTestRunner(t)
+	r.Limiter = NewLimiter(1)
+	r.task().StartRead(Normal, func(ctx context.Context, _ Permit) (string, error) {
+		<-ctx.Done()
+		return "", ctx.Err()
+	})
+	r.Forget(orders)
+	<-r.enqueued
+	assert.Equal(t, 1, r.Limiter.free)
+}
+
 func TestALaterResourceOfTheNameCancelsTheWorkAndGetsNoResult(t *testing.T) {
 	r := newTestRunner(t)
 	r.task().StartAction(lifecycle.ActionDeploy, 1, func(ctx context.Context) func(*int) {
