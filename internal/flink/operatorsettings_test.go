@@ -65,6 +65,11 @@ func TestOperatorSettingsAreParsed(t *testing.T) {
 	}}`).Operator)
 }
 
+func TestJobManagerRecoveryCanBeTurnedOffUnderItsOldName(t *testing.T) {
+	old := clusterWith(`{"kubernetes.operator.reconciler.jm-deployment-recovery.enabled": false}`)
+	assert.False(t, old.Operator.JobManagerRecovery)
+}
+
 func TestAMalformedOperatorSettingHasItsDefault(t *testing.T) {
 	assert.Equal(t, clusterWith(`{}`).Operator, clusterWith(`{"kubernetes.operator": {
 		"jm-deployment-recovery.enabled": "no",

@@ -88,7 +88,7 @@ func keepOwnership(object, old v1beta1.Object) {
 	}
 	// Sluice's cascade controller replaces a reference with the annotation in one update. That must not be undone.
 	owners = slices.DeleteFunc(owners, func(owner metav1.OwnerReference) bool {
-		return string(owner.UID) == annotations[v1beta1.AnnotationCascadeFrom]
+		return string(owner.UID) == object.GetAnnotations()[v1beta1.AnnotationCascadeFrom]
 	})
 	if len(object.GetOwnerReferences()) == 0 && len(owners) > 0 && old.GetDeletionTimestamp() == nil {
 		object.SetOwnerReferences(owners)
