@@ -2,9 +2,10 @@ package flinktest
 
 import (
 	"bytes"
-	"crypto/rand"
-	"encoding/hex"
+	"context"
+	"fmt"
 	"maps"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -113,10 +114,15 @@ func (c *contractTest) failsAs(kind rest.ErrorKind, err error) {
 	c.True(rest.Is(err, kind), "want kind %d, got %#v", kind, err)
 }
 
+// ask calls a method of the client that reads something about a job, and fails the test on an error.
+func ask[T any](c *contractTest, read func(context.Context, rest.JobID) (T, error), id rest.JobID) T {
+	answer, err := read(c.Context(), id)
+	c.NoError(err)
+	return answer
+}
+
 func newID[ID ~string]() ID {
-	var id [16]byte
-	_, _ = rand.Read(id[:])
-	return ID(hex.EncodeToString(id[:]))
+	return ID(fmt.Sprintf("%016x%016x", rand.Uint64(), rand.Uint64()))
 }
 
 func (c *contractTest) upload(name string) rest.JarID {
@@ -233,9 +239,7 @@ func (c *contractTest) stop(id rest.JobID, savepoint rest.SavepointRequest) rest
 func (c *contractTest) awaitException(id rest.JobID) rest.Exception {
 	var exceptions []rest.Exception
 	c.await("an exception", func() bool {
-		var err error
-		exceptions, err = c.flink.Exceptions(c.Context(), id)
-		c.NoError(err)
+		exceptions = ask(c, c.flink.Exceptions, id)
 		return exceptions != nil
 	})
 	return exceptions[0]

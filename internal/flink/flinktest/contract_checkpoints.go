@@ -8,15 +8,11 @@ import (
 )
 
 func (c *contractTest) checkpointConfig(id rest.JobID) rest.CheckpointConfig {
-	config, err := c.flink.CheckpointConfig(c.Context(), id)
-	c.NoError(err)
-	return config
+	return ask(c, c.flink.CheckpointConfig, id)
 }
 
 func (c *contractTest) checkpoints(id rest.JobID) rest.Checkpoints {
-	stats, err := c.flink.Checkpoints(c.Context(), id)
-	c.NoError(err)
-	return stats
+	return ask(c, c.flink.Checkpoints, id)
 }
 
 func mainOverridesRetention(c *contractTest) {
@@ -84,17 +80,13 @@ func restartBetweenTwoLists(c *contractTest) {
 func batchJob(c *contractTest) {
 	id := c.submit(rest.RunRequest{Configuration: checkpointing(c.target, map[string]string{keyRuntimeMode[0]: "BATCH"})})
 	c.await("a task", func() bool { return c.job(id).Tasks.Running > 0 })
-	batch, err := c.flink.IsBatch(c.Context(), id)
-	c.NoError(err)
-	c.True(batch)
+	c.True(ask(c, c.flink.IsBatch, id))
 	c.Zero(c.checkpointConfig(id))
 	c.Zero(c.checkpoints(id))
 	c.cancel(id)
 
 	streaming := c.run(rest.RunRequest{})
-	batch, err = c.flink.IsBatch(c.Context(), streaming)
-	c.NoError(err)
-	c.False(batch)
+	c.False(ask(c, c.flink.IsBatch, streaming))
 	c.cancel(streaming)
 }
 
@@ -102,8 +94,7 @@ func batchJob(c *contractTest) {
 func waitingJobHidesItsCheckpoints(c *contractTest) {
 	id := c.run(rest.RunRequest{Args: []string{"--fail-after", "3000"}, Configuration: checkpointing(c.target, nil)})
 	c.await("a checkpoint", func() bool { return c.checkpoints(id).Completed > 0 })
-	requirements, err := c.flink.Requirements(c.Context(), id)
-	c.NoError(err)
+	requirements := ask(c, c.flink.Requirements, id)
 	for vertex := range requirements {
 		requirements[vertex] = rest.VertexRequirements{
 			Parallelism: rest.Bounds{Lower: contractSlots + 1, Upper: contractSlots + 1},

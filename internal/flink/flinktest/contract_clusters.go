@@ -120,17 +120,13 @@ func endedJobs(c *contractTest) []rest.JobID {
 	c.awaitState(finished, v1beta1.StateFinished)
 	c.awaitState(failed, v1beta1.StateFailed)
 	c.Equal(TaskFailure, c.awaitException(failed).Cause)
-	cause, err := c.flink.Failure(c.Context(), failed)
-	c.NoError(err)
-	c.Equal(TaskFailure, cause)
+	c.Equal(TaskFailure, ask(c, c.flink.Failure, failed))
 
 	ended := []rest.JobID{finished, failed, canceled}
 	for _, id := range ended {
 		before := c.job(id)
 		c.NotZero(before.EndTime)
-		known, err := c.flink.HasJob(c.Context(), id)
-		c.NoError(err)
-		c.True(known)
+		c.True(ask(c, c.flink.HasJob, id))
 		c.NoError(c.flink.Cancel(c.Context(), id))
 		c.Equal(before.State, c.job(id).State)
 	}

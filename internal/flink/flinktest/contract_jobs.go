@@ -43,9 +43,7 @@ func unknownJob(c *contractTest) {
 	_, known, err := c.flink.Restarts(ctx, id)
 	c.NoError(err)
 	c.False(known)
-	known, err = c.flink.HasJob(ctx, id)
-	c.NoError(err)
-	c.False(known)
+	c.False(ask(c, c.flink.HasJob, id))
 	c.NoError(c.flink.Cancel(ctx, id))
 	c.True(c.stop(id, c.newSavepoint()).JobGone)
 }
@@ -114,10 +112,8 @@ func jobWithoutSlots(c *contractTest) {
 	c.Contains(result.Failure, "Not all required tasks are currently running")
 	c.False(result.JobGone)
 	c.False(c.job(id).AllTasksRun())
-	exceptions, err := c.flink.Exceptions(c.Context(), id)
-	c.NoError(err)
-	c.Empty(exceptions)
-	_, err = c.flink.Requirements(c.Context(), id)
+	c.Empty(ask(c, c.flink.Exceptions, id))
+	_, err := c.flink.Requirements(c.Context(), id)
 	c.failsAs(rest.Refused, err)
 	c.cancel(id)
 }
@@ -163,8 +159,7 @@ func abandonedRunRequest(c *contractTest) {
 
 func rescaling(c *contractTest) {
 	id := c.run(rest.RunRequest{Parallelism: 2})
-	requirements, err := c.flink.Requirements(c.Context(), id)
-	c.NoError(err)
+	requirements := ask(c, c.flink.Requirements, id)
 	c.Len(requirements, 2)
 	for vertex, wanted := range requirements {
 		if wanted.Parallelism.Upper == 2 {
@@ -174,8 +169,6 @@ func rescaling(c *contractTest) {
 	}
 	c.NoError(c.flink.SetRequirements(c.Context(), id, requirements))
 	c.await("the new parallelism", func() bool { return c.job(id).Tasks == rest.Tasks{Total: 2, Running: 2} })
-	after, err := c.flink.Requirements(c.Context(), id)
-	c.NoError(err)
-	c.Equal(requirements, after)
+	c.Equal(requirements, ask(c, c.flink.Requirements, id))
 	c.cancel(id)
 }

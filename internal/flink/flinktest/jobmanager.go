@@ -1,7 +1,6 @@
 package flinktest
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -18,9 +17,7 @@ const jobExpiry = time.Hour
 type Options struct {
 	// ClusterID names the cluster's HA data.
 	ClusterID string
-	// Version is only reported. It defaults to 2.1.0.
-	Version string
-	HA      bool
+	HA        bool
 	// Slots is how many the cluster has; 0 means as many as its jobs need.
 	Slots int32
 	// Config is the cluster's Flink configuration. The fake reads the keys in config.go.
@@ -81,7 +78,6 @@ type process struct {
 // Start starts a cluster. With HA it recovers the jobs that its cluster ID has in HA data.
 func (w *World) Start(options Options) *JobManager {
 	defer w.lock()()
-	options.Version = cmp.Or(options.Version, "2.1.0")
 	jm := &JobManager{world: w, options: options, config: maps.Clone(options.Config)}
 	w.jobManagers = append(w.jobManagers, jm)
 	jm.boot()

@@ -25,29 +25,25 @@ func millis(t time.Time) int64 {
 }
 
 func (jm *JobManager) getJobs(*http.Request) reply {
-	type row struct {
-		ID        rest.JobID            `json:"jid"`
-		Name      string                `json:"name"`
-		State     v1beta1.FlinkJobState `json:"state"`
-		StartTime int64                 `json:"start-time"`
-		EndTime   int64                 `json:"end-time"`
-		Duration  int64                 `json:"duration"`
-		Modified  int64                 `json:"last-modification"`
-		Tasks     rest.Tasks            `json:"tasks"`
-	}
-	rows := make([]row, 0, len(jm.jobs))
+	rows := []object{}
 	for _, j := range jm.jobs {
 		if j.isSilent() {
 			continue
 		}
-		listed := row{
-			ID: j.Request.JobID, Name: j.Name, State: j.State, StartTime: millis(j.startTime), EndTime: millis(j.endTime),
-			Duration: cmp.Or(j.endTime, jm.world.now).Sub(j.startTime).Milliseconds(), Tasks: j.tasks(),
+		row := object{
+			"jid":               j.Request.JobID,
+			"name":              j.Name,
+			"state":             j.State,
+			"start-time":        millis(j.startTime),
+			"end-time":          millis(j.endTime),
+			"duration":          cmp.Or(j.endTime, jm.world.now).Sub(j.startTime).Milliseconds(),
+			"last-modification": 0,
+			"tasks":             j.tasks(),
 		}
-		if listed.Tasks.Total > 0 {
-			listed.Modified = millis(j.tasksChanged)
+		if j.tasks().Total > 0 {
+			row["last-modification"] = millis(j.tasksChanged)
 		}
-		rows = append(rows, listed)
+		rows = append(rows, row)
 	}
 	return ok(object{"jobs": rows})
 }

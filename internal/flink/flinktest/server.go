@@ -185,7 +185,7 @@ func (jm *JobManager) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (jm *JobManager) getConfig(*http.Request) reply {
-	return ok(object{"flink-version": jm.options.Version, "flink-revision": "0000000 @ 2025-01-01T00:00:00+00:00"})
+	return ok(object{"flink-version": "2.1.0", "flink-revision": "0000000 @ 2025-01-01T00:00:00+00:00"})
 }
 
 func (jm *JobManager) getOverview(*http.Request) reply {
