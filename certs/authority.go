@@ -108,10 +108,7 @@ func (a authority) encodeKey() ([]byte, error) {
 }
 
 func encodeCertificates(certificates ...*x509.Certificate) []byte {
-	var encoded []byte
-	for _, certificate := range certificates {
-		encoded = append(encoded, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw})...)
-	}
+	encoded, _ := certutil.EncodeCertificates(certificates...) // It only writes to memory.
 	return encoded
 }
 

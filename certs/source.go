@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
@@ -22,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/panics"
 )
 
@@ -56,11 +58,8 @@ func New(config *rest.Config, options Options) (*Source, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, admissionv1.AddToScheme, certmanagerv1.AddToScheme)
-	if err := kinds.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
+	scheme := kube.NewScheme()
+	utilruntime.Must(certmanagerv1.AddToScheme(scheme))
 	live, err := client.New(config, client.Options{Scheme: scheme, FieldOwner: "sluice"})
 	if err != nil {
 		return nil, err

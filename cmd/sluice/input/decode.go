@@ -3,6 +3,7 @@ package input
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ var (
 	Kinds = []string{v1beta1.KindDeployment, v1beta1.KindSessionJob, v1beta1.KindSnapshot}
 	// distinctiveFields show that a spec was written for this API, whatever its apiVersion says.
 	distinctiveFields = []string{"flinkVersion", "flinkConfiguration", "deploymentName", "jobReference"}
+	// relatedGroup matches the API groups that someone might write for a Flink resource by mistake.
+	relatedGroup = regexp.MustCompile(`flink|apache|sluice|\.k8s\.io`)
 )
 
 // decode returns the Flink resource that a document holds, or nil for another kind of object. It returns an error for
@@ -47,13 +50,8 @@ func decode(document manifest.Document) (v1beta1.Object, error) {
 func belongsToOtherAPI(document manifest.Document) bool {
 	group, _, hasGroup := strings.Cut(strings.ToLower(document.APIVersion), "/")
 	isBuiltIn := !hasGroup || !strings.Contains(group, ".")
-	if isBuiltIn || text.Within(3, group, v1beta1.GroupVersion.Group) {
+	if isBuiltIn || relatedGroup.MatchString(group) || text.Within(3, group, v1beta1.GroupVersion.Group) {
 		return false
-	}
-	for _, part := range []string{"flink", "apache", "sluice", ".k8s.io"} {
-		if strings.Contains(group, part) {
-			return false
-		}
 	}
 	var object struct{ Spec map[string]json.RawMessage }
 	_ = json.Unmarshal(document.JSON, &object) // A spec that is not a mapping has no fields.

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	kjson "sigs.k8s.io/json"
 )
@@ -105,6 +105,8 @@ func (d Document) item(path string, object []byte) Document {
 	return Document{File: d.File, JSON: object, source: d.source, itemPath: d.itemPath + path}
 }
 
+var notALetter = regexp.MustCompile(`\PL`)
+
 // checkIncomplete takes a document that is neither an object nor a list, and reports it if it was meant as one.
 func (r *reader) checkIncomplete(doc Document, head header) {
 	var fields map[string]json.RawMessage
@@ -112,7 +114,7 @@ func (r *reader) checkIncomplete(doc Document, head header) {
 		_ = json.Unmarshal(doc.JSON, &fields) // A value that is not a mapping has no fields.
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		letters := strings.Map(onlyLetters, key)
+		letters := notALetter.ReplaceAllString(key, "")
 		for _, meant := range []string{"apiVersion", "kind", "items"} {
 			if key != meant && strings.EqualFold(letters, meant) {
 				r.fail(doc.File, doc.Line(key), fmt.Sprintf("this key must be spelt %q, in exactly these letters", meant))
@@ -130,13 +132,6 @@ func (r *reader) checkIncomplete(doc Document, head header) {
 	case doc.APIVersion != "" && doc.Kind != "":
 		r.documents = append(r.documents, doc) // The name of a kind may end in "list" although it is not a list.
 	}
-}
-
-func onlyLetters(r rune) rune {
-	if unicode.IsLetter(r) {
-		return r
-	}
-	return -1
 }
 
 // withImpliedType gives an item of a list such as PodList the type that the list implies.

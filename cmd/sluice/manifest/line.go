@@ -83,7 +83,8 @@ func find(node *yamlv3.Node, key string) match {
 	return best
 }
 
-type entry struct{ key, value *yamlv3.Node }
+// entry is a key and its value, and the mapping in which they are written.
+type entry struct{ key, value, mapping *yamlv3.Node }
 
 // entries lists the entries of a mapping, with those that "<<" merges into it. Of two with one key, the one that
 // kubectl uses comes first. That is the one written last, even if it comes from a merge.
@@ -95,7 +96,7 @@ func entries(node *yamlv3.Node) []entry {
 	pairs := slices.Collect(slices.Chunk(node.Content, 2))
 	for _, pair := range slices.Backward(pairs) {
 		if pair[0].Tag != "!!merge" {
-			all = append(all, entry{pair[0], pair[1]})
+			all = append(all, entry{pair[0], pair[1], node})
 			continue
 		}
 		merged := pair[1:]

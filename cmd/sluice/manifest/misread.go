@@ -114,10 +114,6 @@ func (s *search) walk(node *yamlv3.Node, path Path) {
 }
 
 func (s *search) mapping(node *yamlv3.Node, path Path) {
-	own := map[*yamlv3.Node]bool{}
-	for pair := range slices.Chunk(node.Content, 2) {
-		own[pair[0]] = true
-	}
 	winners := map[string]*yamlv3.Node{}
 	for _, entry := range entries(node) {
 		key := resolve(entry.key)
@@ -128,7 +124,7 @@ func (s *search) mapping(node *yamlv3.Node, path Path) {
 			s.scalar(key, append(path, key.Value), true)
 			s.walk(entry.value, append(path, key.Value))
 		// Overriding an entry that comes from a merge is normal, so only the mapping's own entries count.
-		case own[entry.key] && !sameValue(entry.value, winner) && len(s.RepeatedKeys) < maxMisreadings:
+		case entry.mapping == node && !sameValue(entry.value, winner) && len(s.RepeatedKeys) < maxMisreadings:
 			s.RepeatedKeys = append(s.RepeatedKeys, RepeatedKey{
 				Path:       slices.Concat(path, Path{key.Value}),
 				LostLine:   s.source.line(entry.key.Line),

@@ -29,6 +29,7 @@ const unrenderedTemplate = `not valid YAML: "{{" starts an unrendered template; 
 // for valid YAML that is not a Kubernetes object.
 func describeYAMLError(err error, text []byte, tree *yamlv3.Node) (line int, cause string) {
 	lineAt := func(offset int) int { return newlines(text[:max(offset, 0)]) + 1 }
+	lines := bytes.Split(text, []byte("\n"))
 	message := err.Error()
 
 	if match := syntaxError.FindStringSubmatch(message); match != nil {
@@ -38,17 +39,16 @@ func describeYAMLError(err error, text []byte, tree *yamlv3.Node) (line int, cau
 		}
 		line = min(fileLines(text)(line), newlines(text))
 		// The parser may fail only a line or two after the braces.
-		if template := firstTemplateLine(text, line-2, line); template > 0 {
+		if template := firstTemplateLine(lines[:line], line-2); template > 0 {
 			return template, unrenderedTemplate
 		}
-		if lines := bytes.Split(text, []byte("\n")); line > 0 && tabIndented.Match(lines[line-1]) {
+		if line > 0 && tabIndented.Match(lines[line-1]) {
 			return line, "not valid YAML: indent with spaces, not tabs"
 		}
 		return line, "not valid YAML: " + match[2]
 	}
 	// "{{ x }}" parses, as a mapping whose key is a mapping.
-	if template := firstTemplateLine(text, 1, newlines(text)); template > 0 &&
-		strings.Contains(message, "invalid map key") {
+	if template := firstTemplateLine(lines, 1); template > 0 && strings.Contains(message, "invalid map key") {
 		return template, unrenderedTemplate
 	}
 	if match := unknownAnchor.FindStringSubmatch(message); match != nil {
@@ -76,13 +76,11 @@ func describeYAMLError(err error, text []byte, tree *yamlv3.Node) (line int, cau
 	return tree.Line, "cannot be converted to JSON"
 }
 
-// firstTemplateLine gives the first line in a range that has an unquoted "{{", or 0.
-func firstTemplateLine(text []byte, from, to int) int {
-	number := 0
-	for line := range bytes.Lines(text) {
-		number++
-		if from <= number && number <= to && templateStart.Match(line) {
-			return number
+// firstTemplateLine gives the first line, from that line on, that has an unquoted "{{", or 0.
+func firstTemplateLine(lines [][]byte, from int) int {
+	for i, line := range lines {
+		if i+1 >= from && templateStart.Match(line) {
+			return i + 1
 		}
 	}
 	return 0

@@ -3,14 +3,15 @@
 package report
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/sluice-operator/sluice/cmd/sluice/manifest"
 	"github.com/sluice-operator/sluice/webhook/rules"
@@ -76,16 +77,10 @@ const workers = 8
 func Collect[T any](terminal io.Writer, items []T, validate func(T) Resource) []Resource {
 	resources := make([]Resource, len(items))
 	countOne := progress(terminal, len(items))
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for i, item := range items {
-		group.Go(func() error {
-			resources[i] = validate(item)
-			countOne()
-			return nil
-		})
-	}
-	_ = group.Wait() // No goroutine returns an error.
+	workqueue.ParallelizeUntil(context.Background(), workers, len(items), func(i int) {
+		resources[i] = validate(items[i])
+		countOne()
+	})
 	return resources
 }
 
