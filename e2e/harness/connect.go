@@ -1,38 +1,31 @@
 package harness
 
 import (
-	"errors"
 	"os"
-	"path/filepath"
 	"sync"
 	"testing"
 
 	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/e2e/cluster"
+	"github.com/sluice-operator/sluice/internal/kube"
+	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
 // Root returns the root of the checkout.
 var Root = sync.OnceValue(func() string {
-	dir, err := os.Getwd()
-	for err == nil && dir != "/" {
-		if _, err := os.Stat(filepath.Join(dir, "charts", "sluice")); err == nil {
-			return dir
-		}
-		dir = filepath.Dir(dir)
-	}
-	panic("the scenarios must run inside the checkout")
+	root, err := testenv.Root()
+	utilruntime.Must(err)
+	return root
 })
 
 // connect returns a scenario in Sluice's namespace.
@@ -48,9 +41,8 @@ func connect(t *testing.T) *Scenario {
 	config.QPS = -1
 	config.WarningHandler = rest.NoWarnings{}
 
-	kinds := runtime.NewScheme()
-	require.NoError(t, errors.Join(
-		scheme.AddToScheme(kinds), apiextensionsv1.AddToScheme(kinds), v1beta1.AddToScheme(kinds)))
+	kinds := kube.NewScheme()
+	require.NoError(t, apiextensionsv1.AddToScheme(kinds))
 	live, err := client.New(config, client.Options{Scheme: kinds})
 	require.NoError(t, err)
 	s := &Scenario{

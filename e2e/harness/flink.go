@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -12,7 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
 
@@ -102,12 +101,8 @@ func (s *Scenario) Serve(handler http.Handler) string {
 // ServeJar returns a URL of the test jobs' jar. Other names beside it answer 404.
 func (s *Scenario) ServeJar(flink Flink) string {
 	s.T.Helper()
-	jar := s.Jar(flink)
-	routes := http.NewServeMux()
-	routes.HandleFunc("/testjobs.jar", func(w http.ResponseWriter, r *http.Request) {
-		http.ServeContent(w, r, "testjobs.jar", time.Time{}, bytes.NewReader(jar))
-	})
-	return s.Serve(routes) + "/testjobs.jar"
+	files := fstest.MapFS{"testjobs.jar": {Data: s.Jar(flink)}}
+	return s.Serve(http.FileServerFS(files)) + "/testjobs.jar"
 }
 
 // jars holds the compiled jar of each Flink version.

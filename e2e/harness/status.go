@@ -1,13 +1,13 @@
 package harness
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -42,10 +42,7 @@ func (s Status) String() string {
 func checkStatus(raw *unstructured.Unstructured) (Status, error) {
 	status := Status{Kind: raw.GetKind(), Name: raw.GetName()}
 	object := v1beta1.New(status.Kind)
-	text, err := raw.MarshalJSON()
-	if err == nil {
-		err = json.Unmarshal(text, object)
-	}
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(raw.Object, object)
 	if err != nil {
 		return status, err
 	}

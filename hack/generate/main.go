@@ -10,11 +10,12 @@
 package main
 
 import (
-	"log"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
 // lists has the function that writes each list. It gets the word that follows the list's name, if there is one.
@@ -33,7 +34,7 @@ var listMarkers = regexp.MustCompile(`(?s)(<!-- make generate: (\w+) ?(\w*) -->\
 
 func main() {
 	for path, text := range generatedFiles() {
-		check(os.WriteFile(path, []byte(text), 0o644))
+		utilruntime.Must(os.WriteFile(path, []byte(text), 0o644))
 	}
 }
 
@@ -74,12 +75,6 @@ func code(text string) string {
 
 // must ends the program on an error. The input is the repository's own, so there is nothing else to do about one.
 func must[T any](value T, err error) T {
-	check(err)
+	utilruntime.Must(err)
 	return value
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/yaml"
 )
 
@@ -18,7 +19,7 @@ func readCRDs() map[string]apiextensionsv1.CustomResourceDefinitionSpec {
 	crds := map[string]apiextensionsv1.CustomResourceDefinitionSpec{}
 	for _, path := range must(filepath.Glob("charts/sluice/files/crds/*")) {
 		var crd apiextensionsv1.CustomResourceDefinition
-		check(yaml.Unmarshal(must(os.ReadFile(path)), &crd))
+		utilruntime.Must(yaml.Unmarshal(must(os.ReadFile(path)), &crd))
 		crds[crd.Spec.Names.Kind] = crd.Spec
 	}
 	return crds

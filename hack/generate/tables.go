@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/sluice-operator/sluice/cmd/sluice/cli"
 	"github.com/sluice-operator/sluice/internal/flink"
@@ -84,7 +85,7 @@ func fieldType(field schema) string {
 
 func valueTable(string) string {
 	var document yaml.Node
-	check(yaml.Unmarshal(must(os.ReadFile("charts/sluice/values.yaml")), &document))
+	utilruntime.Must(yaml.Unmarshal(must(os.ReadFile("charts/sluice/values.yaml")), &document))
 	return header("Value", "Default", "Description") + valueRows("", document.Content[0])
 }
 

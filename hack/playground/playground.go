@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
-	"time"
+	"testing/fstest"
 
 	"github.com/sluice-operator/sluice/internal/artifact/artifacttest"
 	"github.com/sluice-operator/sluice/internal/testenv"
@@ -74,12 +74,8 @@ func (p *playground) serveJar() error {
 		p.dir += "-" + strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	}
 	p.jarAddress = listener.Addr().String()
-	jar := artifacttest.Jar("com.example.Orders")
-	routes := http.NewServeMux()
-	routes.HandleFunc("/orders.jar", func(w http.ResponseWriter, request *http.Request) {
-		http.ServeContent(w, request, "", time.Time{}, bytes.NewReader(jar))
-	})
-	go http.Serve(listener, routes) //nolint:errcheck // It ends when the listener is closed.
+	jars := fstest.MapFS{"orders.jar": {Data: artifacttest.Jar("com.example.Orders")}}
+	go http.Serve(listener, http.FileServerFS(jars)) //nolint:errcheck // It ends when the listener is closed.
 	p.stops = append(p.stops, listener.Close, func() error { return os.RemoveAll(p.dir) })
 	if err := errors.Join(os.RemoveAll(p.dir), os.MkdirAll(p.dir, 0o700)); err != nil {
 		return err

@@ -13,15 +13,13 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
-	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/kube"
 )
 
 const (
@@ -115,11 +113,9 @@ func (e *Env) connect() (err error) {
 	e.WebhookPort = e.plane.WebhookInstallOptions.LocalServingPort
 	e.CertDir = e.plane.WebhookInstallOptions.LocalServingCertDir
 	e.Kubeconfig = filepath.Join(e.dir, "kubeconfig")
-	scheme := runtime.NewScheme()
+	scheme := kube.NewScheme()
 	if err := errors.Join(
-		clientgoscheme.AddToScheme(scheme),
 		apiextensionsv1.AddToScheme(scheme),
-		v1beta1.AddToScheme(scheme),
 		v1alpha1.AddToScheme(scheme),
 		os.WriteFile(e.Kubeconfig, e.plane.KubeConfig, 0o600),
 	); err != nil {

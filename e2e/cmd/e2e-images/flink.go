@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/sluice-operator/sluice/e2e/testjobs"
 )
@@ -59,7 +60,7 @@ func addOverlay(w *tar.Writer, home string) {
 	jobsJar := filepath.Join(overlay, "jobs", "testjobs.jar")
 	// conda-forge's distributions lack Flink's example jobs. The counting job stands in for the one in the tutorial.
 	exampleJar := filepath.Join(overlay, "examples", "streaming", "StateMachineExample.jar")
-	check(errors.Join(
+	utilruntime.Must(errors.Join(
 		os.CopyFS(conf, os.DirFS(filepath.Join(home, "conf"))),
 		os.MkdirAll(filepath.Dir(jobsJar), 0o755),
 		os.MkdirAll(filepath.Dir(exampleJar), 0o755),

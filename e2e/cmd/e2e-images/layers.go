@@ -11,6 +11,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
 // layerOf makes a layer of a tar archive. It stays uncompressed: it never leaves the machine, and gzip would take a
@@ -21,7 +22,7 @@ func newLayer(fill func(*tar.Writer)) v1.Layer {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
 	fill(w)
-	check(w.Close())
+	utilruntime.Must(w.Close())
 	return layerOf(archive.Bytes())
 }
 
@@ -36,8 +37,8 @@ func addProgram(w *tar.Writer, name string, data []byte) {
 
 // addFlinkFiles adds the folder dir as /opt/flink, without times, so that the same files give the same layer.
 func addFlinkFiles(w *tar.Writer, dir string) {
-	check(fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		check(err)
+	utilruntime.Must(fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		utilruntime.Must(err)
 		header := &tar.Header{Name: path.Join("opt/flink", name), Uid: flinkUser, Gid: flinkUser}
 		if entry.IsDir() {
 			header.Typeflag = tar.TypeDir
@@ -53,6 +54,6 @@ func addFlinkFiles(w *tar.Writer, dir string) {
 
 func addEntry(w *tar.Writer, header *tar.Header, data []byte) {
 	header.Size = int64(len(data))
-	check(w.WriteHeader(header))
+	utilruntime.Must(w.WriteHeader(header))
 	must(w.Write(data))
 }

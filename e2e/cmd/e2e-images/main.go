@@ -5,7 +5,6 @@ package main
 import (
 	"flag"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,6 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
 var (
@@ -39,11 +39,11 @@ func main() {
 		images[tag] = flinkImage(debian, home)
 	}
 
-	check(os.MkdirAll(filepath.Dir(*output), 0o755))
+	utilruntime.Must(os.MkdirAll(filepath.Dir(*output), 0o755))
 	// Another run may be reading the old archive.
 	partial := fmt.Sprintf("%s.%d", *output, os.Getpid())
-	check(tarball.MultiRefWriteToFile(partial, images))
-	check(os.Rename(partial, *output))
+	utilruntime.Must(tarball.MultiRefWriteToFile(partial, images))
+	utilruntime.Must(os.Rename(partial, *output))
 }
 
 func newImage(config v1.Config, layers ...v1.Layer) v1.Image {
@@ -52,15 +52,9 @@ func newImage(config v1.Config, layers ...v1.Layer) v1.Image {
 	return must(mutate.AppendLayers(base, layers...))
 }
 
-// must ends the program on an error, since an archive that lacks anything is of no use.
+// must ends the program on an error, since an archive that lacks anything is of no use. It panics, so that
+// temporary files are removed and the stack shows which step failed.
 func must[T any](value T, err error) T {
-	check(err)
+	utilruntime.Must(err)
 	return value
-}
-
-// check panics, so that temporary files are removed and the stack shows which step failed.
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
-	}
 }
