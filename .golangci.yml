@@ -91,7 +91,7 @@ linters:
             - {pkg: github.com/sluice-operator/sluice/cmd, desc: imports run down only}
         reconcile-parts:
           files:
-            - "${base-path}/reconcile/{task,observe,action,status}/**"
+            - "${base-path}/reconcile/{task,env,observe,action,status}/**"
             - "!$test"
           deny:
             - {pkg: github.com/sluice-operator/sluice/reconcile/controller, desc: imports run down only}

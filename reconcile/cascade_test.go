@@ -19,12 +19,13 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/testenv"
+	"github.com/sluice-operator/sluice/reconcile/env"
 )
 
 func TestTheCascadeDeletesNothingWithoutTheLease(t *testing.T) {
-	env := testenv.New(t, testenv.CRDs)
-	mgr, err := manager.New(env.Config, manager.Options{
-		Scheme: env.Client.Scheme(), Logger: logr.Discard(), Metrics: server.Options{BindAddress: "0"},
+	api := testenv.New(t, testenv.CRDs)
+	mgr, err := manager.New(api.Config, manager.Options{
+		Scheme: api.Client.Scheme(), Logger: logr.Discard(), Metrics: server.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
 	})
 	require.NoError(t, err)
@@ -33,20 +34,20 @@ func TestTheCascadeDeletesNothingWithoutTheLease(t *testing.T) {
 	require.NoError(t, kube.IndexSessionJobs(ctx, mgr.GetFieldIndexer()))
 	var leads atomic.Bool
 	var attempts atomic.Int64
-	require.NoError(t, AddCascade(mgr, Options{IsLeader: func() bool {
+	require.NoError(t, AddCascade(mgr, env.Options{IsLeader: func() bool {
 		attempts.Add(1)
 		return leads.Load()
 	}}))
 
-	namespace := env.Namespace(t)
+	namespace := api.Namespace(t)
 	cluster := &v1beta1.FlinkDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "shared"}}
 	cluster.Finalizers = []string{"example.com/hold"}
-	require.NoError(t, env.Client.Create(ctx, cluster))
+	require.NoError(t, api.Client.Create(ctx, cluster))
 	job := &v1beta1.FlinkSessionJob{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "orders"}}
 	job.Spec.DeploymentName = cluster.Name
 	job.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(cluster, kube.FlinkDeployment)}
-	require.NoError(t, env.Client.Create(ctx, job))
-	require.NoError(t, env.Client.Delete(ctx, cluster))
+	require.NoError(t, api.Client.Create(ctx, job))
+	require.NoError(t, api.Client.Delete(ctx, cluster))
 
 	stopped := make(chan error)
 	go func() { stopped <- mgr.Start(ctx) }()
@@ -55,7 +56,7 @@ func TestTheCascadeDeletesNothingWithoutTheLease(t *testing.T) {
 		assert.NoError(t, <-stopped)
 	}()
 	isGone := func() bool {
-		return apierrors.IsNotFound(env.Client.Get(ctx, client.ObjectKeyFromObject(job), &v1beta1.FlinkSessionJob{}))
+		return apierrors.IsNotFound(api.Client.Get(ctx, client.ObjectKeyFromObject(job), &v1beta1.FlinkSessionJob{}))
 	}
 	require.Eventually(t, func() bool { return attempts.Load() > 1 }, testenv.Patience, testenv.Poll, "it tries again")
 	require.False(t, isGone())

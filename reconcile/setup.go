@@ -11,50 +11,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/panics"
-	"github.com/sluice-operator/sluice/reconcile/action"
 	"github.com/sluice-operator/sluice/reconcile/controller"
 	"github.com/sluice-operator/sluice/reconcile/controller/cascade"
-	"github.com/sluice-operator/sluice/reconcile/observe"
+	"github.com/sluice-operator/sluice/reconcile/env"
 	"github.com/sluice-operator/sluice/reconcile/task"
 )
 
 // maxLiveReads bounds the load on the API server, and the memory, when thousands of resources change at once.
 const maxLiveReads = 24
 
-// Options configure the controllers.
-type Options struct {
-	// Validator checks a spec again before it is acted on. It should read its facts live, and need not probe jars.
-	Validator observe.Validator
-	OpenJar   action.OpenJarFunc
-	Defaults  flink.Defaults
-	GateOnly  bool
-	// TakeoverNamespaces are those in which another operator's resources are taken over without a label.
-	TakeoverNamespaces []string
-	// IsLeader reports whether this replica's lease still runs. It is nil without leader election.
-	IsLeader func() bool
-}
-
 // AddCascade adds the one controller that gate-only mode runs too. The manager's cache needs kube.IndexSessionJobs.
-func AddCascade(mgr manager.Manager, options Options) error {
+func AddCascade(mgr manager.Manager, options env.Options) error {
 	api, err := leaderOnlyClient(mgr, options.IsLeader)
 	if err != nil {
 		return err
 	}
-	reconciler := &cascade.Reconciler{
-		Client:   api,
-		Live:     mgr.GetAPIReader(),
-		Events:   mgr.GetEventRecorder("sluice"),
-		Defaults: options.Defaults,
-		GateOnly: options.GateOnly,
-	}
-	return reconciler.Controller().AddTo(mgr)
+	e := &env.Env{Options: options, Client: api, Live: mgr.GetAPIReader(), Events: mgr.GetEventRecorder("sluice")}
+	return cascade.New(e).AddTo(mgr)
 }
 
 // Add adds the other controllers. They run on the leader, as soon as the installed CRDs can hold their statuses.
-func Add(mgr manager.Manager, options Options) error {
+func Add(mgr manager.Manager, options env.Options) error {
 	clientset, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
@@ -68,19 +47,16 @@ func Add(mgr manager.Manager, options Options) error {
 			return nil
 		}
 		var queues controller.Queues
-		controllers := Controllers(Dependencies{
-			Process:            task.Process{Context: ctx, Now: time.Now, Go: panics.Go, Enqueue: queues.Enqueue},
-			Client:             api,
-			Live:               mgr.GetAPIReader(),
-			Events:             mgr.GetEventRecorder("sluice"),
-			PodLog:             podLogReader(clientset),
-			Flink:              leaderOnlyTransport{rest.NewTransport(), options.IsLeader},
-			OpenJar:            options.OpenJar,
-			Validator:          options.Validator,
-			RandomID:           randomID,
-			Limiter:            task.NewLimiter(maxLiveReads),
-			Defaults:           options.Defaults,
-			TakeoverNamespaces: options.TakeoverNamespaces,
+		controllers := Controllers(&env.Env{
+			Options:  options,
+			Process:  task.Process{Context: ctx, Now: time.Now, Go: panics.Go, Enqueue: queues.Enqueue},
+			Client:   api,
+			Live:     mgr.GetAPIReader(),
+			Events:   mgr.GetEventRecorder("sluice"),
+			PodLog:   podLogReader(clientset),
+			Flink:    leaderOnlyTransport{rest.NewTransport(), options.IsLeader},
+			RandomID: randomID,
+			Limiter:  task.NewLimiter(maxLiveReads),
 		})
 		for _, c := range controllers {
 			if err := c.AddTo(mgr, queues.Source(c.Name)); err != nil {
@@ -102,7 +78,7 @@ func randomID() string {
 	return hex.EncodeToString(id)
 }
 
-func podLogReader(clientset kubernetes.Interface) observe.PodLogFunc {
+func podLogReader(clientset kubernetes.Interface) func(context.Context, *corev1.Pod, string, bool) string {
 	return func(ctx context.Context, pod *corev1.Pod, container string, previous bool) string {
 		ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 		defer cancel()

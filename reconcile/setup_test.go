@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/testenv"
+	"github.com/sluice-operator/sluice/reconcile/env"
 	"github.com/sluice-operator/sluice/webhook/admission"
 )
 
@@ -36,13 +37,13 @@ spec:
 `
 
 func TestTheSnapshotControllersOnARealAPIServer(t *testing.T) {
-	env := testenv.New(t, testenv.CRDs)
-	mgr, err := manager.New(env.Config, manager.Options{
-		Scheme: env.Client.Scheme(), Logger: logr.Discard(), Metrics: server.Options{BindAddress: "0"},
+	api := testenv.New(t, testenv.CRDs)
+	mgr, err := manager.New(api.Config, manager.Options{
+		Scheme: api.Client.Scheme(), Logger: logr.Discard(), Metrics: server.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
 	})
 	require.NoError(t, err)
-	require.NoError(t, Add(mgr, Options{Validator: admission.Validator{Source: (&admission.FileSet{}).SourceFor("")}}))
+	require.NoError(t, Add(mgr, env.Options{Validator: admission.Validator{Source: (&admission.FileSet{}).SourceFor("")}}))
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() { stopped <- mgr.Start(ctx) }()
@@ -53,19 +54,19 @@ func TestTheSnapshotControllersOnARealAPIServer(t *testing.T) {
 
 	job := &v1beta1.FlinkDeployment{}
 	require.NoError(t, yaml.Unmarshal([]byte(suspendedApplication), job))
-	job.Namespace = env.Namespace(t)
-	require.NoError(t, env.Client.Create(ctx, job))
+	job.Namespace = api.Namespace(t)
+	require.NoError(t, api.Client.Create(ctx, job))
 	var snapshots v1beta1.FlinkStateSnapshotList
 	await := func(what string, holds func() bool) {
 		require.Eventually(t, func() bool {
 			snapshots = v1beta1.FlinkStateSnapshotList{}
-			return env.Client.Get(ctx, client.ObjectKeyFromObject(job), job) == nil &&
-				env.Client.List(ctx, &snapshots) == nil && holds()
+			return api.Client.Get(ctx, client.ObjectKeyFromObject(job), job) == nil &&
+				api.Client.List(ctx, &snapshots) == nil && holds()
 		}, testenv.Patience, testenv.Poll, what)
 	}
 	stopAt := func(path string) {
 		patch := `{"status": {"sluice": {"restore": {"source": "Savepoint", "jobId": "0123", "path": "` + path + `"}}}}`
-		require.NoError(t, env.Client.Status().Patch(ctx, job, client.RawPatch(types.MergePatchType, []byte(patch))))
+		require.NoError(t, api.Client.Status().Patch(ctx, job, client.RawPatch(types.MergePatchType, []byte(patch))))
 		await("the savepoint is registered", func() bool { return job.Status.Sluice.Snapshots.LastStopSavepoint == path })
 	}
 
@@ -77,7 +78,7 @@ func TestTheSnapshotControllersOnARealAPIServer(t *testing.T) {
 	first := snapshots.Items[0].DeepCopy()
 	assert.Equal(t, "s3://state/savepoints/one", first.Status.Path)
 
-	require.NoError(t, env.Client.Delete(ctx, first))
+	require.NoError(t, api.Client.Delete(ctx, first))
 	await("its deletion waits", func() bool { return len(snapshots.Items) == 1 && snapshots.Items[0].Status.Error != "" })
 	assert.Contains(t, snapshots.Items[0].Status.Error, "RestorePointInUse")
 

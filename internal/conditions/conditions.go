@@ -5,6 +5,7 @@ package conditions
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -91,7 +92,7 @@ func Set(status *v1beta1.ConditionedStatus, generation int64, now metav1.Time, s
 	setWhile(Reconciling, v1beta1.ConditionReconciling)
 	setWhile(Stalled, v1beta1.ConditionStalled)
 	status.Error = ""
-	if summary.State == Stalled || isError(summary.Reason) {
+	if summary.State == Stalled || slices.Contains(errorReasons, summary.Reason) {
 		text, _ := json.Marshal(map[string]string{"type": string(summary.Reason), "message": summary.Message})
 		status.Error = string(text)
 	}
@@ -113,16 +114,11 @@ func SetOne(status *v1beta1.ConditionedStatus, now metav1.Time, name string, isT
 	})
 }
 
-// isError reports whether the reason names something that is wrong, and not just a step that takes time.
-func isError(reason v1beta1.Reason) bool {
-	switch reason {
-	case v1beta1.ReasonDeployFailed, v1beta1.ReasonImagePullFailed, v1beta1.ReasonUnschedulable,
-		v1beta1.ReasonPodBlocked, v1beta1.ReasonPodCrashing, v1beta1.ReasonRightsMissing,
-		v1beta1.ReasonClusterMissing, v1beta1.ReasonJarUnavailable, v1beta1.ReasonJobRestarting,
-		v1beta1.ReasonJobLost, v1beta1.ReasonSavepointFailed, v1beta1.ReasonSnapshotFailed,
-		v1beta1.ReasonCannotKeepState:
-		return true
-	default:
-		return false
-	}
+// errorReasons name something that is wrong, and not just a step that takes time.
+var errorReasons = []v1beta1.Reason{
+	v1beta1.ReasonDeployFailed, v1beta1.ReasonImagePullFailed, v1beta1.ReasonUnschedulable,
+	v1beta1.ReasonPodBlocked, v1beta1.ReasonPodCrashing, v1beta1.ReasonRightsMissing,
+	v1beta1.ReasonClusterMissing, v1beta1.ReasonJarUnavailable, v1beta1.ReasonJobRestarting,
+	v1beta1.ReasonJobLost, v1beta1.ReasonSavepointFailed, v1beta1.ReasonSnapshotFailed,
+	v1beta1.ReasonCannotKeepState,
 }

@@ -34,9 +34,7 @@ type ID struct {
 
 // Metadata returns an empty object with which only the metadata of a kind is read or watched.
 func Metadata(kind schema.GroupVersionKind) *metav1.PartialObjectMetadata {
-	object := &metav1.PartialObjectMetadata{}
-	object.SetGroupVersionKind(kind)
-	return object
+	return WithKind(kind, metav1.ObjectMeta{})
 }
 
 // MetadataList is Metadata for a list.
@@ -48,8 +46,8 @@ func MetadataList(kind schema.GroupVersionKind) *metav1.PartialObjectMetadataLis
 
 // WithKind makes metadata into an object that a request can name. The items of a list come without their kind.
 func WithKind(kind schema.GroupVersionKind, meta metav1.ObjectMeta) *metav1.PartialObjectMetadata {
-	object := Metadata(kind)
-	object.ObjectMeta = meta
+	object := &metav1.PartialObjectMetadata{ObjectMeta: meta}
+	object.SetGroupVersionKind(kind)
 	return object
 }
 

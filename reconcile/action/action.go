@@ -1,7 +1,7 @@
 // Package action carries out the actions that package lifecycle decides on. An action decides nothing: all that it
 // needs is in the stored status and in the live read that the decision saw.
 //
-// Begin with execution.run, which maps each action to its method. The process may die at any request, so a method
+// Begin with methods, which maps each action to its method. The process may die at any request, so a method
 // must be safe to run again. CONTRIBUTING.md says how to add an action.
 package action
 
@@ -9,36 +9,35 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"time"
 
-	"k8s.io/client-go/tools/events"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
 	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/reconcile/env"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/observe"
 )
 
-// Executor carries out actions.
-type Executor struct {
-	Client    client.Client
-	Live      client.Reader
-	Flink     http.RoundTripper
-	OpenJar   OpenJarFunc
-	Diagnoser *observe.Diagnoser
-	Events    events.EventRecorder
-	Now       func() time.Time
-	RandomID  func() string
+var methods = map[lifecycle.Action]func(*execution, context.Context) error{
+	lifecycle.ActionDeploy:            (*execution).deploy,
+	lifecycle.ActionRemoveCluster:     (*execution).removeCluster,
+	lifecycle.ActionDeleteHA:          (*execution).deleteHA,
+	lifecycle.ActionDropJobGraphs:     (*execution).dropJobGraphs,
+	lifecycle.ActionUploadJar:         (*execution).uploadJar,
+	lifecycle.ActionSubmit:            (*execution).submit,
+	lifecycle.ActionDeleteJars:        (*execution).deleteJars,
+	lifecycle.ActionStopWithSavepoint: (*execution).stopWithSavepoint,
+	lifecycle.ActionCancel:            (*execution).cancel,
+	lifecycle.ActionRescale:           (*execution).rescale,
+	lifecycle.ActionFinalize:          (*execution).finalize,
 }
 
 // execution is one action in progress.
 type execution struct {
-	*Executor
+	*env.Env
 	scope    *observe.Scope
 	objects  *observe.ClusterObjects
 	decision lifecycle.Decision
@@ -47,48 +46,27 @@ type execution struct {
 }
 
 // Execute carries out the decision's action. It returns how that ended, and the jar that it uploaded, if any.
-func (e *Executor) Execute(
-	ctx context.Context, observed *observe.Result, decision lifecycle.Decision,
+func Execute(
+	ctx context.Context, observer *observe.Observer, observed *observe.Result, decision lifecycle.Decision,
 ) (*lifecycle.ActionResult, *lifecycle.UploadedJar) {
 	id := observed.Scope.ID
 	log.FromContext(ctx).V(1).Info("acting", "kind", id.Kind, "resource", id.String(), "action", decision.Action)
-	x := &execution{Executor: e, scope: observed.Scope, objects: observed.Objects, decision: decision}
+	x := &execution{Env: observer.Env, scope: observed.Scope, objects: observed.Objects, decision: decision}
 	result := &lifecycle.ActionResult{Action: decision.Action, Intent: decision.Intent}
 	if err := x.run(ctx); err != nil {
 		result.Failure = explain(decision.Action, err)
-		result.Failure.Message = e.Diagnoser.WithPythonCause(ctx, x.objects, result.Failure.Message)
+		result.Failure.Message = observer.WithPythonCause(ctx, x.objects, result.Failure.Message)
 		result.Rejected = rest.Is(err, rest.Refused) || rest.Is(err, rest.ProgramFailed) || rest.Is(err, rest.NotFound)
 	}
 	return result, x.uploaded
 }
 
 func (x *execution) run(ctx context.Context) error {
-	switch x.decision.Action {
-	case lifecycle.ActionDeploy:
-		return x.deploy(ctx)
-	case lifecycle.ActionRemoveCluster:
-		return x.removeCluster(ctx)
-	case lifecycle.ActionDeleteHA:
-		return x.deleteHA(ctx)
-	case lifecycle.ActionDropJobGraphs:
-		return x.dropJobGraphs(ctx)
-	case lifecycle.ActionUploadJar:
-		return x.uploadJar(ctx)
-	case lifecycle.ActionSubmit:
-		return x.submit(ctx)
-	case lifecycle.ActionDeleteJars:
-		return x.deleteJars(ctx)
-	case lifecycle.ActionStopWithSavepoint:
-		return x.stopWithSavepoint(ctx)
-	case lifecycle.ActionCancel:
-		return x.jobManager().Cancel(ctx, x.decision.JobID)
-	case lifecycle.ActionRescale:
-		return x.rescale(ctx)
-	case lifecycle.ActionFinalize:
-		return x.finalize(ctx)
-	default:
+	method, exists := methods[x.decision.Action]
+	if !exists {
 		return fmt.Errorf("there is no action %q", x.decision.Action)
 	}
+	return method(x, ctx)
 }
 
 func (x *execution) jobManager() *rest.Client {

@@ -28,3 +28,7 @@ func (x *execution) stopWithSavepoint(ctx context.Context) error {
 	drain := x.scope.Deleting() && desired.Operator.DrainOnDelete
 	return x.jobManager().Stop(ctx, rest.JobID(x.scope.Run().JobID), request, drain)
 }
+
+func (x *execution) cancel(ctx context.Context) error {
+	return x.jobManager().Cancel(ctx, x.decision.JobID)
+}

@@ -13,9 +13,6 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
-// OpenJarFunc starts the download of a jar.
-type OpenJarFunc func(context.Context, artifact.Request) (io.ReadCloser, error)
-
 // uploadJar streams a session job's jar to the JobManager. If the job's code is already in the pods, it uploads a jar
 // that holds only a manifest, since Flink runs nothing without an upload.
 func (x *execution) uploadJar(ctx context.Context) error {

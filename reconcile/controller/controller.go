@@ -1,9 +1,8 @@
-// Package controller describes a controller as data: its name, its watches and its reconciler. The manager and the
+// Package controller describes a controller as data: its name, its watches and its Reconcile. The manager and the
 // simulation both run controllers from that description. Each package below this one holds one controller.
 package controller
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -12,6 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/reconcile/env"
+	"github.com/sluice-operator/sluice/reconcile/observe"
+	"github.com/sluice-operator/sluice/reconcile/status"
 )
 
 // CacheLag is how soon to reconcile again when the cache is behind the API server.
@@ -20,17 +22,19 @@ const CacheLag = 200 * time.Millisecond
 // Controller describes a controller whose work queue holds requests of type R.
 type Controller[R comparable] struct {
 	// Name appears in metrics and logs.
-	Name       string
-	Watches    []Watch[R]
-	Reconciler Reconciler[R]
+	Name    string
+	Watches []Watch[R]
+	// Reconcile must not wait for Flink. It returns when to run again if no event comes first. Zero means never.
+	Reconcile func(ctx context.Context, request R) (requeueAfter time.Duration, err error)
 	// Parallel gives the controller several workers, and retries its errors sooner.
 	Parallel bool
 }
 
-// Reconciler handles the requests of a controller.
-type Reconciler[R comparable] interface {
-	// Reconcile must not wait for Flink. It returns when to run again if no event comes first. Zero means never.
-	Reconcile(ctx context.Context, request R) (requeueAfter time.Duration, err error)
+// Shared is what the controllers of full mode have in common.
+type Shared struct {
+	*env.Env
+	Observer *observe.Observer
+	Status   status.Writer
 }
 
 // Request names a resource to reconcile.
@@ -57,9 +61,4 @@ func ItsCluster(_ context.Context, object client.Object) []Request {
 		return nil
 	}
 	return []Request{{NamespacedName: cluster}}
-}
-
-// Sooner returns the shorter of two delays, of which zero means never.
-func Sooner(a, b time.Duration) time.Duration {
-	return cmp.Or(min(a, b), a, b)
 }

@@ -41,7 +41,7 @@ func (c Controller[R]) AddTo(mgr manager.Manager, sources ...source.TypedSource[
 		})
 	}
 	return b.Complete(reconcile.TypedFunc[R](func(ctx context.Context, request R) (reconcile.Result, error) {
-		requeueAfter, err := c.Reconciler.Reconcile(ctx, request)
+		requeueAfter, err := c.Reconcile(ctx, request)
 		if err != nil {
 			requeueAfter = 0 // The work queue backs off instead.
 		}

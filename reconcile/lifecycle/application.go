@@ -21,7 +21,7 @@ func (a application) checkRun() *step {
 		return correction
 	}
 	run, job := a.state.Run, a.job()
-	if a.phase() == phaseStarted && !a.removingCluster() {
+	if a.phase() == v1beta1.RunStarted && !a.removingCluster() {
 		return a.checkJobManager()
 	}
 	if a.endedJobRunsAgain() && run.End.State == v1beta1.StateFailed && !a.keepsState() && !a.runIsObsolete() {

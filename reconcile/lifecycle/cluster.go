@@ -15,10 +15,10 @@ func (p *planner) checkCluster(starting func() *step, restoreAfterLoss func() v1
 	switch phase := p.phase(); {
 	case phase == phaseIdle && p.Cluster.HasObjects:
 		return removeLastRun()
-	case phase == phasePreparing && p.mayHaveBeenDeployed():
+	case phase == v1beta1.RunPreparing && p.mayHaveBeenDeployed():
 		run.Step = v1beta1.RunStarted
 		return starting()
-	case phase != phaseStarted, p.Cluster.HasDeployment() && p.Cluster.RunID == run.ID:
+	case phase != v1beta1.RunStarted, p.Cluster.HasDeployment() && p.Cluster.RunID == run.ID:
 		return nil
 
 	// The run has lost its Deployment.

@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -69,6 +70,11 @@ type Decision struct {
 	Jars []rest.JarID
 	// FinalSnapshot is what ActionFinalize leaves behind, or nil.
 	FinalSnapshot *RestorePoint
+}
+
+// Sooner returns the shorter of two values of RequeueAfter, of which zero means never.
+func Sooner(a, b time.Duration) time.Duration {
+	return cmp.Or(min(a, b), a, b)
 }
 
 // step is what the conditions are to say, and the action to take, if any. A function that may have nothing to do

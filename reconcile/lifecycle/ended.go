@@ -147,7 +147,7 @@ func (p *planner) describeEnd() *step {
 // endedJobRunsAgain reports whether Flink runs a job whose end and restore point are already recorded.
 func (p *planner) endedJobRunsAgain() bool {
 	job := p.job()
-	return p.phase() == phaseEnded && p.state.Run.End.RestorePointResolved && job != nil && !job.State.Terminal()
+	return p.phase() == v1beta1.RunEnded && p.state.Run.End.RestorePointResolved && job != nil && !job.State.Terminal()
 }
 
 // retry ends the run of a failed job, so that the next decision begins a new one. The recorded failure spaces the

@@ -83,7 +83,7 @@ func (p *planner) staySuspended() *step {
 // it needs a live read, or the job has ended.
 func (p *planner) trackJob() *step {
 	run, job := p.state.Run, p.job()
-	if p.phase() != phaseStarted || job == nil {
+	if p.phase() != v1beta1.RunStarted || job == nil {
 		return nil
 	}
 	if job.State.Terminal() {

@@ -22,7 +22,7 @@ func (c sessionCluster) checkRun() *step {
 	if correction := c.checkCluster(c.starting, c.restoreAfterLoss); correction != nil {
 		return correction
 	}
-	if c.phase() == phaseStarted && c.Flink.Answers() && !c.state.Run.WasRunning {
+	if c.phase() == v1beta1.RunStarted && c.Flink.Answers() && !c.state.Run.WasRunning {
 		c.recordWasRunning()
 		c.recordStable()
 	}

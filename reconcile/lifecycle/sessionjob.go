@@ -16,10 +16,10 @@ func (s sessionJob) checkRun() *step {
 		return cleanup
 	}
 	switch job := s.job(); {
-	case s.phase() == phasePreparing && job != nil:
+	case s.phase() == v1beta1.RunPreparing && job != nil:
 		s.state.Run.Step = v1beta1.RunStarted
 		return s.starting()
-	case s.phase() == phaseStarted && job == nil && (s.Flink.Answers() || s.cannotBeRunning()):
+	case s.phase() == v1beta1.RunStarted && job == nil && (s.Flink.Answers() || s.cannotBeRunning()):
 		return s.loseRun(s.restoreAfterLoss(), "The cluster no longer knows the job.")
 	case s.endedJobRunsAgain():
 		return progressing(v1beta1.ReasonStopping, "Cancelling the job, which came back after it had ended.").cancel(job.ID)

@@ -7,30 +7,19 @@ import (
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
-// phase is what docs/design/job-states.md calls a state: one box of its diagram. It follows from status.sluice alone.
-type phase int
+// phaseIdle is the phase of a workload without a run. It is never stored.
+const phaseIdle v1beta1.RunStep = "Idle"
 
-const (
-	phaseIdle phase = iota
-	phasePreparing
-	phaseSubmitting
-	// phaseStarted includes the diagram's Stopping, which is a started run with a recorded stop.
-	phaseStarted
-	phaseEnded
-)
-
-func (p *planner) phase() phase {
+// phase returns what docs/design/job-states.md calls a state: one box of its diagram. That is the step of the run, if
+// there is one. RunStarted includes the diagram's Stopping, which is a started run with a recorded stop.
+func (p *planner) phase() v1beta1.RunStep {
 	switch run := p.state.Run; {
 	case run == nil:
 		return phaseIdle
-	case run.Step == v1beta1.RunPreparing:
-		return phasePreparing
-	case run.Step == v1beta1.RunSubmitting:
-		return phaseSubmitting
-	case run.Step == v1beta1.RunEnded:
-		return phaseEnded
+	case run.Step == v1beta1.RunPreparing, run.Step == v1beta1.RunSubmitting, run.Step == v1beta1.RunEnded:
+		return run.Step
 	default:
-		return phaseStarted
+		return v1beta1.RunStarted // A step that this release does not know counts as started too.
 	}
 }
 
@@ -73,11 +62,11 @@ func (p *planner) currentState() workloadState {
 	switch p.phase() {
 	case phaseIdle:
 		return p.idleState()
-	case phasePreparing:
+	case v1beta1.RunPreparing:
 		return p.preparingState()
-	case phaseSubmitting:
+	case v1beta1.RunSubmitting:
 		return stateSubmitting
-	case phaseEnded:
+	case v1beta1.RunEnded:
 		return p.endedState()
 	default:
 		return p.startedState()

@@ -48,7 +48,9 @@ func (p *planner) mapPaths(convert func(string) string) {
 }
 
 // runHasStarted is also true of a run that has ended since.
-func (p *planner) runHasStarted() bool { return p.phase() == phaseStarted || p.phase() == phaseEnded }
+func (p *planner) runHasStarted() bool {
+	return p.phase() == v1beta1.RunStarted || p.phase() == v1beta1.RunEnded
+}
 
 func (p *planner) reconciliationState() v1beta1.ReconciliationState {
 	deployed := p.runHasStarted() && p.state.Stop == nil

@@ -21,28 +21,19 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
+// This file finds the causes that a pod's status does not show, in logs, events and permissions.
+
 // startupGrace is how long a pod may take to be created or to start, before the cause is looked for.
 const startupGrace = 4 * time.Second
 
-// PodLogFunc returns the end of a container's log, or "" if that cannot be read.
-type PodLogFunc func(ctx context.Context, pod *corev1.Pod, container string, previous bool) string
-
-// Diagnoser finds the causes that a pod's status does not show, in logs, events and permissions.
-type Diagnoser struct {
-	Live      client.Reader
-	PodLog    PodLogFunc
-	Validator Validator
-	Now       func() time.Time
-}
-
 // diagnose improves JobManagerError or TaskManagerError. It makes no request while all is well.
-func (d *Diagnoser) diagnose(ctx context.Context, scope *Scope, objects *ClusterObjects, answer lifecycle.FlinkState) {
+func (o *Observer) diagnose(ctx context.Context, scope *Scope, objects *ClusterObjects, answer lifecycle.FlinkState) {
 	switch {
 	case !objects.HasDeployment() || scope.Cluster.Deployed() == nil:
 	case !answer.Answers() && scope.Kind != workload.SessionJob:
-		objects.JobManagerError = d.whyNoJobManager(ctx, scope, objects)
+		objects.JobManagerError = o.whyNoJobManager(ctx, scope, objects)
 	case answer.Answers() && lacksTaskManagers(scope, answer):
-		objects.TaskManagerError = d.whyNoTaskManager(ctx, scope, objects, answer)
+		objects.TaskManagerError = o.whyNoTaskManager(ctx, scope, objects, answer)
 	}
 }
 
@@ -54,37 +45,37 @@ func lacksTaskManagers(scope *Scope, answer lifecycle.FlinkState) bool {
 	return deployedSession && answer.TaskManagers == 0 && scope.Deployed().Cluster.TaskManagers() > 0
 }
 
-func (d *Diagnoser) whyNoJobManager(ctx context.Context, scope *Scope, objects *ClusterObjects) *conditions.Explanation {
+func (o *Observer) whyNoJobManager(ctx context.Context, scope *Scope, objects *ClusterObjects) *conditions.Explanation {
 	pods := objects.JobManagerPods
-	cause := cmp.Or(d.crashInLogs(ctx, pods), objects.JobManagerError, d.newestWarning(ctx, pods))
+	cause := cmp.Or(o.crashInLogs(ctx, pods), objects.JobManagerError, o.newestWarning(ctx, pods))
 	if cause == nil || cause.Reason == v1beta1.ReasonPodCrashing || len(pods) == 0 {
-		return cmp.Or(d.missingPermissions(ctx, scope, false), cause)
+		return cmp.Or(o.missingPermissions(ctx, scope, false), cause)
 	}
 	return cause
 }
 
-func (d *Diagnoser) whyNoTaskManager(
+func (o *Observer) whyNoTaskManager(
 	ctx context.Context, scope *Scope, objects *ClusterObjects, answer lifecycle.FlinkState,
 ) *conditions.Explanation {
 	pods := objects.TaskManagerPods
-	cause := cmp.Or(d.crashInLogs(ctx, pods), objects.TaskManagerError, d.newestWarning(ctx, pods))
+	cause := cmp.Or(o.crashInLogs(ctx, pods), objects.TaskManagerError, o.newestWarning(ctx, pods))
 	if cause != nil || answer.TaskManagers < len(pods) {
 		return cause
 	}
 
 	// Every pod has registered, so something keeps the next one from being created.
 	job := scope.JobIn(answer)
-	overdue := job == nil || d.Now().Sub(job.StartTime) > startupGrace
-	cause = d.missingPermissions(ctx, scope, overdue && len(pods) == 0)
+	overdue := job == nil || o.Now().Sub(job.StartTime) > startupGrace
+	cause = o.missingPermissions(ctx, scope, overdue && len(pods) == 0)
 	if cause != nil || !overdue {
 		return cause
 	}
 	var standalone appsv1.Deployment
 	name := types.NamespacedName{Namespace: scope.ID.Namespace, Name: flink.TaskManagerName(scope.Cluster.Meta.Name)}
-	if d.Live.Get(ctx, name, &standalone) == nil {
+	if o.Live.Get(ctx, name, &standalone) == nil {
 		return deploymentError(&standalone)
 	}
-	if refusal := podRefusalInLog(d.jobManagerLog(ctx, objects)); refusal != "" {
+	if refusal := podRefusalInLog(o.jobManagerLog(ctx, objects)); refusal != "" {
 		return conditions.Explain(v1beta1.ReasonPodBlocked, "The JobManager cannot create a TaskManager: %s", refusal)
 	}
 	return nil
@@ -92,12 +83,12 @@ func (d *Diagnoser) whyNoTaskManager(
 
 // missingPermissions asks the API server, since Flink writes a refusal only into its log. Only some clusters demand
 // the permission on finalizers, so the caller says whether nothing else could explain the wait.
-func (d *Diagnoser) missingPermissions(ctx context.Context, scope *Scope, blameFinalizers bool) *conditions.Explanation {
+func (o *Observer) missingPermissions(ctx context.Context, scope *Scope, blameFinalizers bool) *conditions.Explanation {
 	required := scope.Cluster.Deployed().Cluster.RequiredPermissions()
 	counts := func(permission flink.Permission) bool { return blameFinalizers || permission.Subresource == "" }
 	for _, name := range slices.Sorted(maps.Keys(required)) {
 		account := types.NamespacedName{Namespace: scope.ID.Namespace, Name: name}
-		absent, missing, fix := d.Validator.CheckServiceAccount(ctx, account, required[name])
+		absent, missing, fix := o.Validator.CheckServiceAccount(ctx, account, required[name])
 		if absent {
 			return conditions.Explain(v1beta1.ReasonPodBlocked, "There is no service account %q. %s", name, fix)
 		}
@@ -110,13 +101,13 @@ func (d *Diagnoser) missingPermissions(ctx context.Context, scope *Scope, blameF
 }
 
 // crashInLogs reads further back than a container's termination message, which Flink's shutdown fills with other lines.
-func (d *Diagnoser) crashInLogs(ctx context.Context, pods []*corev1.Pod) *conditions.Explanation {
+func (o *Observer) crashInLogs(ctx context.Context, pods []*corev1.Pod) *conditions.Explanation {
 	for _, pod := range pods {
 		for _, container := range containerStatuses(pod) {
 			if lastCrash(container) == nil || pod.DeletionTimestamp != nil {
 				continue
 			}
-			log := d.PodLog(ctx, pod, container.Name, container.State.Terminated == nil)
+			log := o.PodLog(ctx, pod, container.Name, container.State.Terminated == nil)
 			if strings.Contains(log, programNotLoaded) {
 				return conditions.Explain(v1beta1.ReasonProgramFailed,
 					"The JobManager cannot load the job's program: %s", rootCause(log))
@@ -130,10 +121,10 @@ func (d *Diagnoser) crashInLogs(ctx context.Context, pods []*corev1.Pod) *condit
 }
 
 // newestWarning returns the newest warning event of a pod that has not started, such as a volume that cannot be mounted.
-func (d *Diagnoser) newestWarning(ctx context.Context, pods []*corev1.Pod) *conditions.Explanation {
+func (o *Observer) newestWarning(ctx context.Context, pods []*corev1.Pod) *conditions.Explanation {
 	i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool {
 		pendingOnNode := pod.Status.Phase == corev1.PodPending && pod.Spec.NodeName != ""
-		return pendingOnNode && d.Now().Sub(pod.CreationTimestamp.Time) > startupGrace
+		return pendingOnNode && o.Now().Sub(pod.CreationTimestamp.Time) > startupGrace
 	})
 	if i < 0 {
 		return nil
@@ -141,7 +132,7 @@ func (d *Diagnoser) newestWarning(ctx context.Context, pods []*corev1.Pod) *cond
 	pod := pods[i]
 	var events corev1.EventList
 	itsWarnings := client.MatchingFields{"involvedObject.uid": string(pod.UID), "type": corev1.EventTypeWarning}
-	err := d.Live.List(ctx, &events, client.InNamespace(pod.Namespace), itsWarnings)
+	err := o.Live.List(ctx, &events, client.InNamespace(pod.Namespace), itsWarnings)
 	warnings := slices.DeleteFunc(events.Items, isHarmless)
 	if err != nil || len(warnings) == 0 {
 		return nil
@@ -160,12 +151,12 @@ func isHarmless(event corev1.Event) bool {
 }
 
 // WithPythonCause adds the traceback to a message that holds only the exit code of a PyFlink script.
-func (d *Diagnoser) WithPythonCause(ctx context.Context, objects *ClusterObjects, message string) string {
+func (o *Observer) WithPythonCause(ctx context.Context, objects *ClusterObjects, message string) string {
 	if !strings.Contains(message, pythonExitCode) {
 		return message
 	}
 	for _, pod := range objects.JobManagerPods {
-		if cause := pythonCauseInLog(d.PodLog(ctx, pod, flink.MainContainer, false)); cause != "" {
+		if cause := pythonCauseInLog(o.PodLog(ctx, pod, flink.MainContainer, false)); cause != "" {
 			return message + ": " + cause
 		}
 	}
@@ -173,10 +164,10 @@ func (d *Diagnoser) WithPythonCause(ctx context.Context, objects *ClusterObjects
 }
 
 // CheckpointFailure returns the root cause of a job's last failed checkpoint, which the REST API does not give, or "".
-func (d *Diagnoser) CheckpointFailure(ctx context.Context, objects *ClusterObjects, job rest.JobID) string {
-	return checkpointFailureInLog(d.jobManagerLog(ctx, objects), job)
+func (o *Observer) CheckpointFailure(ctx context.Context, objects *ClusterObjects, job rest.JobID) string {
+	return checkpointFailureInLog(o.jobManagerLog(ctx, objects), job)
 }
 
-func (d *Diagnoser) jobManagerLog(ctx context.Context, objects *ClusterObjects) string {
-	return d.PodLog(ctx, objects.JobManagerPods[0], flink.MainContainer, false)
+func (o *Observer) jobManagerLog(ctx context.Context, objects *ClusterObjects) string {
+	return o.PodLog(ctx, objects.JobManagerPods[0], flink.MainContainer, false)
 }

@@ -98,16 +98,16 @@ type Repair struct {
 
 // Repairs compares a running cluster with the objects of its run. An object that exists is left as it is, except for
 // its replicas and for the Ingress. So neither a new release of Sluice nor new defaults restart anything.
-func (o *ClusterObjects) Repairs(scope *Scope, desired render.Objects) (repairs []Repair) {
-	guard := o.child(kube.ConfigMap, DeletionGuardName(scope.Meta))
-	if guard == nil || !kube.OwnedBy(o.JobManager, guard.UID) {
+func (c *ClusterObjects) Repairs(scope *Scope, desired render.Objects) (repairs []Repair) {
+	guard := c.child(kube.ConfigMap, DeletionGuardName(scope.Meta))
+	if guard == nil || !kube.OwnedBy(c.JobManager, guard.UID) {
 		repairs = append(repairs, Repair{Kind: AddDeletionGuard})
 	}
-	if o.Deployment == lifecycle.DeploymentScaledDown {
-		repairs = append(repairs, Repair{Kind: Scale, Object: o.JobManager, Replicas: *desired.JobManager.Spec.Replicas})
+	if c.Deployment == lifecycle.DeploymentScaledDown {
+		repairs = append(repairs, Repair{Kind: Scale, Object: c.JobManager, Replicas: *desired.JobManager.Spec.Replicas})
 	}
 	for _, object := range DesiredChildren(desired) {
-		found := o.child(object.GetObjectKind().GroupVersionKind(), object.GetName())
+		found := c.child(object.GetObjectKind().GroupVersionKind(), object.GetName())
 		switch {
 		case found == nil,
 			object == desired.Ingress && found.Annotations[annotationDigest] != object.GetAnnotations()[annotationDigest]:
@@ -118,7 +118,7 @@ func (o *ClusterObjects) Repairs(scope *Scope, desired render.Objects) (repairs 
 			}
 		}
 	}
-	ingress := o.child(kube.Ingress, scope.Meta.Name)
+	ingress := c.child(kube.Ingress, scope.Meta.Name)
 	if ingress != nil && desired.Ingress == nil && kube.OwnedBy(ingress, scope.Meta.UID) {
 		repairs = append(repairs, Repair{Kind: Delete, Object: ingress.PartialObjectMetadata})
 	}

@@ -13,14 +13,14 @@ import (
 
 // readFlink polls the JobManager, and adds the details of the workload's job to the live state. A detail that cannot
 // be read is left out, and holds up only the decisions that need it.
-func (r *LiveReader) readFlink(
+func (o *Observer) readFlink(
 	ctx context.Context, scope *Scope, objects *ClusterObjects, live *lifecycle.LiveState,
 ) lifecycle.FlinkState {
-	answer := r.listJobs(ctx, scope, objects)
+	answer := o.listJobs(ctx, scope, objects)
 	if !answer.Answers() {
 		return answer
 	}
-	jobManager := objects.RESTClient(r.Poller.Flink)
+	jobManager := objects.RESTClient(o.Flink)
 	if scope.Kind == workload.SessionJob {
 		jars, err := jobManager.Jars(ctx)
 		// A cluster on which web submission is off refuses the request, and has no jars.
@@ -54,14 +54,14 @@ func (r *LiveReader) readFlink(
 
 // listJobs polls the JobManager. Flink leaves a job whose JobMaster does not answer out of its list. So a list without
 // the workload's job counts as an answer only if Flink also says that it does not know the job.
-func (r *LiveReader) listJobs(ctx context.Context, scope *Scope, objects *ClusterObjects) lifecycle.FlinkState {
-	answer := r.Poller.pollNow(ctx, scope.clusterName(), objects)
+func (o *Observer) listJobs(ctx context.Context, scope *Scope, objects *ClusterObjects) lifecycle.FlinkState {
+	answer := o.pollNow(ctx, scope.clusterName(), objects)
 	if !answer.Answers() || !jobMayExist(scope) || scope.JobIn(answer) != nil {
 		return answer
 	}
 	lookup, cancel := context.WithTimeout(ctx, PollTimeout)
 	defer cancel()
-	known, err := objects.RESTClient(r.Poller.Flink).HasJob(lookup, rest.JobID(scope.Run().JobID))
+	known, err := objects.RESTClient(o.Flink).HasJob(lookup, rest.JobID(scope.Run().JobID))
 	if err != nil {
 		return failedPoll(objects, "the job does not answer: "+rest.Cause(err))
 	}
@@ -69,7 +69,7 @@ func (r *LiveReader) listJobs(ctx context.Context, scope *Scope, objects *Cluste
 		return answer
 	}
 	// The job may have been submitted since the first list.
-	answer = r.Poller.pollNow(ctx, scope.clusterName(), objects)
+	answer = o.pollNow(ctx, scope.clusterName(), objects)
 	if answer.Answers() && scope.JobIn(answer) == nil {
 		return failedPoll(objects, "it knows the job, and does not list it")
 	}

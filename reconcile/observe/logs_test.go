@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/sluice-operator/sluice/reconcile/env"
 )
 
 const (
@@ -54,10 +56,10 @@ py4j.protocol.Py4JJavaError: An error occurred while calling o8.executeSql.
 		"two scripts at once":         {scriptStarted + scriptRun(missingModule), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := &Diagnoser{PodLog: func(context.Context, *corev1.Pod, string, bool) string { return test.log }}
+			o := New(&env.Env{PodLog: func(context.Context, *corev1.Pod, string, bool) string { return test.log }})
 			objects := &ClusterObjects{JobManagerPods: []*corev1.Pod{{}}}
-			assert.Equal(t, exitCodeOnly+test.adds, d.WithPythonCause(t.Context(), objects, exitCodeOnly))
-			assert.Equal(t, "another failure", d.WithPythonCause(t.Context(), objects, "another failure"))
+			assert.Equal(t, exitCodeOnly+test.adds, o.WithPythonCause(t.Context(), objects, exitCodeOnly))
+			assert.Equal(t, "another failure", o.WithPythonCause(t.Context(), objects, "another failure"))
 			assert.Equal(t, exitCodeOnly+test.adds, rootCause(test.log), "for a JobManager that exits")
 		})
 	}

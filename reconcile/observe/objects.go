@@ -57,7 +57,7 @@ type Child struct {
 }
 
 // GetClusterObjects reads the objects of a workload's cluster, and compares them with those of its run.
-func (c *ClusterCache) GetClusterObjects(ctx context.Context, reader client.Reader, scope *Scope) (*ClusterObjects, error) {
+func (o *Observer) GetClusterObjects(ctx context.Context, reader client.Reader, scope *Scope) (*ClusterObjects, error) {
 	objects, err := GetPods(ctx, reader, scope)
 	if err != nil || scope.Kind == workload.SessionJob || objects.Deployment == lifecycle.DeploymentNameConflict {
 		return objects, err
@@ -70,14 +70,14 @@ func (c *ClusterCache) GetClusterObjects(ctx context.Context, reader client.Read
 		objects.HasObjects = true
 	}
 	if run := scope.Run(); objects.HasDeployment() && run != nil && run.ID == objects.RunID {
-		objects.Drifted = len(objects.Repairs(scope, c.desiredObjects(scope))) > 0
+		objects.Drifted = len(objects.Repairs(scope, o.desiredObjects(scope))) > 0
 	}
 	return objects, nil
 }
 
 // RESTClient returns a client for the JobManager that runs.
-func (o *ClusterObjects) RESTClient(transport http.RoundTripper) *rest.Client {
-	return rest.New("http://"+o.address, transport)
+func (c *ClusterObjects) RESTClient(transport http.RoundTripper) *rest.Client {
+	return rest.New("http://"+c.address, transport)
 }
 
 // BelongsToRun reports whether the child lives as long as a JobManager Deployment of the cluster. That Deployment may
@@ -89,10 +89,10 @@ func (c Child) BelongsToRun(cluster *metav1.ObjectMeta) bool {
 	return hasOwner(c, kube.Deployment.Kind, cluster.Name)
 }
 
-func (o *ClusterObjects) child(kind schema.GroupVersionKind, name string) *Child {
-	for i, child := range o.Children {
+func (c *ClusterObjects) child(kind schema.GroupVersionKind, name string) *Child {
+	for i, child := range c.Children {
 		if child.GroupVersionKind() == kind && child.Name == name {
-			return &o.Children[i]
+			return &c.Children[i]
 		}
 	}
 	return nil

@@ -98,7 +98,7 @@ func ownsJobManager(cluster *workload.Workload, deployment *appsv1.Deployment) b
 }
 
 // listPods keeps only the pods that one of the cluster's Deployments or its JobManager has created.
-func (o *ClusterObjects) listPods(ctx context.Context, reader client.Reader, cluster *metav1.ObjectMeta) error {
+func (c *ClusterObjects) listPods(ctx context.Context, reader client.Reader, cluster *metav1.ObjectMeta) error {
 	var pods corev1.PodList
 	if err := reader.List(ctx, &pods, labelledFor(cluster), client.UnsafeDisableDeepCopy); err != nil {
 		return err
@@ -110,10 +110,10 @@ func (o *ClusterObjects) listPods(ctx context.Context, reader client.Reader, clu
 		pod := &pods.Items[i]
 		if pod.Labels[flink.LabelComponent] == string(flink.JobManager) {
 			if createdByDeployment(pod, cluster.Name) {
-				o.JobManagerPods = append(o.JobManagerPods, pod)
+				c.JobManagerPods = append(c.JobManagerPods, pod)
 			}
 		} else if hasOwner(pod, kube.Deployment.Kind, cluster.Name) || createdByDeployment(pod, flink.TaskManagerName(cluster.Name)) {
-			o.TaskManagerPods = append(o.TaskManagerPods, pod)
+			c.TaskManagerPods = append(c.TaskManagerPods, pod)
 		}
 	}
 	return nil
@@ -124,24 +124,24 @@ func createdByDeployment(pod *corev1.Pod, deployment string) bool {
 }
 
 // findJobManager picks the pod to dial. Sluice never dials the Service, since a tenant can point that anywhere.
-func (o *ClusterObjects) findJobManager(port int32) {
+func (c *ClusterObjects) findJobManager(port int32) {
 	processes := sha256.New()
-	o.NeverRestarted = len(o.JobManagerPods) > 0
-	for _, pod := range o.JobManagerPods {
+	c.NeverRestarted = len(c.JobManagerPods) > 0
+	for _, pod := range c.JobManagerPods {
 		main := MainContainerStatus(pod)
-		replacement := pod.CreationTimestamp.Sub(o.JobManager.CreationTimestamp.Time) > firstPodWithin
+		replacement := pod.CreationTimestamp.Sub(c.JobManager.CreationTimestamp.Time) > firstPodWithin
 		if replacement || main.RestartCount > 0 || main.State.Terminated != nil || pod.DeletionTimestamp != nil {
-			o.NeverRestarted = false
+			c.NeverRestarted = false
 		}
 		runs := main.State.Running != nil && pod.DeletionTimestamp == nil && pod.Status.PodIP != ""
-		if !runs || pod.Annotations[render.AnnotationDeployID] != o.RunID {
+		if !runs || pod.Annotations[render.AnnotationDeployID] != c.RunID {
 			continue
 		}
 		fmt.Fprintln(processes, pod.UID, main.RestartCount)
-		o.ContainerReady = o.ContainerReady || main.Ready
-		o.address = cmp.Or(o.address, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(port))))
+		c.ContainerReady = c.ContainerReady || main.Ready
+		c.address = cmp.Or(c.address, net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(int(port))))
 	}
-	if o.address != "" {
-		o.JobManagerInstanceID = fmt.Sprintf("%.8x", processes.Sum(nil))
+	if c.address != "" {
+		c.JobManagerInstanceID = fmt.Sprintf("%.8x", processes.Sum(nil))
 	}
 }

@@ -2,10 +2,8 @@ package observe
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -20,20 +18,11 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/task"
 )
 
+// This file asks JobManagers for their jobs. All the workloads of a cluster share one answer, and a workload is
+// enqueued when the answer changes for it.
+
 // PollTimeout is how long a JobManager may take to list its jobs before it counts as not answering.
 const PollTimeout = 6 * time.Second
-
-// Poller asks JobManagers for their jobs. All the workloads of a cluster share one answer, and a workload is enqueued
-// when the answer changes for it.
-type Poller struct {
-	task.Process
-	Clusters *ClusterCache
-	Cache    client.Reader
-	Flink    http.RoundTripper
-
-	// started numbers the polls, so that a slow one does not overwrite a later one.
-	started atomic.Uint64
-}
 
 // poll is the last answer of a cluster.
 type poll struct {
@@ -41,96 +30,94 @@ type poll struct {
 	jobManagerInstanceID string
 	number               uint64
 	ended                time.Time
-	// inBackground means that the next poll is under way.
-	inBackground bool
 }
 
 // answerOf returns the answer only if it came from the JobManager process that runs now.
-func (p *poll) answerOf(objects *ClusterObjects) lifecycle.FlinkState {
+func (p poll) answerOf(objects *ClusterObjects) lifecycle.FlinkState {
 	if p.jobManagerInstanceID != objects.JobManagerInstanceID {
 		return lifecycle.FlinkState{}
 	}
 	return p.answer
 }
 
-// Cached returns the last answer of the current JobManager. If that is too old, it polls again in the background.
-func (p *Poller) Cached(scope *Scope, objects *ClusterObjects, maxAge time.Duration) (answer lifecycle.FlinkState) {
+// LastPoll returns the last answer of the current JobManager. If that is too old, it polls again in the background.
+func (o *Observer) LastPoll(scope *Scope, objects *ClusterObjects, maxAge time.Duration) (answer lifecycle.FlinkState) {
 	if !objects.JobManagerRuns() {
 		return answer
 	}
 	start := false
-	p.Clusters.with(scope.clusterName(), func(entry *clusterEntry) {
+	o.with(scope.clusterName(), func(entry *clusterEntry) {
 		answer = entry.poll.answerOf(objects)
-		due := p.Now().Sub(entry.poll.ended) >= maxAge
+		due := o.Now().Sub(entry.poll.ended) >= maxAge
 		if answer.Poll == lifecycle.NotPolled {
 			// A FlinkDeployment makes its first poll in a live read.
 			due = scope.Kind == workload.SessionJob
 		}
-		if due && !entry.poll.inBackground {
-			entry.poll.inBackground = true
+		if due && !entry.polling {
+			entry.polling = true
 			start = true
 		}
 	})
 	if start {
-		p.Go(func() { p.pollInBackground(scope.clusterName(), objects) })
+		o.Go(func() { o.pollInBackground(scope.clusterName(), objects) })
 	}
 	return answer
 }
 
 // SawTasksRun reports whether all tasks of the workload's job ran at the last poll.
-func (p *Poller) SawTasksRun(scope *Scope) bool {
+func (o *Observer) SawTasksRun(scope *Scope) bool {
 	if scope.Cluster == nil || scope.Run() == nil {
 		return false
 	}
-	var job *rest.Job
-	p.Clusters.with(scope.clusterName(), func(entry *clusterEntry) { job = scope.JobIn(entry.poll.answer) })
+	job := scope.JobIn(o.entry(scope.clusterName()).poll.answer)
 	return job != nil && job.AllTasksRun()
 }
 
 // pollInBackground counts a panic as a failed poll, so that no workload goes on showing the answer before it.
-func (p *Poller) pollInBackground(cluster types.NamespacedName, objects *ClusterObjects) {
+func (o *Observer) pollInBackground(cluster types.NamespacedName, objects *ClusterObjects) {
 	panicked := true
-	defer p.Clusters.with(cluster, func(entry *clusterEntry) {
-		entry.poll.inBackground = false
+	defer o.with(cluster, func(entry *clusterEntry) {
+		entry.polling = false
 		if panicked {
-			entry.poll.answer = lifecycle.FlinkState{Poll: lifecycle.PollFailed, Error: panics.ErrRecovered.Error()}
-			entry.poll.jobManagerInstanceID = objects.JobManagerInstanceID
-			entry.poll.ended = p.Now().Add(task.FirstDelayAfterPanic)
+			entry.poll = poll{
+				answer:               lifecycle.FlinkState{Poll: lifecycle.PollFailed, Error: panics.ErrRecovered.Error()},
+				jobManagerInstanceID: objects.JobManagerInstanceID,
+				number:               entry.poll.number,
+				ended:                o.Now().Add(task.FirstDelayAfterPanic),
+			}
 		}
 	})
-	p.pollNow(p.Context, cluster, objects)
+	o.pollNow(o.Context, cluster, objects)
 	panicked = false
 }
 
 // pollNow asks the JobManager, and shares the answer.
-func (p *Poller) pollNow(ctx context.Context, cluster types.NamespacedName, objects *ClusterObjects) lifecycle.FlinkState {
-	number := p.started.Add(1)
-	var before lifecycle.FlinkState
-	p.Clusters.with(cluster, func(entry *clusterEntry) { before = entry.poll.answerOf(objects) })
-	answer := p.query(ctx, objects, before.Config)
+func (o *Observer) pollNow(
+	ctx context.Context, cluster types.NamespacedName, objects *ClusterObjects,
+) lifecycle.FlinkState {
+	number := o.pollsStarted.Add(1)
+	before := o.entry(cluster).poll.answerOf(objects)
+	answer := o.query(ctx, objects, before.Config)
 
 	newest := false
-	p.Clusters.with(cluster, func(entry *clusterEntry) {
+	o.with(cluster, func(entry *clusterEntry) {
 		newest = number > entry.poll.number
 		if newest {
 			before = entry.poll.answerOf(objects)
-			entry.poll.answer = answer
-			entry.poll.jobManagerInstanceID = objects.JobManagerInstanceID
-			entry.poll.number = number
-			entry.poll.ended = p.Now()
+			entry.poll = poll{answer: answer, jobManagerInstanceID: objects.JobManagerInstanceID, number: number, ended: o.Now()}
 		}
 	})
 	if newest {
-		p.enqueueAffected(ctx, cluster, before, answer)
+		o.enqueueAffected(ctx, cluster, before, answer)
 	}
 	return answer
 }
 
 // query asks for the JobManager's configuration only if that is not known yet, since it never changes.
-func (p *Poller) query(ctx context.Context, objects *ClusterObjects, config rest.Config) lifecycle.FlinkState {
+func (o *Observer) query(ctx context.Context, objects *ClusterObjects, config rest.Config) lifecycle.FlinkState {
 	ctx, cancel := context.WithTimeout(ctx, PollTimeout)
 	defer cancel()
-	jobManager := objects.RESTClient(p.Flink)
+	jobManager := objects.RESTClient(o.Flink)
 	answer := lifecycle.FlinkState{Poll: lifecycle.PollSucceeded, Config: config}
 	overview, err := jobManager.Overview(ctx)
 	answer.TaskManagers = int(overview.TaskManagers)
@@ -148,19 +135,21 @@ func (p *Poller) query(ctx context.Context, objects *ClusterObjects, config rest
 }
 
 // enqueueAffected enqueues the cluster and those of its session jobs for which the answer has changed.
-func (p *Poller) enqueueAffected(ctx context.Context, cluster types.NamespacedName, before, after lifecycle.FlinkState) {
+func (o *Observer) enqueueAffected(
+	ctx context.Context, cluster types.NamespacedName, before, after lifecycle.FlinkState,
+) {
 	affectsAll := before.Poll != after.Poll
 	changed := changedJobs(before.Jobs, after.Jobs)
 	if !affectsAll && changed == nil && before.TaskManagers == after.TaskManagers {
 		return
 	}
-	p.Clusters.Enqueue(kube.ID{Kind: v1beta1.KindDeployment, NamespacedName: cluster})
-	jobs, _ := kube.SessionJobsOn(ctx, p.Cache, cluster) // The cache fails only when the process is ending.
+	o.Enqueue(task.ControllerName(v1beta1.KindDeployment), cluster)
+	jobs, _ := kube.SessionJobsOn(ctx, o.Client, cluster) // The cache fails only when the process is ending.
 	for _, job := range jobs {
 		prefix := workload.JobIDPrefix(&job.ObjectMeta)
 		isItsJob := func(id string) bool { return id == job.Status.JobStatus.JobID || strings.HasPrefix(id, prefix) }
 		if affectsAll || slices.ContainsFunc(changed, isItsJob) {
-			p.Clusters.Enqueue(kube.ID{Kind: v1beta1.KindSessionJob, NamespacedName: client.ObjectKeyFromObject(job)})
+			o.Enqueue(task.ControllerName(v1beta1.KindSessionJob), client.ObjectKeyFromObject(job))
 		}
 	}
 }

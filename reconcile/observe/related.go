@@ -16,39 +16,39 @@ import (
 
 // readRelatedObjects reads what Kubernetes holds about a workload besides the objects of its cluster. Each part is
 // read only if a decision could need it.
-func (r *LiveReader) readRelatedObjects(
+func (o *Observer) readRelatedObjects(
 	ctx context.Context, scope *Scope, objects *ClusterObjects, live *lifecycle.LiveState,
 ) (err error) {
 	state := cmp.Or(scope.Status.Sluice, &v1beta1.ReconcilerState{})
 	// While nothing runs, even an edit that changes nothing is recorded in the status, so it must fit there.
-	tooLarge := state.Run == nil && r.Validator.TooLarge(scope.Object)
+	tooLarge := state.Run == nil && o.Validator.TooLarge(scope.Object)
 	if (scope.Edited() || scope.Resumes() || tooLarge) && !scope.Deleting() && scope.DecodeError == "" {
-		live.SpecErrors = r.specErrors(ctx, scope)
+		live.SpecErrors = o.specErrors(ctx, scope)
 	}
 	if scope.Kind != workload.SessionJob && fitsLabel(scope.Meta.Name) {
-		objects.HAConfigMaps, err = listHAConfigMaps(ctx, r.Live, scope.Meta)
+		objects.HAConfigMaps, err = listHAConfigMaps(ctx, o.Live, scope.Meta)
 		if err != nil {
 			return err
 		}
 		live.HA = parseHAData(scope.Meta.Name, objects.HAConfigMaps)
 	}
 	if scope.Kind == workload.SessionCluster && (state.Run == nil || state.Stop != nil || scope.Deleting()) {
-		live.SessionJobs, err = r.sessionJobs(ctx, scope.Meta)
+		live.SessionJobs, err = o.sessionJobs(ctx, scope.Meta)
 	}
 	if state.Runs == 0 && scope.Stateful() {
-		live.PreviousSnapshot, err = r.newestSnapshot(ctx, scope)
+		live.PreviousSnapshot, err = o.newestSnapshot(ctx, scope)
 	}
 	return err
 }
 
 // specErrors checks a spec as admission would have, with the last reconciled spec as the old object. The spec may
 // have got in while the webhook was absent.
-func (r *LiveReader) specErrors(ctx context.Context, scope *Scope) string {
+func (o *Observer) specErrors(ctx context.Context, scope *Scope) string {
 	object := scope.Object.DeepCopyObject().(v1beta1.Object)
 	// The rules for this annotation are about the user who sent the request, and there is none now.
 	delete(object.GetAnnotations(), v1beta1.AnnotationOwner)
 	if scope.LastReconciled == nil {
-		return r.Validator.SpecErrors(ctx, nil, object)
+		return o.Validator.SpecErrors(ctx, nil, object)
 	}
 	old := object.DeepCopyObject().(v1beta1.Object)
 	spec := scope.LastReconciled.Spec
@@ -58,15 +58,18 @@ func (r *LiveReader) specErrors(ctx context.Context, scope *Scope) string {
 	case *v1beta1.FlinkSessionJob:
 		old.Spec = v1beta1.FlinkSessionJobSpec{CommonSpec: spec.CommonSpec, DeploymentName: scope.SessionClusterName}
 	}
-	return r.Validator.SpecErrors(ctx, old, object)
+	return o.Validator.SpecErrors(ctx, old, object)
 }
 
-func (r *LiveReader) sessionJobs(ctx context.Context, cluster *metav1.ObjectMeta) (jobs []lifecycle.SessionJobState, err error) {
-	err = kube.ForEach(ctx, r.Live, cluster.Namespace, &v1beta1.FlinkSessionJobList{}, func(object *v1beta1.FlinkSessionJob) {
+func (o *Observer) sessionJobs(
+	ctx context.Context, cluster *metav1.ObjectMeta,
+) (jobs []lifecycle.SessionJobState, err error) {
+	list := &v1beta1.FlinkSessionJobList{}
+	err = kube.ForEach(ctx, o.Live, cluster.Namespace, list, func(object *v1beta1.FlinkSessionJob) {
 		if workload.SessionClusterName(object) != cluster.Name || v1beta1.IsCanary(object) {
 			return
 		}
-		job := workload.FromSessionJob(object, nil, r.Clusters.Defaults)
+		job := workload.FromSessionJob(object, nil, o.Defaults)
 		run := job.Run()
 		mayRun := mayHoldState(run) || job.ManagedByOtherOperator() && !job.Status.JobStatus.State.Terminal()
 		jobs = append(jobs, lifecycle.SessionJobState{
@@ -81,10 +84,10 @@ func (r *LiveReader) sessionJobs(ctx context.Context, cluster *metav1.ObjectMeta
 }
 
 // newestSnapshot returns the restore point of the newest snapshot that names the workload, or nil.
-func (r *LiveReader) newestSnapshot(ctx context.Context, scope *Scope) (newest *lifecycle.RestorePoint, err error) {
+func (o *Observer) newestSnapshot(ctx context.Context, scope *Scope) (newest *lifecycle.RestorePoint, err error) {
 	var newestTime time.Time
 	list := &v1beta1.FlinkStateSnapshotList{}
-	err = kube.ForEach(ctx, r.Live, scope.ID.Namespace, list, func(object *v1beta1.FlinkStateSnapshot) {
+	err = kube.ForEach(ctx, o.Live, scope.ID.Namespace, list, func(object *v1beta1.FlinkStateSnapshot) {
 		point := snapshot.RestorePointOf(object)
 		if point == nil || SnapshotTarget(object) != scope.ID {
 			return

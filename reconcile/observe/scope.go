@@ -1,8 +1,9 @@
 // Package observe reads what Kubernetes and Flink show of a workload. It changes nothing.
 //
-// ClusterCache loads a workload as a Scope, and the objects of its cluster as ClusterObjects, from either the cache
-// or the API server. Poller asks each cluster for its jobs, once for all of them. LiveReader puts together the
-// observation that uses no cache, on which every action rests. Diagnoser finds out why a pod does not start.
+// The Observer loads a workload as a Scope (scope.go), and the objects of its cluster as ClusterObjects (objects.go),
+// from either the cache or the API server. It asks each cluster for its jobs, once for all of them (poller.go), and
+// finds out why a pod does not start (diagnose.go). ReadLive (live.go) puts together the observation that uses no
+// cache, on which every action rests.
 package observe
 
 import (
@@ -42,19 +43,19 @@ type RunKey struct {
 }
 
 // LoadScope reads a workload, and for a session job its cluster.
-func (c *ClusterCache) LoadScope(ctx context.Context, reader client.Reader, id kube.ID) (*Scope, error) {
+func (o *Observer) LoadScope(ctx context.Context, reader client.Reader, id kube.ID) (*Scope, error) {
 	scope := &Scope{ID: id, Object: v1beta1.New(id.Kind)}
 	if err := reader.Get(ctx, id.NamespacedName, scope.Object); err != nil {
 		return nil, err
 	}
 	job, isJob := scope.Object.(*v1beta1.FlinkSessionJob)
 	if !isJob {
-		scope.Workload = c.resolve(scope.Object.(*v1beta1.FlinkDeployment))
+		scope.Workload = o.resolve(scope.Object.(*v1beta1.FlinkDeployment))
 		scope.Cluster = scope.Workload
 		return scope, nil
 	}
 
-	cluster, err := c.loadSessionCluster(ctx, reader, job)
+	cluster, err := o.loadSessionCluster(ctx, reader, job)
 	if err != nil {
 		return nil, err
 	}
@@ -64,12 +65,12 @@ func (c *ClusterCache) LoadScope(ctx context.Context, reader client.Reader, id k
 		scope.SessionCluster = sessionClusterState(cluster)
 		deployed = cmp.Or(cluster.Deployed(), cluster.Desired).Cluster
 	}
-	scope.Workload = workload.FromSessionJob(job, deployed, c.Defaults)
+	scope.Workload = workload.FromSessionJob(job, deployed, o.Defaults)
 	return scope, nil
 }
 
 // loadSessionCluster returns nil if the job names no FlinkDeployment that exists.
-func (c *ClusterCache) loadSessionCluster(
+func (o *Observer) loadSessionCluster(
 	ctx context.Context, reader client.Reader, job *v1beta1.FlinkSessionJob,
 ) (*workload.Workload, error) {
 	name := types.NamespacedName{Namespace: job.Namespace, Name: workload.SessionClusterName(job)}
@@ -80,7 +81,7 @@ func (c *ClusterCache) loadSessionCluster(
 	if err := reader.Get(ctx, name, &cluster, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	return c.resolve(&cluster), nil
+	return o.resolve(&cluster), nil
 }
 
 func sessionClusterState(cluster *workload.Workload) lifecycle.SessionClusterState {

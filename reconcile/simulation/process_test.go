@@ -21,6 +21,7 @@ import (
 	"github.com/sluice-operator/sluice/reconcile"
 	"github.com/sluice-operator/sluice/reconcile/controller"
 	"github.com/sluice-operator/sluice/reconcile/controller/cascade"
+	"github.com/sluice-operator/sluice/reconcile/env"
 	"github.com/sluice-operator/sluice/reconcile/observe"
 	"github.com/sluice-operator/sluice/reconcile/task"
 	"github.com/sluice-operator/sluice/webhook/admission"
@@ -77,7 +78,16 @@ func (w *world) startProcess() {
 	}
 	cached := kubeClient{process: p}
 	live := kubeClient{process: p, live: true}
-	controllers := reconcile.Controllers(reconcile.Dependencies{
+	controllers := reconcile.Controllers(&env.Env{
+		Options: env.Options{
+			OpenJar: p.openJar,
+			Validator: admission.Validator{
+				Installation: rules.Installation{Defaults: w.defaults},
+				Source:       admissionSource{(&admission.FileSet{}).SourceFor(""), w.api},
+			},
+			Defaults:           w.defaults,
+			TakeoverNamespaces: w.takeoverNamespaces,
+		},
 		Process: task.Process{
 			Context: p.ctx,
 			Now:     w.flink.Now,
@@ -86,25 +96,18 @@ func (w *world) startProcess() {
 				p.enqueue(queueItem{name, controller.Request{NamespacedName: resource}, resource.Name})
 			},
 		},
-		Client:  cached,
-		Live:    live,
-		Events:  p,
-		PodLog:  func(context.Context, *corev1.Pod, string, bool) string { return "" },
-		Flink:   p,
-		OpenJar: p.openJar,
-		Validator: admission.Validator{
-			Installation: rules.Installation{Defaults: w.defaults},
-			Source:       admissionSource{(&admission.FileSet{}).SourceFor(""), w.api},
-		},
-		RandomID:           func() string { return fmt.Sprintf("%016x%016x", w.random.Uint64(), w.random.Uint64()) },
-		Defaults:           w.defaults,
-		TakeoverNamespaces: w.takeoverNamespaces,
+		Client:   cached,
+		Live:     live,
+		Events:   p,
+		PodLog:   func(context.Context, *corev1.Pod, string, bool) string { return "" },
+		Flink:    p,
+		RandomID: func() string { return fmt.Sprintf("%016x%016x", w.random.Uint64(), w.random.Uint64()) },
 	})
 	for _, c := range controllers {
 		addController(p, c, func(request controller.Request) string { return request.Name })
 	}
-	cascading := &cascade.Reconciler{Client: cached, Live: live, Events: p}
-	addController(p, cascading.Controller(), func(request cascade.Request) string { return request.Name })
+	cascading := cascade.New(&env.Env{Client: cached, Live: live, Events: p})
+	addController(p, cascading, func(request cascade.Request) string { return request.Name })
 	for _, kind := range allKinds {
 		for _, object := range w.api.objectStore[kind] {
 			p.deliver(watchEvent{kind, object.GetName(), nil, object})
@@ -116,7 +119,7 @@ func (w *world) startProcess() {
 // addController runs a controller from the same description as the manager does.
 func addController[R comparable](p *process, c controller.Controller[R], nameOf func(R) string) {
 	p.reconcilers[c.Name] = func(item queueItem) (time.Duration, error) {
-		return c.Reconciler.Reconcile(p.ctx, item.request.(R))
+		return c.Reconcile(p.ctx, item.request.(R))
 	}
 	ofSnapshots := strings.Contains(c.Name, "snapshot")
 	for _, watch := range c.Watches {

@@ -49,13 +49,10 @@ func Due(
 		periodicSavepoint, savepointWait := s.periodic(savepoint, job.Desired.Operator.PeriodicSavepoint)
 		periodicCheckpoint, checkpointWait := s.periodic(checkpoint, job.Desired.Operator.PeriodicCheckpoint)
 		due = append(due, s.forNonce(), periodicSavepoint, periodicCheckpoint)
-		next = sooner(savepointWait, checkpointWait)
+		next = lifecycle.Sooner(savepointWait, checkpointWait)
 	}
 	return slices.DeleteFunc(due, func(snapshot *DueSnapshot) bool { return snapshot == nil }), next
 }
-
-// sooner returns the shorter of two waits, where zero means for ever.
-func sooner(a, b time.Duration) time.Duration { return cmp.Or(min(a, b), a, b) }
 
 // scheduler works out which snapshots one job asks for. Each of its methods returns nil if none is due.
 type scheduler struct {

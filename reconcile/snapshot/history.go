@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/workload"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
 // Expired returns the job's periodic and upgrade snapshots that are beyond its history limits, oldest first, and how
@@ -40,7 +41,7 @@ func Expired(
 		case rank > settings.HistoryCount || timeLeft <= 0:
 			expired = append(expired, snapshot)
 		default:
-			next = sooner(next, timeLeft)
+			next = lifecycle.Sooner(next, timeLeft)
 		}
 	}
 	slices.Reverse(expired)

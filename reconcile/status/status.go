@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -19,20 +18,17 @@ import (
 	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/panics"
+	"github.com/sluice-operator/sluice/reconcile/env"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/observe"
 )
 
 // Writer writes the status of the Flink kinds.
-type Writer struct {
-	Client client.Client
-	Events events.EventRecorder
-	Now    func() time.Time
-}
+type Writer struct{ *env.Env }
 
 // PatchWorkload stores a workload's status, and then records the event, which may be nil. Afterwards scope.Object is
 // the new version, and the rest of the scope is as before.
-func (w *Writer) PatchWorkload(
+func (w Writer) PatchWorkload(
 	ctx context.Context, scope *observe.Scope, status *v1beta1.FlinkDeploymentStatus, event *conditions.Explanation,
 ) error {
 	if status == nil || equality.Semantic.DeepEqual(scope.Status, status) {
@@ -65,7 +61,7 @@ func (w *Writer) PatchWorkload(
 }
 
 // PatchSnapshot stores a snapshot's status, which may be nil for no change. It returns the version that is now stored.
-func (w *Writer) PatchSnapshot(
+func (w Writer) PatchSnapshot(
 	ctx context.Context, snapshot *v1beta1.FlinkStateSnapshot, status *v1beta1.FlinkStateSnapshotStatus,
 ) (*v1beta1.FlinkStateSnapshot, error) {
 	if status == nil || equality.Semantic.DeepEqual(&snapshot.Status, status) {
@@ -82,7 +78,7 @@ func (w *Writer) PatchSnapshot(
 
 // PatchPanic marks a resource as Stalled because an action panicked. It changes only the conditions, and so needs none
 // of the code that panicked.
-func (w *Writer) PatchPanic(ctx context.Context, object v1beta1.Object, action lifecycle.Action) error {
+func (w Writer) PatchPanic(ctx context.Context, object v1beta1.Object, action lifecycle.Action) error {
 	updated := object.DeepCopyObject().(v1beta1.Object)
 	var status *v1beta1.ConditionedStatus
 	switch updated := updated.(type) {
@@ -110,16 +106,16 @@ func (w *Writer) PatchPanic(ctx context.Context, object v1beta1.Object, action l
 }
 
 // Warn records a warning event.
-func (w *Writer) Warn(ctx context.Context, object client.Object, event conditions.Explanation) {
+func (w Writer) Warn(ctx context.Context, object client.Object, event conditions.Explanation) {
 	w.record(ctx, object, corev1.EventTypeWarning, event)
 }
 
-func (w *Writer) patch(ctx context.Context, before, after client.Object) error {
+func (w Writer) patch(ctx context.Context, before, after client.Object) error {
 	return w.Client.Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
 // recordTransition records an event if the reason has changed, or the resource has become or stopped being Stalled.
-func (w *Writer) recordTransition(ctx context.Context, object client.Object, before, after *v1beta1.ConditionedStatus) {
+func (w Writer) recordTransition(ctx context.Context, object client.Object, before, after *v1beta1.ConditionedStatus) {
 	was := conditions.Get(before)
 	is := conditions.Get(after)
 	stalledChanged := (was.State == conditions.Stalled) != (is.State == conditions.Stalled)
@@ -132,7 +128,7 @@ func (w *Writer) recordTransition(ctx context.Context, object client.Object, bef
 	}
 }
 
-func (w *Writer) record(ctx context.Context, object client.Object, eventType string, event conditions.Explanation) {
+func (w Writer) record(ctx context.Context, object client.Object, eventType string, event conditions.Explanation) {
 	log.FromContext(ctx).Info(event.Message, "reason", event.Reason)
 	w.Events.Eventf(object, nil, eventType, string(event.Reason), "Reconcile", "%s", event.Message)
 }

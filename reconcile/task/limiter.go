@@ -40,7 +40,7 @@ func NewLimiter(permits int) *Limiter {
 // acquire calls begin, which must not block, as soon as a permit is free.
 func (l *Limiter) acquire(priority Priority, begin func(Permit)) {
 	if l == nil {
-		begin(nil)
+		begin(func() {})
 		return
 	}
 	l.lock.Lock()
@@ -72,26 +72,14 @@ func (l *Limiter) grant(released int) {
 	begin(sync.OnceFunc(func() { l.grant(1) }))
 }
 
-// Permit is the right to run one live read. It is nil where there is no limiter.
+// Permit is the right to run one live read.
 type Permit func()
 
 // Release gives the permit back. It may be called more than once.
-func (p Permit) Release() {
-	if p != nil {
-		p()
-	}
-}
+func (p Permit) Release() { p() }
 
 // ReleaseIfSlow runs requests to something that may hang, and gives the permit back early if they take long.
 func (p Permit) ReleaseIfSlow(requests func()) {
-	if p != nil {
-		defer time.AfterFunc(maxSlowHold, p).Stop()
-	}
+	defer time.AfterFunc(maxSlowHold, p).Stop()
 	requests()
-}
-
-func (p Permit) releaseAfter(delay time.Duration) {
-	if p != nil {
-		time.AfterFunc(delay, p)
-	}
 }

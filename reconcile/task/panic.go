@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
@@ -8,8 +9,6 @@ import (
 
 // FirstDelayAfterPanic is how long work that panicked waits before it is first tried again.
 const FirstDelayAfterPanic = 5 * time.Second
-
-var panicBackoff = NewBackoff(FirstDelayAfterPanic, 5*time.Minute)
 
 // Panic describes work that panicked. Its result is lost, as it would be with the process, so the next try is as
 // safe as one after a restart.
@@ -20,6 +19,9 @@ type Panic struct {
 
 	// generation is that of the resource when a reconcile first learnt of the panic, or zero until then.
 	generation int64
+	// inARow counts the panics since the backoff began.
+	inARow  int32
+	retryAt time.Time
 }
 
 // Panicked returns the last panic while the task backs off after it, and otherwise nil. An edit or a deletion
@@ -29,19 +31,18 @@ func (t *Task[R, M]) Panicked(generation int64) *Panic {
 	if last == nil {
 		return nil
 	}
-	if last.generation == 0 {
-		last.generation = generation
-	}
-	last.Wait = t.panicRetry.Remaining(t.runner.Now())
-	if last.Wait == 0 || last.generation != generation {
+	last.generation = cmp.Or(last.generation, generation)
+	last.Wait = last.retryAt.Sub(t.runner.Now())
+	if last.Wait <= 0 || last.generation != generation {
 		return nil
 	}
 	return last
 }
 
 func (t *Task[R, M]) recordPanic(action lifecycle.Action, now time.Time) {
-	t.lastPanic = &Panic{Action: action}
-	t.panicRetry.Fail(now)
+	inARow := cmp.Or(t.lastPanic, &Panic{}).inARow + 1
+	delay := lifecycle.Backoff(FirstDelayAfterPanic, 5*time.Minute, inARow)
+	t.lastPanic = &Panic{Action: action, inARow: inARow, retryAt: now.Add(delay)}
 }
 
 // clearPanic ends the backoff only if the action that has ended is the one that panicked, since a live read
@@ -49,6 +50,5 @@ func (t *Task[R, M]) recordPanic(action lifecycle.Action, now time.Time) {
 func (t *Task[R, M]) clearPanic(action lifecycle.Action) {
 	if t.lastPanic != nil && t.lastPanic.Action == action {
 		t.lastPanic = nil
-		t.panicRetry = panicBackoff
 	}
 }

@@ -36,30 +36,27 @@ func (r *Read[R]) TooOld(now time.Time) bool {
 // StartRead runs a live read in the background, as soon as the limiter permits. If the task is backing off after a
 // failure, it starts nothing and returns how long to wait.
 func (t *Task[R, M]) StartRead(priority Priority, read func(context.Context, Permit) (R, error)) (wait time.Duration) {
-	if wait := t.retry.Remaining(t.runner.Now()); wait > 0 {
+	if wait := t.retryAt.Sub(t.runner.Now()); wait > 0 {
 		return wait
 	}
-	begin := t.prepare(lifecycle.ActionReadLive, 0)
-	t.runner.Limiter.acquire(priority, func(permit Permit) {
-		begin(func(ctx context.Context) func() {
-			ctx, cancel := context.WithTimeout(ctx, readTimeout)
-			defer cancel()
-			// No reconcile may come to release the permit, for example if the resource is deleted.
-			defer permit.releaseAfter(2 * maxSlowHold)
-			value, err := read(ctx, permit)
-			// A read is cancelled when its resource is gone, and no reconcile would then release the permit.
-			if errors.Is(err, ErrChanged) || errors.Is(ctx.Err(), context.Canceled) {
-				permit.Release()
-				return func() {}
+	t.start(lifecycle.ActionReadLive, 0, t.runner.Limiter, priority, func(ctx context.Context, permit Permit) func() {
+		ctx, cancel := context.WithTimeout(ctx, readTimeout)
+		defer cancel()
+		// No reconcile may come to release the permit, for example if the resource is deleted.
+		defer time.AfterFunc(2*maxSlowHold, permit)
+		value, err := read(ctx, permit)
+		// A read is cancelled when its resource is gone, and no reconcile would then release the permit.
+		if errors.Is(err, ErrChanged) || errors.Is(ctx.Err(), context.Canceled) {
+			permit.Release()
+			return func() {}
+		}
+		result := &Read[R]{Value: value, Err: err, Permit: permit, ended: t.runner.Now()}
+		return func() {
+			t.read = result
+			if err != nil {
+				t.BackOff(result.ended)
 			}
-			result := &Read[R]{Value: value, Err: err, Permit: permit, ended: t.runner.Now()}
-			return func() {
-				t.read = result
-				if err != nil {
-					t.retry.Fail(result.ended)
-				}
-			}
-		})
+		}
 	})
 	return 0
 }
@@ -73,11 +70,13 @@ func (t *Task[R, M]) TakeRead() *Read[R] {
 
 // BackOff delays the next live read as a failed one does. The work queue's backoff cannot do that: the reconcile
 // that starts a read succeeds, and so resets it.
-func (t *Task[R, M]) BackOff() {
-	t.retry.Fail(t.runner.Now())
+func (t *Task[R, M]) BackOff(failed time.Time) {
+	t.failures++
+	t.retryAt = failed.Add(lifecycle.Backoff(t.runner.FirstRetry, t.runner.LongestRetry, t.failures))
 }
 
 // ResetBackoff ends the backoff between live reads.
 func (t *Task[R, M]) ResetBackoff() {
-	t.retry = t.runner.Retry
+	t.failures = 0
+	t.retryAt = time.Time{}
 }

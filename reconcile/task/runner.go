@@ -9,6 +9,7 @@ package task
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,6 +27,11 @@ type Process struct {
 	Enqueue func(controller string, name types.NamespacedName)
 }
 
+// ControllerName names the controller that reconciles the resources of a kind.
+func ControllerName(kind string) string {
+	return strings.ToLower(kind)
+}
+
 // Runner holds the tasks of one controller. R is the result of a live read, and M is what the controller remembers
 // of a resource between reconciles.
 type Runner[R, M any] struct {
@@ -34,8 +40,9 @@ type Runner[R, M any] struct {
 	Controller string
 	// Limiter bounds the live reads. It is nil for no bound.
 	Limiter *Limiter
-	// Retry is the backoff between live reads that fail.
-	Retry Backoff
+	// The delay after a live read that failed doubles from FirstRetry up to LongestRetry.
+	FirstRetry   time.Duration
+	LongestRetry time.Duration
 
 	lock  sync.Mutex
 	tasks map[types.NamespacedName]*Task[R, M]
@@ -52,7 +59,7 @@ func (r *Runner[R, M]) Task(name types.NamespacedName, uid types.UID) *Task[R, M
 	task := r.tasks[name]
 	if task == nil || task.uid != uid {
 		task.Cancel() // Its resource was deleted, and another has the name.
-		task = &Task[R, M]{runner: r, name: name, uid: uid, retry: r.Retry, panicRetry: panicBackoff}
+		task = &Task[R, M]{runner: r, name: name, uid: uid}
 		r.tasks[name] = task
 	}
 	task.collect()

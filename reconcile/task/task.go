@@ -26,11 +26,12 @@ type Task[R, M any] struct {
 	ended  chan func()
 	cancel context.CancelFunc
 
-	read  *Read[R]
-	retry Backoff
+	read *Read[R]
+	// failures counts the live reads that have failed in a row. The next one waits until retryAt.
+	failures int32
+	retryAt  time.Time
 
-	lastPanic  *Panic
-	panicRetry Backoff
+	lastPanic *Panic
 }
 
 // Work describes a live read or an action.
@@ -44,8 +45,7 @@ type Work struct {
 // StartAction runs an action in the background. The action must not touch the task. It returns a function that
 // records its result in the memory, which is called at the start of the next reconcile.
 func (t *Task[R, M]) StartAction(action lifecycle.Action, generation int64, run func(context.Context) func(*M)) {
-	begin := t.prepare(action, generation)
-	begin(func(ctx context.Context) func() {
+	t.start(action, generation, nil, Normal, func(ctx context.Context, _ Permit) func() {
 		record := run(ctx)
 		return func() { record(&t.Memory) }
 	})
@@ -58,14 +58,18 @@ func (t *Task[R, M]) Cancel() {
 	}
 }
 
-// prepare marks the task as running. The function that it returns begins the work, from any goroutine.
-func (t *Task[R, M]) prepare(action lifecycle.Action, generation int64) (begin func(func(context.Context) func())) {
+// start marks the task as running, and runs the work as soon as the limiter permits. The work returns the function
+// that stores its result in the task.
+func (t *Task[R, M]) start(
+	action lifecycle.Action, generation int64, limiter *Limiter, priority Priority,
+	work func(context.Context, Permit) func(),
+) {
 	ctx, cancel := context.WithCancel(t.runner.Context)
 	ended := make(chan func(), 1)
 	t.Running = &Work{Action: action, Started: t.runner.Now(), Generation: generation}
 	t.ended = ended
 	t.cancel = cancel
-	return func(work func(context.Context) func()) {
+	limiter.acquire(priority, func(permit Permit) {
 		t.runner.Go(func() {
 			var store func()
 			// This is deferred, so that work that panics does not leave the task running for ever.
@@ -80,13 +84,13 @@ func (t *Task[R, M]) prepare(action lifecycle.Action, generation int64) (begin f
 				ended <- store
 				t.runner.Enqueue(t.runner.Controller, t.name)
 			}()
-			storeResult := work(ctx)
+			storeResult := work(ctx, permit)
 			store = func() {
 				t.clearPanic(action)
 				storeResult()
 			}
 		})
-	}
+	})
 }
 
 // collect stores the result of the running work, if that has ended.

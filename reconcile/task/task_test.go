@@ -31,7 +31,8 @@ func newTestRunner(t *testing.T) *testRunner {
 		Go:      panics.Go,
 	}
 	r.Enqueue = func(_ string, name types.NamespacedName) { r.enqueued <- name }
-	r.Retry = NewBackoff(time.Second, 3*time.Second)
+	r.FirstRetry = time.Second
+	r.LongestRetry = 3 * time.Second
 	return r
 }
 
@@ -70,7 +71,7 @@ func TestFailedReadsBackOffUpToTheLongestDelay(t *testing.T) {
 		r.now = r.now.Add(seconds * time.Second)
 	}
 	r.task().ResetBackoff()
-	r.task().BackOff()
+	r.task().BackOff(r.now)
 	assert.Equal(t, time.Second, r.task().StartRead(Normal, failing))
 }
 

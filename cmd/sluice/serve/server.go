@@ -26,6 +26,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/metrics"
 	"github.com/sluice-operator/sluice/internal/panics"
 	"github.com/sluice-operator/sluice/reconcile"
+	"github.com/sluice-operator/sluice/reconcile/env"
 	"github.com/sluice-operator/sluice/webhook"
 	"github.com/sluice-operator/sluice/webhook/admission"
 )
@@ -91,7 +92,7 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 		mgr.GetWebhookServer().Register(path, closeConnectionsAfter(ctx, handler))
 	}
 
-	options := reconcile.Options{
+	options := env.Options{
 		Validator: admission.Validator{
 			Installation: settings.Installation,
 			Source:       cluster.Uncached(),

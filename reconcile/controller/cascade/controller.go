@@ -14,15 +14,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/reconcile/controller"
+	"github.com/sluice-operator/sluice/reconcile/env"
 )
 
 // Request names a session cluster with its UID, so that its deletion never takes the jobs of a later one of that name.
@@ -31,25 +30,18 @@ type Request struct {
 	UID types.UID
 }
 
-// Reconciler marks and deletes the jobs of session clusters.
-type Reconciler struct {
-	// Client reads from the cache.
-	Client   client.Client
-	Live     client.Reader
-	Events   events.EventRecorder
-	Defaults flink.Defaults
-	GateOnly bool
-}
+type reconciler struct{ *env.Env }
 
-// Controller returns the controller that runs the reconciler.
-func (r *Reconciler) Controller() controller.Controller[Request] {
+// New returns the controller. Of the environment, it uses only the Options, the two clients and Events.
+func New(e *env.Env) controller.Controller[Request] {
+	r := &reconciler{e}
 	return controller.Controller[Request]{
 		Name: "cascade",
 		Watches: []controller.Watch[Request]{
 			{Object: &v1beta1.FlinkDeployment{}, Requests: itself},
 			{Object: &v1beta1.FlinkSessionJob{}, Requests: r.itsClusterIfNeeded},
 		},
-		Reconciler: r,
+		Reconcile: r.Reconcile,
 	}
 }
 
@@ -58,7 +50,7 @@ func itself(_ context.Context, cluster client.Object) []Request {
 }
 
 // itsClusterIfNeeded returns the job's cluster only if there is something to do for the job.
-func (r *Reconciler) itsClusterIfNeeded(ctx context.Context, object client.Object) []Request {
+func (r *reconciler) itsClusterIfNeeded(ctx context.Context, object client.Object) []Request {
 	job := object.(*v1beta1.FlinkSessionJob)
 	var cluster v1beta1.FlinkDeployment
 	name := types.NamespacedName{Namespace: job.Namespace, Name: job.Spec.DeploymentName}
@@ -70,7 +62,7 @@ func (r *Reconciler) itsClusterIfNeeded(ctx context.Context, object client.Objec
 }
 
 // Reconcile marks the jobs of a cluster that exists, and deletes those of a cluster that is being deleted or is gone.
-func (r *Reconciler) Reconcile(ctx context.Context, request Request) (time.Duration, error) {
+func (r *reconciler) Reconcile(ctx context.Context, request Request) (time.Duration, error) {
 	cluster := &v1beta1.FlinkDeployment{}
 	err := r.Client.Get(ctx, request.NamespacedName, cluster, client.UnsafeDisableDeepCopy)
 	if client.IgnoreNotFound(err) != nil {
@@ -97,7 +89,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request Request) (time.Durat
 }
 
 // deleteJobs gets a nil cluster if that is gone already.
-func (r *Reconciler) deleteJobs(
+func (r *reconciler) deleteJobs(
 	ctx context.Context, request Request, cluster *v1beta1.FlinkDeployment, jobs []*v1beta1.FlinkSessionJob,
 ) (time.Duration, error) {
 	orphaned, err := r.wasOrphanDeletion(ctx, request)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/kube"
-	"github.com/sluice-operator/sluice/reconcile/controller"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
 // The cascade mark is a pair of annotations that stands in for an owner reference. It is for jobs that the garbage
@@ -38,7 +38,7 @@ func hasWitness(job *v1beta1.FlinkSessionJob, cluster types.UID) bool {
 }
 
 // needsMark reports whether a job should have the mark, and lacks all or part of it.
-func (r *Reconciler) needsMark(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) bool {
+func (r *reconciler) needsMark(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) bool {
 	if !kube.OwnedBy(job, cluster.UID) {
 		return job.IsDeletedWith(cluster) && !hasWitness(job, cluster.UID)
 	}
@@ -48,7 +48,7 @@ func (r *Reconciler) needsMark(job *v1beta1.FlinkSessionJob, cluster *v1beta1.Fl
 }
 
 // markJobs is for a cluster that is not being deleted.
-func (r *Reconciler) markJobs(
+func (r *reconciler) markJobs(
 	ctx context.Context, cluster *v1beta1.FlinkDeployment, jobs []*v1beta1.FlinkSessionJob,
 ) (time.Duration, error) {
 	anyMarked := slices.ContainsFunc(jobs, func(job *v1beta1.FlinkSessionJob) bool { return hasWitness(job, cluster.UID) })
@@ -73,12 +73,12 @@ func (r *Reconciler) markJobs(
 			removeOwner(job, cluster.UID)
 		})
 	})
-	return controller.Sooner(requeueAfter, witnessCheckInterval), err
+	return lifecycle.Sooner(requeueAfter, witnessCheckInterval), err
 }
 
 // spare does to a marked job what an orphan deletion does to an owned one. The cluster then no longer expects the job
 // to be deleted.
-func (r *Reconciler) spare(ctx context.Context, job *v1beta1.FlinkSessionJob, cluster types.UID) error {
+func (r *reconciler) spare(ctx context.Context, job *v1beta1.FlinkSessionJob, cluster types.UID) error {
 	err := kube.Patch(ctx, r.Client, job, func(job *v1beta1.FlinkSessionJob) {
 		job.Annotations[v1beta1.AnnotationCascade] = "false"
 		delete(job.Annotations, v1beta1.AnnotationCascadeFrom)
@@ -94,12 +94,12 @@ func removeOwner(job *v1beta1.FlinkSessionJob, cluster types.UID) {
 	})
 }
 
-func (r *Reconciler) getWitness(ctx context.Context, namespace string, cluster types.UID) (client.Object, error) {
+func (r *reconciler) getWitness(ctx context.Context, namespace string, cluster types.UID) (client.Object, error) {
 	witness := kube.Metadata(kube.ConfigMap)
 	return witness, r.Live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: witnessName(cluster)}, witness)
 }
 
-func (r *Reconciler) ensureWitness(ctx context.Context, cluster *v1beta1.FlinkDeployment) error {
+func (r *reconciler) ensureWitness(ctx context.Context, cluster *v1beta1.FlinkDeployment) error {
 	_, err := r.getWitness(ctx, cluster.Namespace, cluster.UID)
 	if !apierrors.IsNotFound(err) {
 		return err
@@ -118,7 +118,7 @@ func (r *Reconciler) ensureWitness(ctx context.Context, cluster *v1beta1.FlinkDe
 	return client.IgnoreAlreadyExists(r.Client.Create(ctx, witness))
 }
 
-func (r *Reconciler) wasOrphanDeletion(ctx context.Context, cluster Request) (bool, error) {
+func (r *reconciler) wasOrphanDeletion(ctx context.Context, cluster Request) (bool, error) {
 	witness, err := r.getWitness(ctx, cluster.Namespace, cluster.UID)
 	if err != nil {
 		return false, client.IgnoreNotFound(err)

@@ -17,14 +17,14 @@ import (
 // its result can be checked before anything is deleted.
 
 // isStatefulUnderApache reports whether the Apache operator has deployed the job, and is to keep its state.
-func (r *Reconciler) isStatefulUnderApache(job *v1beta1.FlinkSessionJob) bool {
+func (r *reconciler) isStatefulUnderApache(job *v1beta1.FlinkSessionJob) bool {
 	stateful := job.Spec.Job != nil && job.Spec.Job.UpgradeMode.Stateful()
 	deployed := job.Status.ReconciliationStatus.LastReconciledSpec != ""
 	return stateful && deployed && (r.GateOnly || workload.WrittenByOtherOperator(&job.Status))
 }
 
 // needsSavepoint reports whether deleting the job now would stop it without one. The cluster is nil if it is gone.
-func (r *Reconciler) needsSavepoint(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) bool {
+func (r *reconciler) needsSavepoint(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) bool {
 	// A job that was stopped with a savepoint is FINISHED. One that was cancelled has a checkpoint that only its status
 	// records, so it must not be deleted either.
 	if !r.isStatefulUnderApache(job) || job.Status.JobStatus.State == v1beta1.StateFinished {
@@ -33,7 +33,7 @@ func (r *Reconciler) needsSavepoint(job *v1beta1.FlinkSessionJob, cluster *v1bet
 	return ptr.Deref(r.resolve(job, cluster).Operator.SavepointOnDelete, true)
 }
 
-func (r *Reconciler) resolve(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) *flink.Job {
+func (r *reconciler) resolve(job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment) *flink.Job {
 	var resolved *flink.Cluster
 	if cluster != nil {
 		resolved = flink.NewCluster(cluster.Namespace, cluster.Name, &cluster.Spec, r.Defaults)
@@ -42,7 +42,7 @@ func (r *Reconciler) resolve(job *v1beta1.FlinkSessionJob, cluster *v1beta1.Flin
 }
 
 // suspendWithSavepoint suspends the job, or says in an event why it cannot. The job's next status causes the next try.
-func (r *Reconciler) suspendWithSavepoint(
+func (r *reconciler) suspendWithSavepoint(
 	ctx context.Context, job *v1beta1.FlinkSessionJob, cluster *v1beta1.FlinkDeployment,
 ) error {
 	warn := func(why string) {

@@ -16,30 +16,27 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/reconcile/controller"
+	"github.com/sluice-operator/sluice/reconcile/env"
 	"github.com/sluice-operator/sluice/reconcile/observe"
 )
 
-// Reconciler deletes the deletion guards that belong to no FlinkDeployment.
-type Reconciler struct {
-	// Client reads from the cache.
-	Client client.Client
-	Live   client.Reader
-}
+type reconciler struct{ *env.Env }
 
-// Controller returns the controller that runs the reconciler.
-func (r *Reconciler) Controller() controller.Controller[controller.Request] {
+// New returns the controller.
+func New(e *env.Env) controller.Controller[controller.Request] {
+	r := &reconciler{e}
 	return controller.Controller[controller.Request]{
 		Name: observe.DeletionGuardComponent,
 		Watches: []controller.Watch[controller.Request]{
 			{Object: &v1beta1.FlinkDeployment{}, Requests: controller.Itself, IgnoreUpdates: true},
 			{Object: kube.Metadata(kube.ConfigMap), Requests: controller.ItsCluster, IgnoreUpdates: true},
 		},
-		Reconciler: r,
+		Reconcile: r.Reconcile,
 	}
 }
 
 // Reconcile deletes all guards for a name, except that of the FlinkDeployment that has the name now.
-func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
+func (r *reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
 	guards := kube.MetadataList(kube.ConfigMap)
 	labelled := client.MatchingLabels{flink.LabelApp: request.Name, flink.LabelComponent: observe.DeletionGuardComponent}
 	err := r.Client.List(ctx, guards, client.InNamespace(request.Namespace), labelled)

@@ -14,7 +14,6 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/controller"
 	"github.com/sluice-operator/sluice/reconcile/health"
 	"github.com/sluice-operator/sluice/reconcile/observe"
-	"github.com/sluice-operator/sluice/reconcile/status"
 	"github.com/sluice-operator/sluice/reconcile/task"
 )
 
@@ -27,17 +26,10 @@ var controllerNames = map[string]string{
 	v1beta1.KindSessionJob: "flinksessionjob-health",
 }
 
-// Reconciler samples the jobs of the FlinkDeployments or of the FlinkSessionJobs.
-type Reconciler struct {
-	task.Process
-	Kind  string
-	Cache client.Reader
-
-	Clusters  *observe.ClusterCache
-	Poller    *observe.Poller
-	Diagnoser *observe.Diagnoser
-	Status    *status.Writer
-
+// reconciler samples the jobs of the FlinkDeployments or of the FlinkSessionJobs.
+type reconciler struct {
+	controller.Shared
+	kind  string
 	tasks task.Runner[*health.Sample, memory]
 }
 
@@ -51,20 +43,23 @@ type memory struct {
 	unwritten *task.Read[*health.Sample]
 }
 
-// Controller returns the controller that runs the reconciler.
-func (r *Reconciler) Controller() controller.Controller[controller.Request] {
-	r.tasks.Process = r.Process
-	r.tasks.Controller = controllerNames[r.Kind]
+// New returns the controller of a kind, which is v1beta1.KindDeployment or v1beta1.KindSessionJob.
+func New(shared controller.Shared, kind string) controller.Controller[controller.Request] {
+	r := &reconciler{
+		Shared: shared,
+		kind:   kind,
+		tasks:  task.Runner[*health.Sample, memory]{Process: shared.Process, Controller: controllerNames[kind]},
+	}
 	return controller.Controller[controller.Request]{
-		Name:       r.tasks.Controller,
-		Watches:    []controller.Watch[controller.Request]{{Object: v1beta1.New(r.Kind), Requests: controller.Itself}},
-		Reconciler: r,
+		Name:      r.tasks.Controller,
+		Watches:   []controller.Watch[controller.Request]{{Object: v1beta1.New(r.kind), Requests: controller.Itself}},
+		Reconcile: r.Reconcile,
 	}
 }
 
 // Reconcile writes the sample that has just been read, and starts the next read when that is due.
-func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
-	scope, err := r.Clusters.LoadScope(ctx, r.Cache, kube.ID{Kind: r.Kind, NamespacedName: request.NamespacedName})
+func (r *reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
+	scope, err := r.Observer.LoadScope(ctx, r.Client, kube.ID{Kind: r.kind, NamespacedName: request.NamespacedName})
 	if client.IgnoreNotFound(err) != nil {
 		return 0, err
 	}
@@ -97,7 +92,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) 
 	if wait := m.lastTry.Add(health.Interval(scope.Workload, m.last)).Sub(r.Now()); wait > 0 {
 		return wait, nil
 	}
-	objects, err := observe.GetPods(ctx, r.Cache, scope)
+	objects, err := observe.GetPods(ctx, r.Client, scope)
 	if err != nil {
 		return 0, err
 	}
@@ -112,10 +107,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) 
 }
 
 // sample asks Flink about the job. The last sample may be nil.
-func (r *Reconciler) sample(
+func (r *reconciler) sample(
 	ctx context.Context, scope *observe.Scope, objects *observe.ClusterObjects, last *health.Sample,
 ) (sample *health.Sample, err error) {
-	jobManager := objects.RESTClient(r.Poller.Flink)
+	jobManager := objects.RESTClient(r.Flink)
 	job := rest.JobID(scope.Run().JobID)
 	sample = &health.Sample{}
 	if last != nil {
@@ -129,11 +124,11 @@ func (r *Reconciler) sample(
 	if err != nil {
 		return nil, err
 	}
-	if r.Poller.SawTasksRun(scope) {
+	if r.Observer.SawTasksRun(scope) {
 		sample.CountUnlistedFailures(last, scope.Run().TasksChanged)
 	}
 	if scope.Stateful() && sample.CheckpointsFail() {
-		sample.LoggedCause = r.Diagnoser.CheckpointFailure(ctx, objects, job)
+		sample.LoggedCause = r.Observer.CheckpointFailure(ctx, objects, job)
 	}
 	if health.CheckEnabled(scope.Workload) {
 		if restarts, known, _ := jobManager.Restarts(ctx, job); known {

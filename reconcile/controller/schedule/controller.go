@@ -16,23 +16,18 @@ import (
 	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/reconcile/controller"
+	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/observe"
 	"github.com/sluice-operator/sluice/reconcile/snapshot"
-	"github.com/sluice-operator/sluice/reconcile/status"
 )
 
 // blockedRetryInterval is how soon to try again what something other than the job prevents.
 const blockedRetryInterval = time.Minute
 
-// Reconciler looks after the snapshots of the FlinkDeployments or of the FlinkSessionJobs.
-type Reconciler struct {
-	Kind string
-	// Client reads from the cache.
-	Client   client.Client
-	Live     client.Reader
-	Clusters *observe.ClusterCache
-	Status   *status.Writer
-	Now      func() time.Time
+// reconciler looks after the snapshots of the FlinkDeployments or of the FlinkSessionJobs.
+type reconciler struct {
+	controller.Shared
+	kind string
 }
 
 // plan is what is to be done about the snapshots of one job.
@@ -45,29 +40,30 @@ type plan struct {
 	requeueAfter time.Duration
 }
 
-// Controller returns the controller that runs the reconciler.
-func (r *Reconciler) Controller() controller.Controller[controller.Request] {
+// New returns the controller of a kind, which is v1beta1.KindDeployment or v1beta1.KindSessionJob.
+func New(shared controller.Shared, kind string) controller.Controller[controller.Request] {
+	r := &reconciler{Shared: shared, kind: kind}
 	return controller.Controller[controller.Request]{
-		Name: strings.ToLower(r.Kind) + "-snapshots",
+		Name: strings.ToLower(r.kind) + "-snapshots",
 		Watches: []controller.Watch[controller.Request]{
-			{Object: v1beta1.New(r.Kind), Requests: controller.Itself},
+			{Object: v1beta1.New(r.kind), Requests: controller.Itself},
 			{Object: &v1beta1.FlinkStateSnapshot{}, Requests: r.itsTarget},
 		},
-		Reconciler: r,
+		Reconcile: r.Reconcile,
 	}
 }
 
-func (r *Reconciler) itsTarget(_ context.Context, object client.Object) []controller.Request {
+func (r *reconciler) itsTarget(_ context.Context, object client.Object) []controller.Request {
 	target := observe.SnapshotTarget(object.(*v1beta1.FlinkStateSnapshot))
-	if target.Kind != r.Kind {
+	if target.Kind != r.kind {
 		return nil
 	}
 	return []controller.Request{{NamespacedName: target.NamespacedName}}
 }
 
 // Reconcile uses the cache only to learn that there is something to do. It then plans again from a live read.
-func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
-	id := kube.ID{Kind: r.Kind, NamespacedName: request.NamespacedName}
+func (r *reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
+	id := kube.ID{Kind: r.kind, NamespacedName: request.NamespacedName}
 	p, err := r.plan(ctx, r.Client, id)
 	if err == nil && len(p.due)+len(p.expired)+len(p.passed) > 0 {
 		p, err = r.plan(ctx, r.Live, id)
@@ -94,7 +90,7 @@ func markPassed(object *v1beta1.FlinkStateSnapshot) {
 
 // createNext creates the first due snapshot that is not refused, so that a refused one does not hold up the others.
 // It then records that in the job's status, which causes the next reconcile.
-func (r *Reconciler) createNext(ctx context.Context, p plan) (time.Duration, error) {
+func (r *reconciler) createNext(ctx context.Context, p plan) (time.Duration, error) {
 	for _, due := range p.due {
 		var err error
 		if due.Snapshot != nil {
@@ -104,7 +100,7 @@ func (r *Reconciler) createNext(ctx context.Context, p plan) (time.Duration, err
 		case apierrors.IsInvalid(err) || apierrors.IsForbidden(err):
 			message := p.job.Redact(fmt.Sprintf("The snapshot %s cannot be created: %v", due.Snapshot.Name, err))
 			r.Status.Warn(ctx, p.job.Object, conditions.Explanation{Reason: v1beta1.ReasonSnapshotNotCreated, Message: message})
-			p.requeueAfter = controller.Sooner(p.requeueAfter, blockedRetryInterval)
+			p.requeueAfter = lifecycle.Sooner(p.requeueAfter, blockedRetryInterval)
 		case err != nil:
 			return 0, err
 		default:
@@ -114,8 +110,8 @@ func (r *Reconciler) createNext(ctx context.Context, p plan) (time.Duration, err
 	return p.requeueAfter, nil
 }
 
-func (r *Reconciler) plan(ctx context.Context, reader client.Reader, id kube.ID) (p plan, err error) {
-	p.job, err = r.Clusters.LoadScope(ctx, reader, id)
+func (r *reconciler) plan(ctx context.Context, reader client.Reader, id kube.ID) (p plan, err error) {
+	p.job, err = r.Observer.LoadScope(ctx, reader, id)
 	if err != nil || !snapshot.IsManagedFor(p.job.Workload) {
 		return p, err
 	}
@@ -133,7 +129,7 @@ func (r *Reconciler) plan(ctx context.Context, reader client.Reader, id kube.ID)
 	p.due, p.requeueAfter = snapshot.Due(p.job.Workload, existing, r.Now())
 	p.passed = snapshot.Passed(p.job.Workload, existing)
 	expired, nextExpiry := snapshot.Expired(p.job.Workload, existing, r.Now())
-	p.requeueAfter = controller.Sooner(p.requeueAfter, nextExpiry)
+	p.requeueAfter = lifecycle.Sooner(p.requeueAfter, nextExpiry)
 	for _, old := range expired {
 		user, err := observe.SavepointUser(ctx, r.Client, metav1.NamespaceAll, old.Status.Path)
 		if err != nil {
@@ -142,7 +138,7 @@ func (r *Reconciler) plan(ctx context.Context, reader client.Reader, id kube.ID)
 		if user == "" {
 			p.expired = append(p.expired, old)
 		} else {
-			p.requeueAfter = controller.Sooner(p.requeueAfter, blockedRetryInterval)
+			p.requeueAfter = lifecycle.Sooner(p.requeueAfter, blockedRetryInterval)
 		}
 	}
 	return p, nil

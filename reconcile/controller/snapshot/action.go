@@ -13,7 +13,7 @@ import (
 
 // startAction sends a request to the JobManager of the snapshot's target. An error other than a refusal is dropped,
 // since the next live read shows whether the request arrived.
-func (r *Reconciler) startAction(t *snapshotTask, observed *observation, action lifecycle.Action) {
+func (r *reconciler) startAction(t *snapshotTask, observed *observation, action lifecycle.Action) {
 	object := observed.snapshot
 	t.StartAction(action, object.Generation, func(ctx context.Context) func(*memory) {
 		var disposal rest.TriggerID

@@ -7,8 +7,6 @@ package snapshot
 import (
 	"context"
 	"maps"
-	"net/http"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,23 +20,12 @@ import (
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/reconcile/controller"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
-	"github.com/sluice-operator/sluice/reconcile/observe"
 	"github.com/sluice-operator/sluice/reconcile/snapshot"
-	"github.com/sluice-operator/sluice/reconcile/status"
 	"github.com/sluice-operator/sluice/reconcile/task"
 )
 
-// Reconciler reconciles FlinkStateSnapshots.
-type Reconciler struct {
-	task.Process
-	// Client reads from the cache.
-	Client   client.Client
-	Live     client.Reader
-	Flink    http.RoundTripper
-	Clusters *observe.ClusterCache
-	Status   *status.Writer
-	RandomID func() string
-
+type reconciler struct {
+	controller.Shared
 	tasks task.Runner[*observation, memory]
 }
 
@@ -56,28 +43,32 @@ type memory struct {
 
 var finalizer = kube.Finalizer(v1beta1.KindSnapshot)
 
-// Controller returns the controller that runs the reconciler.
-func (r *Reconciler) Controller() controller.Controller[controller.Request] {
-	r.tasks.Process = r.Process
-	r.tasks.Controller = strings.ToLower(v1beta1.KindSnapshot)
-	r.tasks.Retry = task.NewBackoff(200*time.Millisecond, 30*time.Second)
+// New returns the controller.
+func New(shared controller.Shared) controller.Controller[controller.Request] {
+	r := &reconciler{Shared: shared, tasks: task.Runner[*observation, memory]{
+		Process:      shared.Process,
+		Controller:   task.ControllerName(v1beta1.KindSnapshot),
+		FirstRetry:   200 * time.Millisecond,
+		LongestRetry: 30 * time.Second,
+	}}
 	return controller.Controller[controller.Request]{
-		Name:       r.tasks.Controller,
-		Watches:    []controller.Watch[controller.Request]{{Object: &v1beta1.FlinkStateSnapshot{}, Requests: controller.Itself}},
-		Reconciler: r,
-		Parallel:   true,
+		Name: r.tasks.Controller,
+		Watches: []controller.Watch[controller.Request]{
+			{Object: &v1beta1.FlinkStateSnapshot{}, Requests: controller.Itself},
+		},
+		Reconcile: r.Reconcile,
+		Parallel:  true,
 	}
 }
 
 // Reconcile takes at most one step for a snapshot.
-func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
+func (r *reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
 	observed, err := r.load(ctx, r.Client, request.NamespacedName)
 	if apierrors.IsNotFound(err) {
 		r.tasks.Forget(request.NamespacedName)
-		return 0, nil
 	}
 	if err != nil {
-		return 0, err
+		return 0, client.IgnoreNotFound(err)
 	}
 	cached := observed.snapshot
 	deleting := cached.DeletionTimestamp != nil
@@ -116,7 +107,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) 
 	case kube.IsStale(err):
 		return controller.CacheLag, nil
 	case err != nil:
-		t.BackOff()
+		t.BackOff(r.Now())
 		return 0, err
 	case ours && !deleting:
 		return requeueAfter, r.updateMetadata(ctx, observed.snapshot)
@@ -126,7 +117,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) 
 }
 
 // step decides, stores the status, and starts what follows. Afterwards observed.snapshot is the stored version.
-func (r *Reconciler) step(ctx context.Context, t *snapshotTask, observed *observation) (time.Duration, error) {
+func (r *reconciler) step(ctx context.Context, t *snapshotTask, observed *observation) (time.Duration, error) {
 	object := observed.snapshot
 	input := snapshot.Observation{
 		Snapshot:   object,
@@ -168,7 +159,9 @@ func (r *Reconciler) step(ctx context.Context, t *snapshotTask, observed *observ
 }
 
 // finalize lets Kubernetes delete the snapshot. The event, which may be nil, says why its files stay.
-func (r *Reconciler) finalize(ctx context.Context, object *v1beta1.FlinkStateSnapshot, event *conditions.Explanation) error {
+func (r *reconciler) finalize(
+	ctx context.Context, object *v1beta1.FlinkStateSnapshot, event *conditions.Explanation,
+) error {
 	err := kube.Patch(ctx, r.Client, object, func(object *v1beta1.FlinkStateSnapshot) {
 		controllerutil.RemoveFinalizer(object, finalizer)
 	})
@@ -179,7 +172,7 @@ func (r *Reconciler) finalize(ctx context.Context, object *v1beta1.FlinkStateSna
 }
 
 // updateMetadata keeps the labels and annotations current. It keeps the finalizer only while there may be files to delete.
-func (r *Reconciler) updateMetadata(ctx context.Context, object *v1beta1.FlinkStateSnapshot) error {
+func (r *reconciler) updateMetadata(ctx context.Context, object *v1beta1.FlinkStateSnapshot) error {
 	newLabels := labels.Merge(object.Labels, snapshot.Labels(object))
 	newAnnotations := labels.Merge(object.Annotations, snapshot.Annotations(object))
 	needsFinalizer := snapshot.MayDeleteFiles(object)

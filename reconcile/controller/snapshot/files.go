@@ -17,7 +17,7 @@ import (
 // named, since it belongs to another tenant.
 
 // deletedWith names the namespace or the CRD, if the snapshot is deleted only because that is.
-func (r *Reconciler) deletedWith(ctx context.Context, object *v1beta1.FlinkStateSnapshot) (string, error) {
+func (r *reconciler) deletedWith(ctx context.Context, object *v1beta1.FlinkStateSnapshot) (string, error) {
 	for _, parent := range []*metav1.PartialObjectMetadata{
 		kube.WithKind(kube.Namespace, metav1.ObjectMeta{Name: object.Namespace}),
 		kube.WithKind(kube.CRD, metav1.ObjectMeta{Name: kube.CRDName(v1beta1.KindSnapshot)}),
@@ -34,7 +34,7 @@ func (r *Reconciler) deletedWith(ctx context.Context, object *v1beta1.FlinkState
 }
 
 // findDuplicate names another snapshot of the same files that is not being deleted.
-func (r *Reconciler) findDuplicate(ctx context.Context, object *v1beta1.FlinkStateSnapshot) (string, error) {
+func (r *reconciler) findDuplicate(ctx context.Context, object *v1beta1.FlinkStateSnapshot) (string, error) {
 	keepsFiles := func(other *v1beta1.FlinkStateSnapshot) bool {
 		return other.DeletionTimestamp == nil && snapshot.SamePath(snapshot.PathOf(other), object.Status.Path)
 	}
@@ -59,7 +59,7 @@ func (r *Reconciler) findDuplicate(ctx context.Context, object *v1beta1.FlinkSta
 }
 
 // findUser names a workload that needs the savepoint.
-func (r *Reconciler) findUser(ctx context.Context, object *v1beta1.FlinkStateSnapshot) (string, error) {
+func (r *reconciler) findUser(ctx context.Context, object *v1beta1.FlinkStateSnapshot) (string, error) {
 	user, err := observe.SavepointUser(ctx, r.Live, object.Namespace, object.Status.Path)
 	if err != nil || user != "" {
 		return user, err

@@ -25,20 +25,20 @@ type observation struct {
 	jobManager *rest.Client
 }
 
-func (r *Reconciler) load(ctx context.Context, reader client.Reader, name types.NamespacedName) (*observation, error) {
+func (r *reconciler) load(ctx context.Context, reader client.Reader, name types.NamespacedName) (*observation, error) {
 	observed := &observation{snapshot: &v1beta1.FlinkStateSnapshot{}}
 	err := reader.Get(ctx, name, observed.snapshot)
 	if err != nil {
 		return nil, err
 	}
 	if target := observe.SnapshotTarget(observed.snapshot); target.Kind != "" {
-		observed.target, err = r.Clusters.LoadScope(ctx, reader, target)
+		observed.target, err = r.Observer.LoadScope(ctx, reader, target)
 	}
 	return observed, client.IgnoreNotFound(err)
 }
 
 // startLiveRead starts a live read. If that is not due yet, it returns how long to wait instead.
-func (r *Reconciler) startLiveRead(t *snapshotTask, object *v1beta1.FlinkStateSnapshot) time.Duration {
+func (r *reconciler) startLiveRead(t *snapshotTask, object *v1beta1.FlinkStateSnapshot) time.Duration {
 	if wait := t.Memory.nextRead.Sub(r.Now()); wait > 0 && t.Memory.readVersion == object.ResourceVersion {
 		return wait
 	}
@@ -52,7 +52,7 @@ func (r *Reconciler) startLiveRead(t *snapshotTask, object *v1beta1.FlinkStateSn
 	})
 }
 
-func (r *Reconciler) readLive(ctx context.Context, observed *observation, disposal rest.TriggerID) (err error) {
+func (r *reconciler) readLive(ctx context.Context, observed *observation, disposal rest.TriggerID) (err error) {
 	object := observed.snapshot
 	live := &snapshot.LiveState{}
 	observed.live = live

@@ -1,4 +1,4 @@
-// Package workload is the controller of FlinkDeployments and of FlinkSessionJobs. Each kind has a Reconciler of
+// Package workload is the controller of FlinkDeployments and of FlinkSessionJobs. Each kind has a controller of
 // its own, and both run the same code.
 //
 // Begin with Reconcile. It observes (observe.go), has package lifecycle decide, writes the status, and has package
@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -25,31 +24,16 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/controller"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/observe"
-	"github.com/sluice-operator/sluice/reconcile/status"
 	"github.com/sluice-operator/sluice/reconcile/task"
 )
 
 // PollInterval is how often a cluster is polled while nothing changes.
 const PollInterval = 3 * time.Second
 
-// Reconciler reconciles the FlinkDeployments or the FlinkSessionJobs.
-type Reconciler struct {
-	task.Process
-	// Kind is v1beta1.KindDeployment or v1beta1.KindSessionJob.
-	Kind string
-	// Client reads from the cache.
-	Client client.Client
-	// TakeoverNamespaces are those in which another operator's resources are taken over without a label.
-	TakeoverNamespaces []string
-	RandomID           func() string
-
-	Clusters *observe.ClusterCache
-	Poller   *observe.Poller
-	Live     *observe.LiveReader
-	Actions  *action.Executor
-	Status   *status.Writer
-	Limiter  *task.Limiter
-
+// reconciler reconciles the FlinkDeployments or the FlinkSessionJobs.
+type reconciler struct {
+	controller.Shared
+	kind  string
 	tasks task.Runner[*observe.Result, memory]
 }
 
@@ -65,30 +49,32 @@ type memory struct {
 	lastEvent conditions.Explanation
 }
 
-// ControllerName names the controller of a kind.
-func ControllerName(kind string) string {
-	return strings.ToLower(kind)
-}
-
-// Controller returns the controller that runs the reconciler.
-func (r *Reconciler) Controller() controller.Controller[controller.Request] {
-	name := ControllerName(r.Kind)
-	r.tasks.Process = r.Process
-	r.tasks.Controller = name
-	r.tasks.Limiter = r.Limiter
-	r.tasks.Retry = task.NewBackoff(100*time.Millisecond, 6400*time.Millisecond)
-
-	watches := []controller.Watch[controller.Request]{{Object: v1beta1.New(r.Kind), Requests: controller.Itself}}
-	if r.Kind == v1beta1.KindSessionJob {
-		watches = append(watches, controller.Watch[controller.Request]{Object: &v1beta1.FlinkDeployment{}, Requests: r.jobsOn})
-	} else {
-		watches = append(watches, clusterWatches()...)
+// New returns the controller of a kind, which is v1beta1.KindDeployment or v1beta1.KindSessionJob.
+func New(shared controller.Shared, kind string) controller.Controller[controller.Request] {
+	r := &reconciler{Shared: shared, kind: kind, tasks: task.Runner[*observe.Result, memory]{
+		Process:      shared.Process,
+		Controller:   task.ControllerName(kind),
+		Limiter:      shared.Limiter,
+		FirstRetry:   100 * time.Millisecond,
+		LongestRetry: 6400 * time.Millisecond,
+	}}
+	return controller.Controller[controller.Request]{
+		Name:      r.tasks.Controller,
+		Watches:   r.watches(),
+		Reconcile: r.Reconcile,
+		Parallel:  true,
 	}
-	return controller.Controller[controller.Request]{Name: name, Watches: watches, Reconciler: r, Parallel: true}
 }
 
-func clusterWatches() []controller.Watch[controller.Request] {
+func (r *reconciler) watches() []controller.Watch[controller.Request] {
+	if r.kind == v1beta1.KindSessionJob {
+		return []controller.Watch[controller.Request]{
+			{Object: &v1beta1.FlinkSessionJob{}, Requests: controller.Itself},
+			{Object: &v1beta1.FlinkDeployment{}, Requests: r.jobsOn},
+		}
+	}
 	watches := []controller.Watch[controller.Request]{
+		{Object: &v1beta1.FlinkDeployment{}, Requests: controller.Itself},
 		{Object: &appsv1.Deployment{}, Requests: controller.ItsCluster},
 		{Object: &corev1.Pod{}, Requests: controller.ItsCluster},
 	}
@@ -103,7 +89,7 @@ func clusterWatches() []controller.Watch[controller.Request] {
 	return watches
 }
 
-func (r *Reconciler) jobsOn(ctx context.Context, cluster client.Object) (requests []controller.Request) {
+func (r *reconciler) jobsOn(ctx context.Context, cluster client.Object) (requests []controller.Request) {
 	jobs, _ := kube.SessionJobsOn(ctx, r.Client, client.ObjectKeyFromObject(cluster)) // It fails only at shutdown.
 	for _, job := range jobs {
 		requests = append(requests, controller.Itself(ctx, job)...)
@@ -112,12 +98,12 @@ func (r *Reconciler) jobsOn(ctx context.Context, cluster client.Object) (request
 }
 
 // Reconcile takes at most one step for a workload.
-func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
-	scope, err := r.Clusters.LoadScope(ctx, r.Client, kube.ID{Kind: r.Kind, NamespacedName: request.NamespacedName})
+func (r *reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
+	scope, err := r.Observer.LoadScope(ctx, r.Client, kube.ID{Kind: r.kind, NamespacedName: request.NamespacedName})
 	if apierrors.IsNotFound(err) {
 		r.tasks.Forget(request.NamespacedName)
-		if r.Kind == v1beta1.KindDeployment {
-			r.Clusters.Forget(request.NamespacedName)
+		if r.kind == v1beta1.KindDeployment {
+			r.Observer.Forget(request.NamespacedName)
 		}
 		return 0, nil
 	}
@@ -164,7 +150,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request controller.Request) 
 }
 
 // carryOut stores the decision's status, and starts its action only if that has succeeded.
-func (r *Reconciler) carryOut(
+func (r *reconciler) carryOut(
 	ctx context.Context, t *workloadTask, observed *observe.Result, decision lifecycle.Decision,
 ) (time.Duration, error) {
 	scope := observed.Scope
@@ -189,19 +175,19 @@ func (r *Reconciler) carryOut(
 
 	// The reconciles of a session cluster poll Flink for its jobs too. If another operator runs that cluster, each job
 	// has to ask for the polls itself.
-	polls := r.Kind == v1beta1.KindDeployment || scope.Cluster != nil && scope.Cluster.ManagedByOtherOperator()
+	polls := r.kind == v1beta1.KindDeployment || scope.Cluster != nil && scope.Cluster.ManagedByOtherOperator()
 	if polls && observed.State.Cluster.HasObjects {
-		return controller.Sooner(decision.RequeueAfter, PollInterval), nil
+		return lifecycle.Sooner(decision.RequeueAfter, PollInterval), nil
 	}
 	return decision.RequeueAfter, nil
 }
 
-func (r *Reconciler) startAction(t *workloadTask, observed *observe.Result, decision lifecycle.Decision) {
+func (r *reconciler) startAction(t *workloadTask, observed *observe.Result, decision lifecycle.Decision) {
 	if decision.Action == lifecycle.ActionSubmit {
 		t.Memory.unusedJar = nil // A jar serves one run request, so that a delayed request cannot start a second job.
 	}
 	t.StartAction(decision.Action, observed.Scope.Meta.Generation, func(ctx context.Context) func(*memory) {
-		result, uploaded := r.Actions.Execute(ctx, observed, decision)
+		result, uploaded := action.Execute(ctx, r.Observer, observed, decision)
 		return func(m *memory) {
 			m.lastResult = result
 			m.unusedJar = cmp.Or(uploaded, m.unusedJar)

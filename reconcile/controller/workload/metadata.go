@@ -16,8 +16,8 @@ import (
 
 // ensureFinalizer adds the finalizer before anything is started for a resource. It reports whether the reconcile may
 // go on. Adding the finalizer causes the next one.
-func (r *Reconciler) ensureFinalizer(ctx context.Context, scope *observe.Scope) (proceed bool, err error) {
-	finalizer := kube.Finalizer(r.Kind)
+func (r *reconciler) ensureFinalizer(ctx context.Context, scope *observe.Scope) (proceed bool, err error) {
+	finalizer := kube.Finalizer(r.kind)
 	switch {
 	case controllerutil.ContainsFinalizer(scope.Object, finalizer):
 		return true, nil
@@ -35,7 +35,9 @@ func (r *Reconciler) ensureFinalizer(ctx context.Context, scope *observe.Scope) 
 // removeRecoverAnnotation removes the annotation when the new status first shows the run as running. The user meant
 // it for one loss of state, and in a backup it would apply to the next one too. The removal is tried once, so as not to
 // fight a tool that puts the annotation back.
-func (r *Reconciler) removeRecoverAnnotation(ctx context.Context, scope *observe.Scope, status *v1beta1.FlinkDeploymentStatus) {
+func (r *reconciler) removeRecoverAnnotation(
+	ctx context.Context, scope *observe.Scope, status *v1beta1.FlinkDeploymentStatus,
+) {
 	_, annotated := scope.Meta.Annotations[v1beta1.AnnotationRecover]
 	if !annotated || scope.Run() == nil || scope.Run().WasRunning || status == nil {
 		return

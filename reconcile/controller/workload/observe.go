@@ -24,7 +24,7 @@ const (
 
 // observe returns the live read that has just ended, or else what the caches show. If there is nothing to decide on
 // yet, it returns nil and how long to wait.
-func (r *Reconciler) observe(
+func (r *reconciler) observe(
 	ctx context.Context, scope *observe.Scope, t *workloadTask, read *task.Read[*observe.Result],
 ) (observed *observe.Result, wait time.Duration, err error) {
 	switch {
@@ -47,18 +47,19 @@ func (r *Reconciler) observe(
 
 // isObsolete reports whether a slow action is no longer wanted: the spec has changed, or the job that it submits runs
 // although its main() has not returned.
-func (r *Reconciler) isObsolete(scope *observe.Scope, work *task.Work) bool {
+func (r *reconciler) isObsolete(scope *observe.Scope, work *task.Work) bool {
 	if r.Now().Sub(work.Started) <= cancelAfter {
 		return false
 	}
-	return work.Generation != scope.Meta.Generation || work.Action == lifecycle.ActionSubmit && r.Poller.SawTasksRun(scope)
+	return work.Generation != scope.Meta.Generation ||
+		work.Action == lifecycle.ActionSubmit && r.Observer.SawTasksRun(scope)
 }
 
-func (r *Reconciler) observeCached(ctx context.Context, scope *observe.Scope) (*observe.Result, time.Duration, error) {
+func (r *reconciler) observeCached(ctx context.Context, scope *observe.Scope) (*observe.Result, time.Duration, error) {
 	if scope.ManagedByOtherOperator() {
 		return &observe.Result{Scope: scope}, 0, nil
 	}
-	objects, err := r.Clusters.GetClusterObjects(ctx, r.Client, scope)
+	objects, err := r.Observer.GetClusterObjects(ctx, r.Client, scope)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -68,12 +69,12 @@ func (r *Reconciler) observeCached(ctx context.Context, scope *observe.Scope) (*
 		// It is less than the interval, so that a reconcile that comes a little early still polls.
 		maxPollAge = PollInterval - maxPollAgeInChange
 	}
-	answer := r.Poller.Cached(scope, objects, maxPollAge)
+	answer := r.Observer.LastPoll(scope, objects, maxPollAge)
 
 	// After a restart of Sluice, the jobs of a session cluster wait for one shared poll, which then enqueues them.
 	// Otherwise each would start a live read of its own.
 	atRest := ready && scope.Status.ObservedGeneration == scope.Meta.Generation && !scope.Deleting()
-	if atRest && r.Kind == v1beta1.KindSessionJob && objects.JobManagerRuns() && answer.Poll == lifecycle.NotPolled {
+	if atRest && r.kind == v1beta1.KindSessionJob && objects.JobManagerRuns() && answer.Poll == lifecycle.NotPolled {
 		return nil, PollInterval, nil
 	}
 	state := lifecycle.ObservedState{Cluster: objects.ClusterState, Flink: answer, SessionCluster: scope.SessionCluster}
@@ -81,9 +82,9 @@ func (r *Reconciler) observeCached(ctx context.Context, scope *observe.Scope) (*
 }
 
 // startLiveRead starts a live read. If the last one failed too recently, it returns how long to wait instead.
-func (r *Reconciler) startLiveRead(t *workloadTask, id kube.ID) time.Duration {
+func (r *reconciler) startLiveRead(t *workloadTask, id kube.ID) time.Duration {
 	return t.StartRead(t.Memory.priority, func(ctx context.Context, permit task.Permit) (*observe.Result, error) {
-		observed, err := r.Live.Read(ctx, id, permit)
+		observed, err := r.Observer.ReadLive(ctx, id, permit)
 		if apierrors.IsNotFound(err) {
 			return nil, task.ErrChanged
 		}
