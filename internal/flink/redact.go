@@ -1,6 +1,8 @@
 package flink
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/sluice-operator/sluice/internal/flink/mask"
@@ -25,9 +27,7 @@ func Redact(message string, config Config, args []string) string {
 		collect(key, setting.Value)
 	}
 	for _, key := range []string{KeyDownloadHeaders, KeyArtifactHeaders} {
-		for _, value := range config.Map(key) {
-			secrets = append(secrets, value)
-		}
+		secrets = slices.AppendSeq(secrets, maps.Values(config.Map(key)))
 	}
 	option := ""
 	for _, arg := range args {

@@ -10,12 +10,16 @@ import (
 // The sizes in the configuration that Flink ships.
 var defaultProcessSize = map[RoleName]string{JobManager: "1600m", TaskManager: "1728m"}
 
-// MemorySettings returns the configuration for the memory model of the cluster's release.
-func (c *Cluster) MemorySettings() memory.Settings {
-	if !c.Version.Known() {
-		return c.Config
+// ProcessSize returns the memory of a role's process in the cluster's release, or why Flink refuses to start it.
+func (c *Cluster) ProcessSize(role RoleName) (memory.Size, *memory.Fault) {
+	var settings memory.Settings = c.Config
+	if c.Version.Known() {
+		settings = memory.ForRelease(settings, c.Version.Major, c.Version.Minor)
 	}
-	return memory.ForRelease(c.Config, c.Version.Major, c.Version.Minor)
+	if role == JobManager {
+		return memory.JobManager(settings)
+	}
+	return memory.TaskManager(settings)
 }
 
 // UsesResources reports whether the role is sized by its field resources. If so, its field resource is ignored.

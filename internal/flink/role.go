@@ -140,13 +140,3 @@ func IsWithinDir(file, dir string) bool {
 	below, inside := strings.CutPrefix(path.Clean(file), strings.TrimSuffix(path.Clean(dir), "/"))
 	return inside && (below == "" || below[0] == '/')
 }
-
-// PullPolicy reads a pull policy in any letter case, as Flink does. It returns "" for any other text.
-func PullPolicy(text string) corev1.PullPolicy {
-	for _, policy := range []corev1.PullPolicy{corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever} {
-		if strings.EqualFold(text, string(policy)) {
-			return policy
-		}
-	}
-	return ""
-}

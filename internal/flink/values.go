@@ -32,6 +32,16 @@ func ParseBool(text string) (bool, error) {
 	}
 }
 
+// ParseEnum returns the name that the text spells. Like Flink, it accepts any letter case.
+func ParseEnum(text string, names ...string) (string, error) {
+	for _, name := range names {
+		if strings.EqualFold(name, text) {
+			return name, nil
+		}
+	}
+	return "", errors.New("one of " + strings.Join(names, ", "))
+}
+
 // ParseInt reads a Java int.
 func ParseInt(text string) (int, error) {
 	value, err := strconv.ParseInt(text, 10, 32)

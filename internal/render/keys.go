@@ -2,7 +2,6 @@ package render
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluice-operator/sluice/internal/flink"
 )
@@ -89,13 +88,9 @@ func (r *renderer) reportParseError(key string, wanted error) {
 
 // choice reads an option that Flink matches in any letter case. It gives "" if the key is unset or malformed.
 func (r *renderer) choice(key string, choices ...string) string {
-	for _, choice := range choices {
-		if strings.EqualFold(choice, r.Config.Text(key)) {
-			return choice
-		}
+	choice, wanted := flink.ParseEnum(r.Config.Text(key), choices...)
+	if wanted != nil && r.Config.Has(key) {
+		r.addFault(r.Config.Field(key), "Flink does not know the value", "Write "+wanted.Error()+".")
 	}
-	if r.Config.Has(key) {
-		r.addFault(r.Config.Field(key), "Flink does not know the value", "Write one of "+strings.Join(choices, ", ")+".")
-	}
-	return ""
+	return choice
 }

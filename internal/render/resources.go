@@ -8,7 +8,6 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/internal/flink/memory"
 )
 
 const (
@@ -23,10 +22,8 @@ const (
 func (r *renderer) addCPUAndMemory(p *pod) {
 	role := p.role.Name
 	resources := &p.main.Resources
-	processSize := memory.JobManager
 	cores := 1.0
 	if role == flink.TaskManager {
-		processSize = memory.TaskManager
 		cores = float64(r.Config.Slots())
 	}
 	// Flink's default for a TaskManager is -1, which stands for its slots.
@@ -43,7 +40,7 @@ func (r *renderer) addCPUAndMemory(p *pod) {
 	put(&resources.Limits, corev1.ResourceCPU, millicores(cores*factor(corev1.ResourceCPU)))
 
 	memoryFactor := factor(corev1.ResourceMemory)
-	if size, fault := processSize(memory.ForRelease(r.Config, r.Version.Major, r.Version.Minor)); fault == nil {
+	if size, fault := r.ProcessSize(role); fault == nil {
 		whole := func(mebibytes float64) resource.Quantity {
 			return *resource.NewQuantity(int64(min(mebibytes+epsilon, math.MaxInt32))*mebibyte, resource.BinarySI)
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/flink"
-	"github.com/sluice-operator/sluice/internal/flink/memory"
 )
 
 // runningReasons are the Apache operator's reasons for its condition Running, where there is no job.
@@ -70,15 +69,14 @@ func (p *planner) jobManagerStatus() v1beta1.JobManagerStatus {
 func (p *planner) fillClusterInfo(status *v1beta1.FlinkDeploymentStatus, cluster *flink.Cluster) {
 	var cpus, bytes float64
 	config := cluster.Config
-	add := func(role flink.RoleName, pods int, defaultCPUs float64, size memory.Size) {
+	add := func(role flink.RoleName, pods int, defaultCPUs float64) {
+		size, _ := cluster.ProcessSize(role)
 		cpusEach := config.Float(role.KubernetesKey("cpu.amount"), defaultCPUs)
 		cpus += float64(pods) * cpusEach * config.Float(role.KubernetesKey("cpu.limit-factor"), 1)
 		bytes += float64(pods) * float64(size) * config.Float(role.KubernetesKey("memory.limit-factor"), 1)
 	}
-	jobManagerSize, _ := memory.JobManager(cluster.MemorySettings())
-	taskManagerSize, _ := memory.TaskManager(cluster.MemorySettings())
-	add(flink.JobManager, config.Int(flink.KeyJobManagerReplicas, 1), 1, jobManagerSize)
-	add(flink.TaskManager, p.Flink.TaskManagers, float64(config.Slots()), taskManagerSize)
+	add(flink.JobManager, config.Int(flink.KeyJobManagerReplicas, 1), 1)
+	add(flink.TaskManager, p.Flink.TaskManagers, float64(config.Slots()))
 
 	if status.ClusterInfo == nil {
 		status.ClusterInfo = map[string]string{}

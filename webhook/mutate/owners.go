@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -84,7 +85,7 @@ func keepOwnership(object, old v1beta1.Object) {
 	if optsOut {
 		owners = slices.DeleteFunc(owners, refersTo(clusterReference(job.Spec.DeploymentName, "")))
 	} else if cascadeFrom != "" && annotations[v1beta1.AnnotationCascadeFrom] == "" {
-		object.SetAnnotations(withEntry(annotations, v1beta1.AnnotationCascadeFrom, cascadeFrom))
+		object.SetAnnotations(labels.Merge(annotations, labels.Set{v1beta1.AnnotationCascadeFrom: cascadeFrom}))
 	}
 	// Sluice's cascade controller replaces a reference with the annotation in one update. That must not be undone.
 	owners = slices.DeleteFunc(owners, func(owner metav1.OwnerReference) bool {
@@ -93,15 +94,6 @@ func keepOwnership(object, old v1beta1.Object) {
 	if len(object.GetOwnerReferences()) == 0 && len(owners) > 0 && old.GetDeletionTimestamp() == nil {
 		object.SetOwnerReferences(owners)
 	}
-}
-
-// withEntry sets a key in the map itself, or in a new map if that is nil.
-func withEntry(entries map[string]string, key, value string) map[string]string {
-	if entries == nil {
-		entries = map[string]string{}
-	}
-	entries[key] = value
-	return entries
 }
 
 func clusterReference(name string, uid types.UID) metav1.OwnerReference {

@@ -10,7 +10,6 @@ import (
 	"github.com/google/cel-go/interpreter"
 	kjson "sigs.k8s.io/json"
 
-	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/launch"
@@ -55,11 +54,11 @@ func newActivation(in rules.Input, subject rules.Subject) *activation {
 // newActivationOn takes a view of the subject's cluster and a budget, which other activations may share.
 func newActivationOn(cluster *clusterView, subject rules.Subject, old *rules.Subject, budget *budget) *activation {
 	a := &activation{clusterView: cluster, subject: subject, budget: budget}
-	sessionJob := resourceTypeOf(subject.Object) == v1alpha1.SessionJob
+
 	// fromCluster wraps a variable whose value, for a session job, depends on its cluster.
 	fromCluster := func(get func() any) func() any {
 		return func() any {
-			a.neededCluster = a.neededCluster || sessionJob && subject.Cluster == nil
+			a.neededCluster = a.neededCluster || subject.IsSessionJob() && subject.Cluster == nil
 			return get()
 		}
 	}
@@ -83,7 +82,7 @@ func newActivationOn(cluster *clusterView, subject rules.Subject, old *rules.Sub
 			return authoredFields(old.Object)
 		}),
 		"cluster": fromCluster(sync.OnceValue(func() any {
-			if !sessionJob || subject.Cluster == nil {
+			if !subject.IsSessionJob() || subject.Cluster == nil {
 				return types.NullValue
 			}
 			return a.document()
@@ -96,7 +95,7 @@ func newActivationOn(cluster *clusterView, subject rules.Subject, old *rules.Sub
 		}),
 		"config": fromCluster(a.perRole(func(overrides []launch.Override) any { return a.config(effective(overrides)) })),
 		"ownConfig": a.perRole(func(overrides []launch.Override) any {
-			if sessionJob {
+			if subject.IsSessionJob() {
 				overrides = nil // The overrides belong to the job's cluster.
 			}
 			return a.settingsMap(ownSettings(subject.OwnConfig(), overrides))

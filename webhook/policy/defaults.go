@@ -127,7 +127,7 @@ func recordOf(object v1beta1.Object) (record map[string]string) {
 func (d *defaultedObject) canAdd(key string) bool {
 	effective := d.New.Config()
 	_, given := findExplicit(effective, d.New.Version(), key)
-	if given || resourceTypeOf(d.New.Object) == v1alpha1.SessionJob && flink.IsClusterKey(key) {
+	if given || d.New.IsSessionJob() && flink.IsClusterKey(key) {
 		return false
 	}
 	// For Flink 2, the Apache operator cannot write a key that has another key as its prefix.

@@ -51,8 +51,8 @@ func highestParallelism(subject rules.Subject, config processConfig) (int, *unce
 		keys = append(keys, adaptive+"max-parallelism", adaptive+"default-source-parallelism")
 	}
 	for _, key := range keys {
-		if name, _ := config.nameOf(key); config.values[name] != "" {
-			values = append(values, config.values[name])
+		if value, _ := config.valueOf(key); value != "" {
+			values = append(values, value)
 		}
 	}
 

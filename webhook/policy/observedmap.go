@@ -91,10 +91,7 @@ func (a *activation) config(config processConfig) observedMap {
 		return written.lookUp(key)
 	}
 	onLoop := func() {
-		a.uncertainty = mostSerious(a.uncertainty, uncertaintyOfKey(a.startup(), ""))
-		if override, found := config.firstUnknown(""); found {
-			a.uncertainty = mostSerious(a.uncertainty, uncertaintyOfValue(override))
-		}
+		a.uncertainty = mostSerious(a.uncertainty, uncertaintyOfKey(a.startup(), ""), config.uncertaintyBelow(""))
 	}
 	return observedMap{whole: written.whole, lookUp: lookUp, onLoop: onLoop}
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/launch"
 	"github.com/sluice-operator/sluice/internal/flink/options"
@@ -58,7 +57,7 @@ func effectiveSettings(subject rules.Subject, ofCluster processConfig, overrides
 	c.unknown = maps.Clone(c.unknown)
 	// The command line overrides the file, which holds an application's settings. A session job's settings come later,
 	// in the request that starts it.
-	if resourceTypeOf(subject.Object) == v1alpha1.SessionJob {
+	if subject.IsSessionJob() {
 		c.override(overrides)
 		c.addSessionJob(subject.Job, subject.Cluster != nil)
 		c.addJobFields(subject.Job)
@@ -148,19 +147,17 @@ func namesOf(release options.Release, key string) []string {
 	return release.Names(key)
 }
 
-// nameOf returns the name from which Flink takes the value of a key. It prefers a name whose value is not empty.
-func (c processConfig) nameOf(key string) (name string, found bool) {
-	for _, candidate := range namesOf(c.release, key) {
-		value, set := c.values[candidate]
-		if _, unknown := c.unknown[candidate]; value != "" || unknown {
-			return candidate, true
+// valueOf returns the value that Flink takes for a key. It prefers a name whose value is not empty. Unlike read, it
+// does not look at the keys below a map.
+func (c processConfig) valueOf(key string) (value string, found bool) {
+	for _, name := range namesOf(c.release, key) {
+		value, set := c.values[name]
+		if _, unknown := c.unknown[name]; value != "" || unknown {
+			return value, true
 		}
-		if set {
-			name = candidate
-			found = true
-		}
+		found = found || set
 	}
-	return name, found
+	return "", found
 }
 
 // lookupResult is what a rule gets for one key.
@@ -199,11 +196,7 @@ func (c processConfig) readEntries(name string) lookupResult {
 			pairs[entry] = value
 		}
 	}
-	result := lookupResult{value: render.FormatMap(pairs), found: len(pairs) > 0}
-	if override, found := c.firstUnknown(prefix); found {
-		result.uncertainty = uncertaintyOfValue(override)
-	}
-	return result
+	return lookupResult{value: render.FormatMap(pairs), found: len(pairs) > 0, uncertainty: c.uncertaintyBelow(prefix)}
 }
 
 // all returns the keys that a loop over the map sees, each under its current name. A key that Sluice does not rename is
@@ -211,21 +204,21 @@ func (c processConfig) readEntries(name string) lookupResult {
 func (c processConfig) all() map[string]string {
 	flat := make(map[string]string, len(c.values))
 	for key := range c.values {
-		if name, found := c.nameOf(key); found {
-			flat[options.CurrentName(key)] = c.values[name]
-			flat[flink.CurrentName(key)] = c.values[name]
+		if value, found := c.valueOf(key); found {
+			flat[options.CurrentName(key)] = value
+			flat[flink.CurrentName(key)] = value
 		}
 	}
 	return flat
 }
 
-// firstUnknown returns the first unknown override among the keys with a prefix. They are sorted, so that a message is
-// the same each time.
-func (c processConfig) firstUnknown(prefix string) (launch.Override, bool) {
+// uncertaintyBelow describes the first unknown override among the keys with a prefix, or returns nil. The keys are
+// sorted, so that a message is the same each time.
+func (c processConfig) uncertaintyBelow(prefix string) *uncertainty {
 	for _, key := range slices.Sorted(maps.Keys(c.unknown)) {
 		if strings.HasPrefix(key, prefix) {
-			return c.unknown[key], true
+			return uncertaintyOfValue(c.unknown[key])
 		}
 	}
-	return launch.Override{}, false
+	return nil
 }

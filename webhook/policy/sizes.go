@@ -32,11 +32,7 @@ func derivedSizes(cluster *flink.Cluster) map[string]string {
 
 // processSize returns 0 if Flink would not start, which the built-in rules report.
 func processSize(cluster *flink.Cluster, role flink.RoleName) memory.Size {
-	model := memory.JobManager
-	if role == flink.TaskManager {
-		model = memory.TaskManager
-	}
-	size, _ := model(cluster.MemorySettings())
+	size, _ := cluster.ProcessSize(role)
 	if cluster.Version.Before(flink.V2_0) {
 		// On Kubernetes, Flink 1 takes these two for the size of the process.
 		heap, _ := memory.ParseSize(cluster.Config.Text(string(role) + ".heap.size"))

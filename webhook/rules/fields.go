@@ -64,10 +64,11 @@ func checkDeploymentFields(v *validation) {
 			"Use "+clusterNameForm+".")
 	}
 	checkOneOf(v, "spec.mode", v.deployment.Spec.Mode, "native standalone")
-	if policy := v.config.Text(flink.KeyImagePullPolicy); policy != "" && flink.PullPolicy(policy) == "" {
+	_, wanted := flink.ParseEnum(v.config.Text(flink.KeyImagePullPolicy), "Always", "IfNotPresent", "Never")
+	if wanted != nil && v.config.Has(flink.KeyImagePullPolicy) {
 		v.reportKey(valueInvalid, flink.KeyImagePullPolicy,
 			"the image pull policy is not one that Kubernetes knows.",
-			"Use one of Always, IfNotPresent, Never.")
+			"Use "+wanted.Error()+".")
 	}
 }
 

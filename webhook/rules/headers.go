@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 
-	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
@@ -16,7 +15,7 @@ var (
 
 // jarHeaders returns the headers for the jar of an application or of a session job.
 func (s Subject) jarHeaders() flink.JarHeaders {
-	if _, session := s.Object.(*v1beta1.FlinkSessionJob); session {
+	if s.IsSessionJob() {
 		return flink.SessionJarHeaders(s.Job, s.Cluster)
 	}
 	return s.Cluster.JarHeaders()

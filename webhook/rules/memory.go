@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 
-	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/memory"
 )
 
@@ -16,11 +15,7 @@ var (
 // checkMemory works out the memory of each role as Flink does, and reports what would keep Flink from starting.
 func checkMemory(v *validation) {
 	for _, role := range v.cluster.Roles() {
-		model := memory.JobManager
-		if role.Name == flink.TaskManager {
-			model = memory.TaskManager
-		}
-		_, problem := model(v.cluster.MemorySettings())
+		_, problem := v.cluster.ProcessSize(role.Name)
 		if problem == nil {
 			continue
 		}

@@ -31,7 +31,7 @@ func (in Input) Needs() Needs {
 	if cluster == nil {
 		return needs
 	}
-	if _, isDeployment := in.New.Object.(*v1beta1.FlinkDeployment); isDeployment {
+	if !in.New.IsSessionJob() {
 		needs.Claims = claimsOf(cluster)
 		needs.ConfigMaps = configMapsOf(cluster)
 		needs.Accounts = cluster.RequiredPermissions()
@@ -65,9 +65,8 @@ func (in Input) jarToProbe() *artifact.Request {
 			return nil
 		}
 	}
-	_, isSessionJob := in.New.Object.(*v1beta1.FlinkSessionJob)
 	jar := job.Jar()
-	canFetch := jar.OverHTTP() || isSessionJob && slices.Contains(downloadSchemes, jar.Scheme)
+	canFetch := jar.OverHTTP() || in.New.IsSessionJob() && slices.Contains(downloadSchemes, jar.Scheme)
 	if !canFetch || !wellFormed(job.Spec.JarURI) {
 		return nil
 	}

@@ -135,10 +135,7 @@ func checkMounts(v *validation, role *flink.Role) {
 }
 
 func checkClashes(v *validation, role *flink.Role) {
-	if len(role.Templates) == 0 {
-		return
-	}
-	field := role.Templates[len(role.Templates)-1].Field + ".spec."
+	field := role.TemplateField() + ".spec."
 	fix := "Keep one."
 	if len(role.Templates) > 1 {
 		fix = mergeAdvice

@@ -30,7 +30,7 @@ func stateDirs(subject Subject) (dirs []stateDir) {
 	if subject.Job != nil {
 		mode = subject.Job.Spec.UpgradeMode
 	}
-	_, sessionJob := subject.Object.(*v1beta1.FlinkSessionJob)
+
 	add := func(key string, roles []*flink.Role, needed, usedByUpgrade bool) {
 		dir := stateDir{
 			key:      key,
@@ -40,7 +40,7 @@ func stateDirs(subject Subject) (dirs []stateDir) {
 			roles:    roles,
 			needed:   needed,
 		}
-		inherited := sessionJob && config[key].Origin != flink.FromSessionJob
+		inherited := subject.IsSessionJob() && config[key].Origin != flink.FromSessionJob
 		if inherited {
 			dir.field = upgradeModeField
 		}

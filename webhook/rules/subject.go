@@ -35,6 +35,12 @@ func NewSubject(object v1beta1.Object, cluster *flink.Cluster, defaults flink.De
 	}
 }
 
+// IsSessionJob reports whether the object is a FlinkSessionJob.
+func (s Subject) IsSessionJob() bool {
+	_, is := s.Object.(*v1beta1.FlinkSessionJob)
+	return is
+}
+
 // SessionCluster returns the subject's cluster if session jobs can run on it.
 func (s Subject) SessionCluster() *flink.Cluster {
 	if s.Cluster == nil || s.Job != nil || v1beta1.IsCanary(s.Object) || !SpecDecodes(s.Object) {

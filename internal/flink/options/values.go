@@ -73,10 +73,8 @@ func (k kind) parse(value string) (err error) {
 		}
 	default:
 		names, isEnum := strings.CutSuffix(string(k), "|")
-		values := strings.Split(names, "|")
-		known := slices.ContainsFunc(values, func(name string) bool { return strings.EqualFold(name, value) })
-		if isEnum && !strings.HasPrefix(names, "[]") && !known {
-			return errors.New("one of " + strings.Join(values, ", "))
+		if isEnum && !strings.HasPrefix(names, "[]") {
+			_, err = flink.ParseEnum(value, strings.Split(names, "|")...)
 		}
 	}
 	return err
