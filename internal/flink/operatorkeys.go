@@ -92,7 +92,7 @@ func (s *OperatorSettings) keys(yield func(OperatorKey) bool) {
 		},
 		{
 			Key: KeyRecovery, Type: TypeBool, Default: "true",
-			Aliases: []string{OperatorPrefix + "reconciler.jm-deployment-recovery.enabled"},
+			Aliases:     []string{OperatorPrefix + "reconciler.jm-deployment-recovery.enabled"},
 			Description: "Creates the JobManager Deployment again if it goes missing.",
 			field:       &s.JobManagerRecovery,
 		},

@@ -87,7 +87,8 @@ func deploymentState(jobManager *appsv1.Deployment) lifecycle.DeploymentState {
 
 func ownsJobManager(cluster *workload.Workload, deployment *appsv1.Deployment) bool {
 	// Foreground deletion takes the first owner off the Deployment, so its deletion guard counts too.
-	if kube.OwnedBy(deployment, cluster.Meta.UID) || hasOwner(deployment, kube.ConfigMap.Kind, DeletionGuardName(cluster.Meta)) {
+	guarded := hasOwner(deployment, kube.ConfigMap.Kind, DeletionGuardName(cluster.Meta))
+	if guarded || kube.OwnedBy(deployment, cluster.Meta.UID) {
 		return true
 	}
 	// A Deployment that another operator left without any owner counts for as long as that operator's run lasts.
@@ -112,7 +113,10 @@ func (c *ClusterObjects) listPods(ctx context.Context, reader client.Reader, clu
 			if createdByDeployment(pod, cluster.Name) {
 				c.JobManagerPods = append(c.JobManagerPods, pod)
 			}
-		} else if hasOwner(pod, kube.Deployment.Kind, cluster.Name) || createdByDeployment(pod, flink.TaskManagerName(cluster.Name)) {
+			continue
+		}
+		createdByJobManager := hasOwner(pod, kube.Deployment.Kind, cluster.Name)
+		if createdByJobManager || createdByDeployment(pod, flink.TaskManagerName(cluster.Name)) {
 			c.TaskManagerPods = append(c.TaskManagerPods, pod)
 		}
 	}

@@ -115,6 +115,10 @@ func Secrets(name, value string) []string {
 const maxValue = 256
 
 func embedded(text string) (found []string) {
+	// Each pattern needs one of these characters, and most values have none.
+	if !strings.ContainsAny(text, ":= \t") {
+		return nil
+	}
 	text = placeholder.ReplaceAllLiteralString(text, "${}")
 	for _, pattern := range credentialPatterns {
 		for _, match := range pattern.FindAllStringSubmatch(text, -1) {

@@ -34,6 +34,9 @@ var (
 
 // URLs returns spans for the credentials of URLs, including the "@", and for their queries, including the "?".
 func URLs(text, forCredentials, forQuery string) []Span {
+	if !strings.Contains(text, "://") {
+		return nil
+	}
 	var spans []Span
 	add := func(pattern *regexp.Regexp, with string) {
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
