@@ -6,7 +6,7 @@ import (
 	"context"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
@@ -60,10 +60,11 @@ func New(shared controller.Shared, kind string) controller.Controller[controller
 // Reconcile writes the sample that has just been read, and starts the next read when that is due.
 func (r *reconciler) Reconcile(ctx context.Context, request controller.Request) (time.Duration, error) {
 	scope, err := r.Observer.LoadScope(ctx, r.Client, kube.ID{Kind: r.kind, NamespacedName: request.NamespacedName})
-	if client.IgnoreNotFound(err) != nil {
+	gone := apierrors.IsNotFound(err)
+	if err != nil && !gone {
 		return 0, err
 	}
-	if err != nil || !health.ShouldSample(scope.Workload) {
+	if gone || !health.ShouldSample(scope.Workload) {
 		r.tasks.Forget(request.NamespacedName)
 		return 0, nil
 	}
