@@ -98,8 +98,9 @@ linters:
         pure:
           files:
             - "${base-path}/webhook/{rules,mutate,policy}/**"
-            - "${base-path}/reconcile/{lifecycle,snapshot,health}/**"
+            - "${base-path}/reconcile/{lifecycle,snapshot,health,storage}/**"
             - "${base-path}/internal/{workload,render,conditions,schedule}/**"
+            - "${base-path}/internal/toolbox/*.go"
             - "!$test"
           deny:
             - {pkg: sigs.k8s.io/controller-runtime, desc: pure packages do no I/O}

@@ -16,7 +16,7 @@ export PATH := $(BIN):$(PATH)
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-include hack/tools.mk hack/helm.mk hack/options.mk hack/release.mk hack/e2e.mk hack/fuzz.mk
+include hack/tools.mk hack/helm.mk hack/options.mk hack/release.mk hack/e2e.mk hack/fuzz.mk hack/toolbox.mk
 
 .PHONY: build
 build: ## Build bin/sluice
@@ -56,8 +56,9 @@ bench: build envtest ## Measure speed and memory (BENCH=Validation ARGS="-profil
 
 # These compare Sluice's model of Flink with the real distributions.
 .PHONY: test-flink
-test-flink: $(E2E_FLINKS) ## Check the memory model and the key catalogue against real Flink
-	SLUICE_FLINK_HOMES=$(subst $() ,:,$(E2E_FLINKS)) go test -vet=off -timeout 40m -tags $(TAGS),flink ./internal/flink/memory ./internal/flink/options
+test-flink: $(E2E_FLINKS) verify-toolbox ## Check the memory model, the key catalogue and the toolbox against real Flink
+	SLUICE_FLINK_HOMES=$(subst $() ,:,$(E2E_FLINKS)) go test -vet=off -timeout 40m -tags $(TAGS),flink \
+		./internal/flink/memory ./internal/flink/options ./internal/toolbox
 
 SEED ?= 1
 SCHEDULES ?= 100000

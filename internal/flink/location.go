@@ -1,6 +1,9 @@
 package flink
 
-import "strings"
+import (
+	"path"
+	"strings"
+)
 
 // Location is an address as Flink's Path splits it: nothing is escaped, and a query is part of the path.
 type Location struct {
@@ -60,3 +63,13 @@ var pluginsByScheme = map[string][]string{
 
 // Plugins returns the built-in plugins, any one of which serves the location's scheme.
 func (l Location) Plugins() []string { return pluginsByScheme[l.Scheme] }
+
+// SamePath reports whether two addresses may name the same savepoint or directory. It ignores the scheme, because s3,
+// s3a and s3p reach the same files.
+func SamePath(a, b string) bool {
+	normalize := func(address string) string {
+		location := ParseLocation(WithoutUserInfo(address))
+		return location.Authority + strings.TrimSuffix(path.Clean("/"+location.Path), "/_metadata")
+	}
+	return a != "" && b != "" && normalize(a) == normalize(b)
+}

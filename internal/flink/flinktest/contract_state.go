@@ -103,6 +103,10 @@ func (c *contractTest) checkpointPast(path string, request rest.RunRequest) {
 	request.SavepointPath = path
 	id := c.run(request)
 	c.await("a checkpoint", func() bool { return !c.awaitLatest(id).Restored })
+	stats, err := c.flink.Checkpoints(c.Context(), id)
+	c.NoError(err)
+	c.Positive(stats.RestoredID)
+	c.Greater(stats.Latest.ID, stats.RestoredID, "the numbering goes on from the restored point")
 	c.cancel(id)
 	c.True(c.finalPoint(id).Restorable())
 }

@@ -89,7 +89,7 @@ func (j *job) initialize() {
 		}
 		j.unclaimed = j.store.retained == nil && cmp.Or(j.program.config.get(keyClaimMode), "NO_CLAIM") == "NO_CLAIM"
 		j.From = *from
-		j.store.lastID = max(j.store.lastID, from.id)
+		j.store.lastID = max(j.store.lastID, from.ID)
 	}
 	j.restore(from)
 	j.Started = true
@@ -176,14 +176,14 @@ func (j *job) work() {
 func (j *job) newSnapshot() *Snapshot {
 	j.store.lastID++
 	return &Snapshot{
-		Count: j.Count, JobID: j.Request.JobID, id: j.store.lastID, triggered: j.jm.world.now, hasSink: j.program.hasSink,
+		Count: j.Count, JobID: j.Request.JobID, ID: j.store.lastID, triggered: j.jm.world.now, hasSink: j.program.hasSink,
 	}
 }
 
 func (j *job) newCheckpoint() *Snapshot {
 	snapshot := j.newSnapshot()
 	if directory := j.program.config.get(keyCheckpointDir); directory != "" {
-		snapshot.Path = fmt.Sprintf("%s/%s/chk-%d", normalPath(directory), snapshot.JobID, snapshot.id)
+		snapshot.Path = fmt.Sprintf("%s/%s/chk-%d", normalPath(directory), snapshot.JobID, snapshot.ID)
 	}
 	return snapshot
 }
@@ -217,6 +217,7 @@ func (s *statistics) add(snapshot *Snapshot) {
 }
 
 func (j *job) complete(snapshot *Snapshot) {
+	snapshot.Written = j.jm.world.now
 	if snapshot.Path != "" {
 		j.jm.world.files[snapshot.Path] = snapshot
 	}

@@ -156,6 +156,7 @@ func (jm *JobManager) beginSavepoint(id rest.JobID, request stopBody, stop bool)
 		snapshot.Savepoint = true
 		snapshot.Native = request.Format == "NATIVE"
 		snapshot.Drained = request.Drain
+		snapshot.StoppedJob = stop
 		snapshot.Path = fmt.Sprintf("%s/savepoint-%.6s-%s", normalPath(directory),
 			id, strings.TrimLeft(jm.world.newID()[2:], "0"))
 		j.complete(snapshot)
@@ -190,7 +191,7 @@ func (jm *JobManager) postCheckpoint(r *http.Request, body checkpointBody) reply
 			return nil, exception{checkpointException + CheckpointExpired}
 		}
 		j.complete(snapshot)
-		return object{"checkpointId": snapshot.id}, nil
+		return object{"checkpointId": snapshot.ID}, nil
 	})
 }
 

@@ -45,7 +45,7 @@ func (j *job) getCheckpoints(*http.Request) reply {
 	latest := object{"completed": describe(stats.checkpoint), "savepoint": describe(stats.savepoint), "restored": nil}
 	if p := stats.restored; p != nil {
 		latest["restored"] = object{
-			"id":                p.id,
+			"id":                p.ID,
 			"external_path":     externalPath(p),
 			"is_savepoint":      p.Savepoint,
 			"restore_timestamp": millis(stats.restoreTime),
@@ -55,7 +55,7 @@ func (j *job) getCheckpoints(*http.Request) reply {
 	history := []object{}
 	if p := stats.inProgress; p != nil {
 		counts["in_progress"] = 1
-		history = append(history, object{"id": p.id, "status": "IN_PROGRESS", "trigger_timestamp": millis(p.triggered)})
+		history = append(history, object{"id": p.ID, "status": "IN_PROGRESS", "trigger_timestamp": millis(p.triggered)})
 	}
 	for _, p := range stats.history {
 		history = append(history, describe(p))
@@ -65,7 +65,7 @@ func (j *job) getCheckpoints(*http.Request) reply {
 
 func (j *job) getCheckpoint(r *http.Request) reply {
 	for _, p := range j.visibleStats().history {
-		if strconv.FormatInt(p.id, 10) == r.PathValue("id") {
+		if strconv.FormatInt(p.ID, 10) == r.PathValue("id") {
 			return ok(describe(p))
 		}
 	}
@@ -77,10 +77,10 @@ func describe(p *Snapshot) object {
 		return nil
 	}
 	if p.failure != "" {
-		return object{"id": p.id, "status": "FAILED", "trigger_timestamp": millis(p.triggered), "failure_message": p.failure}
+		return object{"id": p.ID, "status": "FAILED", "trigger_timestamp": millis(p.triggered), "failure_message": p.failure}
 	}
 	return object{
-		"id": p.id, "status": "COMPLETED", "external_path": externalPath(p), "is_savepoint": p.Savepoint,
+		"id": p.ID, "status": "COMPLETED", "external_path": externalPath(p), "is_savepoint": p.Savepoint,
 		"discarded": p.discarded && !p.Savepoint, "trigger_timestamp": millis(p.triggered), "state_size": 2048,
 	}
 }

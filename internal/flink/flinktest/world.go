@@ -16,6 +16,7 @@ package flinktest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -79,8 +80,12 @@ type Snapshot struct {
 	Native, Drained bool
 	// JobID is the job that wrote it.
 	JobID rest.JobID
+	// ID is its number, and Written is when it was completed.
+	ID      int64
+	Written time.Time
+	// StoppedJob marks the savepoint of a stop.
+	StoppedJob bool
 
-	id        int64
 	triggered time.Time
 	hasSink   bool
 	discarded bool
@@ -130,11 +135,26 @@ func (w *World) Stored(path string) (Snapshot, bool) {
 	return Snapshot{}, false
 }
 
+// AllStored returns every checkpoint and savepoint whose files exist, in the order of their paths.
+func (w *World) AllStored() (stored []Snapshot) {
+	defer w.lock()()
+	for _, path := range slices.Sorted(maps.Keys(w.files)) {
+		stored = append(stored, *w.files[path])
+	}
+	return stored
+}
+
+// DeleteStored deletes the files of a checkpoint or a savepoint, without Flink's knowledge.
+func (w *World) DeleteStored(path string) {
+	defer w.lock()()
+	delete(w.files, normalPath(path))
+}
+
 // AddSavepoint stores a savepoint that no job of this world wrote.
 func (w *World) AddSavepoint(path string, count int64) {
 	defer w.lock()()
 	path = normalPath(path)
-	w.files[path] = &Snapshot{Path: path, Count: count, Savepoint: true, id: 1}
+	w.files[path] = &Snapshot{Path: path, Count: count, Savepoint: true, ID: 1, Written: w.now}
 }
 
 func (w *World) lock() (unlock func()) {

@@ -18,6 +18,8 @@ type Checkpoints struct {
 	// it cannot be restored, because an older one would lose state. It is nil if there is none, and also for a job
 	// without tasks: see [Job.HasTasks].
 	Latest *RestorePoint
+	// RestoredID is that of the point that the job was last restored from, or 0.
+	RestoredID int64
 	// These counts include savepoints.
 	Completed, Failed, InProgress int64
 	// LastID is that of the newest checkpoint or savepoint that was begun.
@@ -105,6 +107,9 @@ func (c *Client) Checkpoints(ctx context.Context, job JobID) (Checkpoints, error
 		Completed: reply.Counts.Completed, Failed: reply.Counts.Failed, InProgress: reply.Counts.InProgress,
 	}
 	stats.readHistory(reply.History)
+	if restored := reply.Latest.Restored; restored != nil {
+		stats.RestoredID = restored.ID
+	}
 	// The restored point comes last and so loses a tie, because only the other two say whether they are discarded.
 	for _, p := range []*checkpointReply{reply.Latest.Completed, reply.Latest.Savepoint, reply.Latest.Restored} {
 		isNewest := p != nil && (stats.Latest == nil || p.ID > stats.Latest.ID)

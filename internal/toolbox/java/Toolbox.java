@@ -1,0 +1,159 @@
+package dev.sluice.toolbox;
+
+import java.io.File;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.GlobalConfiguration;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.plugin.PluginUtils;
+import org.apache.flink.runtime.entrypoint.DynamicParametersConfigurationParserFactory;
+import org.apache.flink.runtime.entrypoint.parser.CommandLineParser;
+import org.apache.flink.runtime.security.SecurityConfiguration;
+import org.apache.flink.runtime.security.SecurityUtils;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
+
+/**
+ * Answers one request about a job's storage, with the file systems and the credentials of the job's own image.
+ * protocol.go describes the requests and the answers.
+ *
+ * <p>The classes run with every supported release of Flink, so they may use only what all of those have.
+ */
+public final class Toolbox {
+    static final ObjectMapper JSON = new ObjectMapper();
+
+    /** A mesh's proxy or a credential service may be ready only some seconds after the container. */
+    private static final int ATTEMPTS = 3;
+    private static final long PAUSE_SECONDS = 2;
+
+    private Toolbox() {}
+
+    /** The arguments are the file of the request, the file to write the answer to, and the JobManager's -D options. */
+    public static void main(String[] args) throws IOException, InterruptedException {
+        JsonNode request = JSON.readTree(new File(args[0]));
+        ObjectNode answer = answerInTime(request, Arrays.copyOfRange(args, 2, args.length));
+        try (OutputStream out = new FileOutputStream(args[1])) {
+            out.write(format(request, answer).getBytes(StandardCharsets.UTF_8));
+        }
+        // A file system's threads would keep the JVM alive, and its shutdown hook may wait for a request that hangs.
+        Runtime.getRuntime().halt(0);
+    }
+
+    private static ObjectNode answerInTime(JsonNode request, String[] options) throws InterruptedException {
+        FutureTask<ObjectNode> work = new FutureTask<>(() -> {
+            Configuration configuration = GlobalConfiguration.loadConfiguration(
+                    new CommandLineParser<>(new DynamicParametersConfigurationParserFactory()).parse(options));
+            FileSystem.initialize(configuration, PluginUtils.createPluginManagerFromRootFolder(configuration));
+            SecurityUtils.install(new SecurityConfiguration(configuration));
+            return SecurityUtils.getInstalledContext().runSecured(() -> answerWithRetries(request));
+        });
+        new Thread(work, "toolbox").start();
+        long seconds = request.path("timeoutSeconds").asLong();
+        try {
+            return work.get(seconds, TimeUnit.SECONDS);
+        } catch (ExecutionException e) {
+            return failure(Storage.describe(e.getCause()));
+        } catch (TimeoutException e) {
+            return failure(Storage.lastAccessed() + " gave no answer within " + seconds + " s");
+        }
+    }
+
+    private static ObjectNode answerWithRetries(JsonNode request) throws IOException, InterruptedException {
+        for (int attempt = 1; attempt < ATTEMPTS; attempt++) {
+            try {
+                return answer(request);
+            } catch (IOException e) {
+                System.err.println("Trying again: " + Storage.describe(e));
+                TimeUnit.SECONDS.sleep(PAUSE_SECONDS);
+            }
+        }
+        return answer(request);
+    }
+
+    static ObjectNode failure(String cause) {
+        return JSON.createObjectNode().put("failure", cause);
+    }
+
+    static ObjectNode answer(JsonNode request) throws IOException {
+        Storage storage = new Storage();
+        Links links = new Links(storage, request.path("name"));
+        Search search = new Search(storage, links);
+        Job job = Job.of(request.path("job"));
+        ObjectNode answer = JSON.createObjectNode().put("done", true);
+
+        String command = request.path("command").asText();
+        switch (command) {
+            case "start":
+                putPoint(answer, search.atStart(job));
+                break;
+            case "newest":
+                putPoint(answer, search.newest(job));
+                break;
+            case "earlier":
+                putPoint(answer, search.earlier(request.path("newerThan").asText()));
+                break;
+            case "check":
+                break;
+            case "link":
+                links.write(request.path("link"));
+                measureLeftovers(new Leftovers(storage, links, request), answer);
+                break;
+            case "remove":
+                new Leftovers(storage, links, request).remove(answer.putObject("leftovers"));
+                break;
+            default:
+                throw new IllegalArgumentException("there is no command \"" + command + "\"");
+        }
+        if (request.has("check")) {
+            new PathCheck(storage, search, links).check(request.get("check").asText(), job, answer);
+        }
+        return answer;
+    }
+
+    /** The link is what counts, so a failure to measure does not fail the request. */
+    private static void measureLeftovers(Leftovers leftovers, ObjectNode answer) {
+        ObjectNode report = answer.putObject("leftovers");
+        try {
+            leftovers.measure(report);
+        } catch (IOException e) {
+            report.put("failure", Storage.describe(e));
+        }
+    }
+
+    private static void putPoint(ObjectNode answer, Search.Found found) {
+        if (found != null) {
+            answer.putObject("found")
+                    .put("path", found.point.path.toString())
+                    .put("savepoint", found.point.isSavepoint())
+                    .put("written", found.point.written)
+                    .put("jobId", found.jobId)
+                    .put("mayBePassed", found.mayBePassed);
+        }
+    }
+
+    /**
+     * The answer to "start" is read by a script, and the path in it goes straight to Flink. Any other answer ends up in
+     * the status of a pod, so it must hold no password.
+     */
+    static String format(JsonNode request, ObjectNode answer) {
+        if (!request.path("command").asText().equals("start")) {
+            return Storage.withoutPasswords(answer.toString());
+        }
+        if (answer.has("failure")) {
+            return "failure " + answer.get("failure").asText();
+        }
+        if (answer.has("found")) {
+            return "restore " + answer.get("found").get("path").asText();
+        }
+        return Job.of(request.path("job")).minCheckpoint > 0 ? "lost" : "none";
+    }
+}

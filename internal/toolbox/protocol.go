@@ -1,0 +1,114 @@
+package toolbox
+
+import "encoding/json"
+
+// Command says what a Request asks for.
+type Command string
+
+// The values of Command.
+const (
+	// Start finds the newest state of Job, for its JobManager.
+	Start Command = "start"
+	// Newest finds the newest state of Job.
+	Newest Command = "newest"
+	// Earlier finds the newest state that any resource of that Name has left.
+	Earlier Command = "earlier"
+	// Check does nothing but check a path.
+	Check Command = "check"
+	// Link records Link under that Name, and measures the leftovers.
+	Link Command = "link"
+	// Remove deletes the leftovers, unless Link is no longer the newest link.
+	Remove Command = "remove"
+)
+
+// Request is one task for the toolbox.
+//
+// The ConfigMap of a running JobManager keeps the toolbox that it was deployed with, and gets newer requests. So the
+// fields of a Start request must keep their names and their meaning.
+type Request struct {
+	Command Command `json:"command"`
+	// TimeoutSeconds is when the toolbox gives up.
+	TimeoutSeconds int  `json:"timeoutSeconds"`
+	Name           Name `json:"name"`
+	// Job is the current or the last run, if there is one.
+	Job *Job `json:"job,omitempty"`
+
+	// NewerThan is a restore path. Earlier finds only what is newer.
+	NewerThan string `json:"newerThan,omitempty"`
+	// Check is a restore path to check, with any command.
+	Check string `json:"check,omitempty"`
+
+	// Link is stored as it is, so it must hold no password. Later releases read it.
+	Link *Job `json:"link,omitempty"`
+	// KeepPaths are checkpoints, and KeepJobs are the checkpoint directories of jobs, whose files are no leftovers.
+	KeepPaths []string `json:"keepPaths,omitempty"`
+	KeepJobs  []string `json:"keepJobs,omitempty"`
+	// HADir and JobResultDir hold an application's high-availability files.
+	HADir        string `json:"haDir,omitempty"`
+	JobResultDir string `json:"jobResultDir,omitempty"`
+}
+
+// Name stands for a resource in storage.
+type Name struct {
+	// Root is the configured checkpoint directory, or else the savepoint directory. The links lie in it.
+	Root         string `json:"root"`
+	SavepointDir string `json:"savepointDir,omitempty"`
+	// JobIDPrefix is a digest of the namespace and the name.
+	JobIDPrefix string `json:"jobIdPrefix"`
+	// Kind is the resource's own, and NamesakeKind is the other kind that runs jobs.
+	Kind         string `json:"kind"`
+	NamesakeKind string `json:"namesakeKind"`
+}
+
+// Job is v1beta1.JobStorage as the toolbox reads it. The link of a job that does not run has only From, or no field
+// at all if the job has no state.
+type Job struct {
+	ID            string `json:"id,omitempty"`
+	CheckpointDir string `json:"checkpointDir,omitempty"`
+	SharedDir     bool   `json:"sharedDir,omitempty"`
+	SavepointDir  string `json:"savepointDir,omitempty"`
+	// Since is in epoch milliseconds. Without it, no savepoint can be told from those of earlier runs.
+	Since         int64  `json:"since,omitempty"`
+	MinCheckpoint int64  `json:"minCheckpoint,omitempty"`
+	From          string `json:"from,omitempty"`
+}
+
+// Answer is the answer to any command but Start. It has either Done or Failure, and holds no password.
+type Answer struct {
+	// Done means that the toolbox could look. Only then does an absent field mean that nothing is there.
+	Done    bool   `json:"done,omitempty"`
+	Failure string `json:"failure,omitempty"`
+
+	Found *Found `json:"found,omitempty"`
+	// Unusable continues a sentence that begins with the checked path. Nearest is a good path, if there is one.
+	Unusable string `json:"unusable,omitempty"`
+	Nearest  string `json:"nearest,omitempty"`
+	// Leftovers are those that Link has measured, or that Remove has deleted.
+	Leftovers Leftovers `json:"leftovers,omitzero"`
+}
+
+// Found is a complete checkpoint or savepoint.
+type Found struct {
+	Path      string `json:"path"`
+	Savepoint bool   `json:"savepoint"`
+	// Written is in epoch milliseconds.
+	Written int64  `json:"written"`
+	JobID   string `json:"jobId"`
+	// MayBePassed means that the job went on running after this point. If it took checkpoints since, they are gone.
+	MayBePassed bool `json:"mayBePassed"`
+}
+
+// Leftovers counts files.
+type Leftovers struct {
+	Files int64 `json:"files"`
+	Bytes int64 `json:"bytes"`
+	// Failure says why they could not be measured.
+	Failure string `json:"failure,omitempty"`
+}
+
+// ParseAnswer reports false for any text that is not a whole answer, such as the log of a container that crashed.
+func ParseAnswer(text string) (Answer, bool) {
+	var answer Answer
+	err := json.Unmarshal([]byte(text), &answer)
+	return answer, err == nil && answer.Done == (answer.Failure == "")
+}

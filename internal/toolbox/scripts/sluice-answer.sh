@@ -1,0 +1,7 @@
+#!/bin/bash
+# The command of a toolbox pod. Sluice reads the answer from the container's status.
+#
+# Usage: sluice-answer.sh ANSWER-FILE [-DKEY=VALUE]...
+
+answer=$(bash "$(dirname "$0")/sluice-toolbox.sh" "${@:2}") || exit
+printf %s "$answer" >"$1"

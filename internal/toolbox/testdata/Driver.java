@@ -1,0 +1,93 @@
+package dev.sluice.toolbox;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.ObjectOutputStream;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.UUID;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.runtime.checkpoint.CheckpointProperties;
+import org.apache.flink.runtime.checkpoint.CheckpointRetentionPolicy;
+import org.apache.flink.runtime.checkpoint.Checkpoints;
+import org.apache.flink.runtime.checkpoint.OperatorState;
+import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.checkpoint.metadata.CheckpointMetadata;
+import org.apache.flink.runtime.jobgraph.OperatorID;
+import org.apache.flink.runtime.state.IncrementalKeyedStateHandle.HandleAndLocalPath;
+import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
+import org.apache.flink.runtime.state.KeyGroupRange;
+import org.apache.flink.runtime.state.filesystem.FileStateHandle;
+import org.apache.flink.runtime.state.memory.ByteStreamStateHandle;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+
+/**
+ * Lets many tests share one JVM. It reads a JSON object from each line, and prints a line for each. It runs a request,
+ * or writes a file with Flink's own serializers.
+ */
+public final class Driver {
+    private Driver() {}
+
+    public static void main(String[] args) throws IOException, ReflectiveOperationException {
+        BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+        for (String line = in.readLine(); line != null; line = in.readLine()) {
+            System.out.println(handle(Toolbox.JSON.readTree(line)));
+        }
+    }
+
+    private static String handle(JsonNode order) throws IOException, ReflectiveOperationException {
+        if (order.has("command")) {
+            try {
+                return Toolbox.format(order, Toolbox.answer(order));
+            } catch (IOException e) {
+                return Toolbox.format(order, Toolbox.failure(Storage.describe(e)));
+            }
+        }
+        try (OutputStream out = Files.newOutputStream(Paths.get(order.get("file").asText()))) {
+            if (order.has("jobId")) {
+                ObjectOutputStream objects = new ObjectOutputStream(out);
+                objects.writeObject(JobID.fromHexString(order.get("jobId").asText()));
+                objects.flush();
+            } else {
+                Checkpoints.storeCheckpointMetadata(metadata(order), out);
+            }
+        }
+        return "written";
+    }
+
+    /** Returns the metadata of an incremental checkpoint of one operator. */
+    private static CheckpointMetadata metadata(JsonNode order) throws ReflectiveOperationException {
+        long id = order.get("id").asLong();
+        List<HandleAndLocalPath> shared = new ArrayList<>();
+        for (JsonNode file : order.path("refersTo")) {
+            shared.add(HandleAndLocalPath.of(new FileStateHandle(new Path(file.asText()), 1), "sst"));
+        }
+        OperatorState operator = newOperator(new OperatorID(1, order.path("operator").asLong()));
+        operator.putState(0, OperatorSubtaskState.builder()
+                .setManagedKeyedState(new IncrementalRemoteKeyedStateHandle(UUID.randomUUID(), KeyGroupRange.of(0, 127),
+                        id, shared, Collections.emptyList(), new ByteStreamStateHandle("meta", new byte[3])))
+                .build());
+        CheckpointProperties properties = order.path("stoppedJob").asBoolean()
+                ? CheckpointProperties.forSyncSavepoint(false, false, SavepointFormatType.CANONICAL)
+                : CheckpointProperties.forCheckpoint(CheckpointRetentionPolicy.RETAIN_ON_CANCELLATION);
+        return new CheckpointMetadata(id, Collections.singleton(operator), Collections.emptyList(), properties);
+    }
+
+    /** Flink 2 has added the operator's name and its UID to the constructor. */
+    private static OperatorState newOperator(OperatorID id) throws ReflectiveOperationException {
+        try {
+            return OperatorState.class.getConstructor(OperatorID.class, int.class, int.class).newInstance(id, 1, 128);
+        } catch (NoSuchMethodException e) {
+            return OperatorState.class.getConstructor(String.class, String.class, OperatorID.class, int.class, int.class)
+                    .newInstance("name", "uid", id, 1, 128);
+        }
+    }
+}

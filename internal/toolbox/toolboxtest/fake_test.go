@@ -1,0 +1,25 @@
+package toolboxtest
+
+import (
+	"testing"
+	"time"
+
+	"github.com/sluice-operator/sluice/internal/toolbox"
+)
+
+type fakeSubject struct {
+	fake   Fake
+	points []Point
+}
+
+func (*fakeSubject) Dir() string { return "s3://state" }
+
+func (s *fakeSubject) Add(point Point) { s.points = append(s.points, point) }
+
+func (s *fakeSubject) Run(request *toolbox.Request, now time.Time) string {
+	return s.fake.Run(request, s.points, now)
+}
+
+func TestTheFakePassesTheContract(t *testing.T) {
+	Contract(t, func(*testing.T) Subject { return &fakeSubject{} })
+}
