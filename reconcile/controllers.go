@@ -7,6 +7,7 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/controller/health"
 	"github.com/sluice-operator/sluice/reconcile/controller/schedule"
 	"github.com/sluice-operator/sluice/reconcile/controller/snapshot"
+	"github.com/sluice-operator/sluice/reconcile/controller/storage"
 	"github.com/sluice-operator/sluice/reconcile/controller/workload"
 	"github.com/sluice-operator/sluice/reconcile/env"
 	"github.com/sluice-operator/sluice/reconcile/observe"
@@ -24,6 +25,8 @@ func Controllers(e *env.Env) []controller.Controller[controller.Request] {
 		schedule.New(shared, v1beta1.KindSessionJob),
 		workload.New(shared, v1beta1.KindSessionJob),
 		health.New(shared, v1beta1.KindSessionJob),
+		storage.New(shared, v1beta1.KindDeployment),
+		storage.New(shared, v1beta1.KindSessionJob),
 		cleanup.New(e),
 	}
 }

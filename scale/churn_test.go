@@ -8,9 +8,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
@@ -58,6 +61,9 @@ func (f *fleet) churn(t *testing.T, round int) {
 	require.GreaterOrEqual(t, len(snapshots.Items), len(jobs))
 	err := f.env.Client.DeleteAllOf(t.Context(), &v1beta1.FlinkStateSnapshot{}, client.InNamespace(f.namespace))
 	require.NoError(t, err)
+	// No garbage collector takes the toolbox pods whose jobs were deleted before they answered.
+	toolboxPods := client.MatchingLabels{flink.LabelComponent: render.ToolboxComponent}
+	require.NoError(t, f.env.Client.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace(f.namespace), toolboxPods))
 }
 
 // The first half is a warm-up, in which the caches that expire reach their size.

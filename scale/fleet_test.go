@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/wait"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -20,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
@@ -73,6 +75,8 @@ func newFleet(t testing.TB, install testenv.Install) *fleet {
 	require.NoError(t, err)
 	require.NoError(t, mgr.Add(f.node))
 	require.NoError(t, builder.ControllerManagedBy(mgr).For(&appsv1.Deployment{}).Complete(f.node))
+	require.NoError(t, builder.ControllerManagedBy(mgr).For(&corev1.ConfigMap{}).
+		Complete(reconcile.AsReconciler(mgr.GetClient(), toolboxKubelet{f.node})))
 	for _, kind := range []string{v1beta1.KindDeployment, v1beta1.KindSessionJob} {
 		informer, err := mgr.GetCache().GetInformer(t.Context(), v1beta1.New(kind))
 		require.NoError(t, err)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
+	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
@@ -122,6 +123,24 @@ func (n *node) run(ctx context.Context, deployment *appsv1.Deployment, pod *core
 	const running = `{"status":{"phase":"Running","podIP":%q,
 		"containerStatuses":[{"name":%q,"ready":true,"state":{"running":{}}}]}}`
 	return n.client.Status().Patch(ctx, pod, mergePatch(running, testenv.Loopback, flink.MainContainer))
+}
+
+type toolboxKubelet struct{ *node }
+
+// Reconcile ends the toolbox pod that owns a ConfigMap, with the answer that storage is empty. It also stands in for
+// the garbage collector, which would delete the ConfigMap with the pod.
+func (n toolboxKubelet) Reconcile(ctx context.Context, configMap *corev1.ConfigMap) (reconcile.Result, error) {
+	const ended = `{"status":{"phase":"Succeeded",
+		"containerStatuses":[{"name":%q,"state":{"terminated":{"exitCode":0,"message":"{\"done\":true}"}}}]}}`
+	if configMap.Labels[flink.LabelComponent] != render.ToolboxComponent {
+		return reconcile.Result{}, nil
+	}
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: configMap.Namespace, Name: configMap.OwnerReferences[0].Name}}
+	err := client.IgnoreNotFound(n.client.Status().Patch(ctx, pod, mergePatch(ended, flink.MainContainer)))
+	if err == nil {
+		err = client.IgnoreNotFound(n.client.Delete(ctx, configMap))
+	}
+	return reconcile.Result{}, err
 }
 
 func mergePatch(format string, args ...any) client.Patch {

@@ -25,6 +25,10 @@ const (
 	// RecoverFresh starts the job as the spec says: from `initialSavepointPath`, or else empty.
 	RecoverFresh = "fresh"
 
+	// AnnotationRemoveLeftovers has Sluice delete the files that earlier runs of the job have left, and that nothing
+	// needs. Its value must be `status.sluice.leftovers.id`.
+	AnnotationRemoveLeftovers = "sluice.dev/remove-leftovers"
+
 	// LabelTakeover lets Sluice adopt a resource that another operator has run, if it is `true`.
 	LabelTakeover = "sluice.dev/takeover"
 	// AnnotationAcceptUnsupported lets Sluice adopt a resource that uses a feature that Sluice lacks, if it is `true`.

@@ -31,9 +31,15 @@ const (
 	// interval, at most every 30 s and at least every 3 min.
 	// Remedy: Fix the cause. The reason clears with the next completed checkpoint. Only the health check restarts the job.
 	ReasonCheckpointsFailing Reason = "CheckpointsFailing"
-	// ReasonRestorePointUnknown means that the job is gone, and may have checkpointed past every point that Sluice knows.
+	// ReasonRestorePointUnknown means that the job is gone, and its storage holds no checkpoint to go on from. The
+	// message says where Sluice looked.
 	// Remedy: Set `initialSavepointPath` to the newest savepoint or checkpoint, and change `savepointRedeployNonce`.
 	ReasonRestorePointUnknown Reason = "RestorePointUnknown"
+	// ReasonRestorePathUnusable means that the path that the job is to start from is absent, damaged or unreadable. The
+	// message names the nearest good one. A job that runs keeps running.
+	// Remedy: Put the files there; Sluice looks again within 5 minutes. Or correct `initialSavepointPath`, and for a job
+	// that has run before, also change `savepointRedeployNonce`.
+	ReasonRestorePathUnusable Reason = "RestorePathUnusable"
 	// ReasonStateSurvives means that the resource is new, and an earlier one of the same name has left state.
 	// Remedy: Annotate the resource `sluice.dev/recover`, as the message says.
 	ReasonStateSurvives Reason = "StateSurvives"
@@ -117,6 +123,13 @@ const (
 	// ReasonJarUnavailable means that the jar cannot be fetched. A job that runs the old jar keeps running.
 	// Remedy: Publish the jar, or correct its address or the allow-list.
 	ReasonJarUnavailable Reason = "JarUnavailable"
+	// ReasonReadingStorage means that a toolbox pod is looking for the job's state, or checking its restore path.
+	// Remedy: If it lasts, run `kubectl describe` on the pod `NAME-toolbox-…`.
+	ReasonReadingStorage Reason = "ReadingStorage"
+	// ReasonStorageUnreadable means that the job's checkpoint or savepoint directory cannot be read. The job does not
+	// start, because it might miss its state.
+	// Remedy: Fix the cause in the message: the address, the plugin, the credentials or the network.
+	ReasonStorageUnreadable Reason = "StorageUnreadable"
 	// ReasonSubmitting means that Sluice is uploading a session job's jar, or asking Flink to run it.
 	// Remedy: If it lasts, read the JobManager's log.
 	ReasonSubmitting Reason = "Submitting"
@@ -210,6 +223,21 @@ const (
 	ReasonJobNotDeleted Reason = "JobNotDeleted"
 	// ReasonStateDropped means that a stateless job is stopped, and its next start will not restore its checkpoints.
 	ReasonStateDropped Reason = "StateDropped"
+	// ReasonStateFound means that Sluice had lost track of the job's state, and has found it in storage. The event names
+	// the checkpoint.
+	ReasonStateFound Reason = "StateFound"
+	// ReasonStateNotLinked means that Sluice could not record in storage which job has the resource's name. The job is
+	// not affected, and Sluice keeps trying.
+	// Remedy: Fix the cause in the message. Until then, a new Kubernetes cluster may not find the job's state.
+	ReasonStateNotLinked Reason = "StateNotLinked"
+	// ReasonLeftoversFound means that earlier runs have left files that nothing needs. The event gives their size.
+	// Remedy: To delete them, run the command in the message.
+	ReasonLeftoversFound Reason = "LeftoversFound"
+	// ReasonLeftoversRemoved means that Sluice has deleted such files, as it was asked to.
+	ReasonLeftoversRemoved Reason = "LeftoversRemoved"
+	// ReasonLeftoversKept means that Sluice could not measure or delete such files.
+	// Remedy: Do as the message says.
+	ReasonLeftoversKept Reason = "LeftoversKept"
 	// ReasonSnapshotNotCreated means that the API server refused a snapshot that the job asks for.
 	ReasonSnapshotNotCreated Reason = "SnapshotNotCreated"
 	// ReasonSnapshotNotLeft means that the final snapshot of a deleted job could not be created. The event names the

@@ -30,6 +30,12 @@ type ReconcilerState struct {
 	WaitingSince *metav1.Time `json:"waitingSince,omitempty"`
 	// The snapshots that were created for the job.
 	Snapshots CreatedSnapshots `json:"snapshots,omitzero"`
+	// What Sluice has to learn from the job's storage before it goes on.
+	Lookup *Lookup `json:"lookup,omitempty"`
+	// Digest of the link from the resource's name to its state that Sluice last wrote into storage.
+	Link string `json:"link,omitempty"`
+	// The files in storage that earlier runs have left, and that nothing needs.
+	Leftovers *Leftovers `json:"leftovers,omitempty"`
 }
 
 // CreatedSnapshots records which snapshots Sluice has created for a job, so that it creates none twice.
@@ -88,6 +94,14 @@ type Run struct {
 	Restarts *Restarts `json:"restarts,omitempty"`
 	// Whether the job completes checkpoints: Off, Awaited or Completed. Absent until Sluice has asked Flink.
 	Checkpoints CheckpointProgress `json:"checkpoints,omitempty"`
+	// The directory of the job's checkpoints, as Flink reports it.
+	CheckpointDir string `json:"checkpointDir,omitempty"`
+	// The number of a checkpoint that the job has completed. It must not be restored from an earlier one.
+	MinCheckpoint int64 `json:"minCheckpoint,omitempty"`
+	// When that checkpoint was taken, in epoch milliseconds on the JobManager's clock.
+	MinCheckpointTime int64 `json:"minCheckpointTime,omitempty"`
+	// Each start of the application's JobManager goes on from the job's newest checkpoint in storage.
+	ResumesFromStorage bool `json:"resumesFromStorage,omitempty"`
 	// Why the job's checkpoints keep failing.
 	CheckpointFailure string `json:"checkpointFailure,omitempty"`
 	// The run uses the last stable spec instead of the recorded one.
@@ -198,6 +212,12 @@ type Restore struct {
 	JobID string `json:"jobId,omitempty"`
 	// The release that wrote the high-availability data.
 	FlinkVersion FlinkVersion `json:"flinkVersion,omitempty"`
+	// Where to look for the state of the last run, if the fields above do not lead to it.
+	Storage *JobStorage `json:"storage,omitempty"`
+	// The restore point that counts if that run has written nothing. Absent if nothing would prove that.
+	Fallback *Fallback `json:"fallback,omitempty"`
+	// The JobManager processes that reported this point, while a restart of theirs could still run the job past it.
+	JobManagerInstanceID string `json:"jobManager,omitempty"`
 }
 
 // LastFailure describes a step that failed.

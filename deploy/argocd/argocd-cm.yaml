@@ -14,7 +14,7 @@ data:
       Job = {
         "JarUnavailable", "Submitting", "ProgramFailed", "JobStarting", "JobRestarting", "JobFailed", "JobLost",
         "Scaling", "Stopping", "SavepointFailed", "CannotKeepState", "RestorePointUnknown", "StateSurvives",
-        "SnapshotFailed", "CheckpointsFailing",
+        "SnapshotFailed", "CheckpointsFailing", "RestorePathUnusable", "ReadingStorage", "StorageUnreadable",
       },
     }
 

@@ -10,7 +10,7 @@ local reasons = {
   Job = {
     "JarUnavailable", "Submitting", "ProgramFailed", "JobStarting", "JobRestarting", "JobFailed", "JobLost",
     "Scaling", "Stopping", "SavepointFailed", "CannotKeepState", "RestorePointUnknown", "StateSurvives",
-    "SnapshotFailed", "CheckpointsFailing",
+    "SnapshotFailed", "CheckpointsFailing", "RestorePathUnusable", "ReadingStorage", "StorageUnreadable",
   },
 }
 

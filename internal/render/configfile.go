@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/text"
+	"github.com/sluice-operator/sluice/internal/toolbox"
 )
 
 var (
@@ -61,7 +62,12 @@ func (r *renderer) configMap() *corev1.ConfigMap {
 		line = r.legacyLine
 	}
 	files[name] = r.configFile(line)
-	return r.newConfigMap(flink.ConfigMapName(r.Name), "spec.logConfiguration", files)
+	configMap := r.newConfigMap(r.configMapName, "spec.logConfiguration", files)
+	if r.deploy.Toolbox != nil {
+		toolbox.Install(configMap, r.deploy.Toolbox)
+		configMap.Annotations[AnnotationDeployID] = r.deploy.ID
+	}
+	return configMap
 }
 
 // configFile writes flat keys in both formats, because nested YAML cannot hold a key that is a prefix of another.

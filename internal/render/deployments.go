@@ -34,15 +34,13 @@ func (r *renderer) jobManager() *appsv1.Deployment {
 	p.addPort("blobserver", r.ports.blob)
 	r.addArtifactsDir(p)
 	if r.native {
-		// The arguments are shell text, as they are for Flink's client.
-		command := "kubernetes-jobmanager.sh " + r.target() + " " +
-			r.Config.Text(flink.JobManager.KubernetesKey("entrypoint.args"))
+		command := r.nativeLauncher() + " " + r.target() + " " + r.entryPointArgs()
 		p.main.Args = []string{"bash", "-c", command}
 		source := configMapVolume(flink.PodTemplateConfigMapName(r.Name))
 		source.ConfigMap.Items = []corev1.KeyToPath{{Key: templateFile, Path: templateFile}}
 		r.mount(p, flink.PodTemplateVolume, templateDir, source)
 	} else {
-		p.main.Args = r.standaloneArgs()
+		p.main.Args = r.withStandaloneLauncher(r.standaloneArgs())
 		if r.Job != nil {
 			r.addUserLib(p)
 		}
@@ -56,6 +54,11 @@ func (r *renderer) jobManager() *appsv1.Deployment {
 		replicas = max(1, r.Config.Int(flink.KeyJobManagerReplicas, 1))
 	}
 	return r.deployment(r.Name, p, replicas)
+}
+
+// entryPointArgs returns the arguments of a native JobManager. They are shell text, as they are for Flink's client.
+func (r *renderer) entryPointArgs() string {
+	return r.Config.Text(flink.JobManager.KubernetesKey("entrypoint.args"))
 }
 
 // startupProbe returns a probe that never fails the pod. It only makes the pod's status show whether Flink has started.

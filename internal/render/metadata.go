@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-// AnnotationDeployID holds Deploy.ID on the Deployments and on every pod.
+// AnnotationDeployID holds Deploy.ID on the Deployments, on every pod, and on a ConfigMap with the toolbox.
 const AnnotationDeployID = "sluice.dev/deploy-id"
 
 func (r *renderer) commonLabels() map[string]string {

@@ -26,7 +26,7 @@ func (r *renderer) configure(p *pod) {
 	p.main.Command = []string{r.EntryPath()}
 	p.main.ImagePullPolicy = cmp.Or(p.main.ImagePullPolicy, corev1.PullIfNotPresent)
 	r.applyKeys(p)
-	r.mount(p, flink.ConfigVolume, r.ConfDir(), configMapVolume(flink.ConfigMapName(r.Name)))
+	r.mount(p, flink.ConfigVolume, r.ConfDir(), configMapVolume(r.configMapName))
 }
 
 // applyKeys does to a pod what Flink does with the kubernetes.* keys.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/toolbox"
 )
 
 // Deploy holds what differs between two deployments of the same spec.
@@ -25,6 +26,9 @@ type Deploy struct {
 	RestorePath string
 	// Changelog means that RestorePath is restored into the changelog state backend.
 	Changelog bool
+	// Toolbox is the request with which each start of an application's JobManager finds the job's newest checkpoint.
+	// Without one, each start restores RestorePath.
+	Toolbox *toolbox.Request
 }
 
 // Objects are the objects of a Flink cluster. They lack only owner references for a server-side apply.
@@ -62,6 +66,8 @@ type renderer struct {
 	deploy Deploy
 	native bool
 	ports  ports
+	// configMapName names the ConfigMap with Flink's configuration.
+	configMapName string
 
 	faults   []Fault
 	reported map[Fault]bool
@@ -72,6 +78,7 @@ func newRenderer(cluster *flink.Cluster, deploy Deploy) *renderer {
 		Cluster: cluster, deploy: deploy, native: cluster.Mode != v1beta1.ModeStandalone, reported: map[Fault]bool{},
 	}
 	r.ports = r.readPorts()
+	r.configMapName = flink.ConfigMapName(r.Name)
 	return r
 }
 

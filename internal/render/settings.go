@@ -154,7 +154,7 @@ func (r *renderer) addApplication(s settings) {
 		s[flink.KeyIgnoreUnclaimed] = strconv.FormatBool(*job.AllowNonRestoredState)
 	}
 	if dir := r.Config.Text(flink.KeyHAStorageDir); dir != "" {
-		s["job-result-store.storage-path"] = strings.TrimSuffix(dir, "/") + "/job-result-store/" + r.Name + "/" + r.deploy.ID
+		s["job-result-store.storage-path"] = JobResultDir(dir, r.Name) + "/" + r.deploy.ID
 		s.setDefault("job-result-store.delete-on-commit", "false")
 	}
 
@@ -173,6 +173,11 @@ func (r *renderer) addApplication(s settings) {
 	if len(job.Args) > 0 {
 		s[flink.KeyProgramArguments] = formatList(job.Args)
 	}
+}
+
+// JobResultDir returns the directory that holds a job result store for each run of an application.
+func JobResultDir(haStorageDir, name string) string {
+	return strings.TrimSuffix(haStorageDir, "/") + "/job-result-store/" + name
 }
 
 // fieldOf returns the path in a manifest that a key of the configuration file comes from.

@@ -17,6 +17,7 @@ const jobManagerTimeout = time.Minute
 type application struct{ *planner }
 
 func (a application) checkRun() *step {
+	a.checkForRerun()
 	if correction := a.checkCluster(a.starting, a.restoreAfterLoss); correction != nil {
 		return correction
 	}
@@ -36,7 +37,14 @@ func (a application) checkRun() *step {
 
 // checkJobManager ends a run whose job is lost, because its JobManager has restarted.
 func (a application) checkJobManager() *step {
-	if !a.hasHA() && a.keepsState() && a.jobManagerReplaced() {
+	if a.jobWentBack() {
+		return a.loseRun(a.unknownRestore(), "The JobManager restarted, and ran the job from before its last checkpoint.")
+	}
+	// Flink may exit before it lists the job as failed.
+	if crash := a.Cluster.JobManagerError; crash != nil && foundNoCheckpoint(crash.Message) {
+		return a.loseRun(a.restoreAfterLoss(), noCheckpointFound)
+	}
+	if !a.hasHA() && !a.resumesItself() && a.keepsState() && a.jobManagerReplaced() {
 		// Left alone, the next JobManager would start the job again from where this run began.
 		return a.loseRun(a.restoreAfterLoss(), "The JobManager restarted without high availability.")
 	}
@@ -54,6 +62,8 @@ func (a application) restoreAfterLoss() v1beta1.Restore {
 	run, stop := a.state.Run, a.state.Stop
 	// Without high availability, only the check before a removal can have shown that the job did not run unseen.
 	neverRan := !run.WasRunning && (a.removingCluster() || a.Deployed().Config.KubernetesHA())
+	// Its JobManager too would start the job from where the run began, if storage held nothing newer.
+	mayStartOver := !a.hasHA() && a.resumesItself() && (!run.WasRunning || a.removingCluster())
 	switch {
 	case stop != nil && stop.DiscardState:
 		return a.droppedRestore()
@@ -64,8 +74,8 @@ func (a application) restoreAfterLoss() v1beta1.Restore {
 	case run.Checkpoints == v1beta1.CheckpointsCompleted:
 		// The entry has lost its checkpoint: either the job ended, or the ConfigMap was deleted.
 		return a.unknownRestore()
-	case a.haEntry() == HANoCheckpoint, neverRan:
-		return run.From
+	case a.haEntry() == HANoCheckpoint, neverRan, mayStartOver:
+		return a.unlessStorageHasNewer(run.From)
 	default:
 		return a.unknownRestore()
 	}
@@ -84,6 +94,10 @@ func (a application) start() *step {
 	run.JobID = a.jobID()
 	if fixed := a.target().Config.Text(flink.KeyFixedJobID); from.Source != v1beta1.RestoreHA && workload.IsJobID(fixed) {
 		run.JobID = strings.ToLower(fixed)
+	}
+	if a.keepsState() && a.target().StorageRoot() != "" {
+		run.ResumesFromStorage = true
+		run.Changelog = a.mayUseChangelog()
 	}
 	return a.starting()
 }

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -53,8 +54,10 @@ func redeployFrom(path string) string {
 	return `job: {savepointRedeployNonce: 1, initialSavepointPath: "` + path + `"}`
 }
 
-// given builds an Observation. It begins as a live read of a new resource. A job has the mode last-state, and a
-// cluster has no high availability. Each method changes one thing, and later calls overrule earlier ones.
+// given builds an Observation. It begins as a live read of a new resource, whose storage holds no state and each path
+// that is named.
+// A job has the mode last-state, and a cluster has no high availability. Each method changes one thing, and later
+// calls overrule earlier ones.
 type given struct {
 	kind workload.Kind
 	meta metav1.ObjectMeta
@@ -66,6 +69,8 @@ type given struct {
 	state    *v1beta1.ReconcilerState
 	observed ObservedState
 	actions  ActionState
+	// result answers the question that the first decision asks of storage. If it is nil, that decision counts.
+	result *v1beta1.LookupResult
 }
 
 func newGiven(kind workload.Kind, spec []string) *given {
@@ -74,6 +79,7 @@ func newGiven(kind workload.Kind, spec []string) *given {
 		meta:     metav1.ObjectMeta{Namespace: "etl", Name: "orders", Generation: 1},
 		deployed: spec,
 		observed: ObservedState{Live: &LiveState{}},
+		result:   &v1beta1.LookupResult{},
 	}
 }
 
@@ -162,7 +168,11 @@ func (g *given) running() *given {
 	}
 	run.JobManagerInstanceID = jobManager
 	run.Checkpoints = v1beta1.CheckpointsCompleted
+	run.CheckpointDir = strings.TrimSuffix(checkpointPath, "/chk-7")
+	run.MinCheckpoint = 3
+	run.MinCheckpointTime = now.Add(-50 * time.Minute).UnixMilli()
 	g.jobIs(v1beta1.StateRunning).observed.Live.Checkpoints.Latest = &rest.RestorePoint{
+		ID:   7,
 		Path: checkpointPath,
 		Time: now.Add(-10 * time.Minute),
 	}
@@ -263,6 +273,13 @@ func (g *given) jobManagerRestarted() *given {
 	return g
 }
 
+// recoveredFrom has a JobManager start the job anew, from the checkpoint of that number or, for 0, from empty state.
+func (g *given) recoveredFrom(checkpoint int64) *given {
+	g.observed.Flink.Jobs[0].StartTime = now.Add(-20 * time.Minute)
+	g.observed.Live.Checkpoints.RestoredID = checkpoint
+	return g
+}
+
 func (g *given) checkpointInHA() *given {
 	g.observed.Live.HA = HAData{Exists: true, Jobs: map[string]HAEntry{jobID: HACheckpoint}}
 	return g
@@ -321,6 +338,7 @@ func (g *given) jobNotListed() *given {
 
 func (g *given) noCheckpointYet() *given {
 	g.state.Run.Checkpoints = v1beta1.CheckpointsAwaited
+	g.state.Run.MinCheckpoint = 0
 	g.observed.Live.Checkpoints.Latest = nil
 	return g
 }
@@ -338,6 +356,45 @@ func (g *given) checkpointsOff() *given {
 func (g *given) savepointResult(result rest.OperationResult) *given {
 	g.observed.Live.StopSavepoint = &result
 	return g
+}
+
+// Storage.
+
+func (g *given) withToolbox() *given {
+	g.state.Run.ResumesFromStorage = true
+	return g
+}
+
+func (g *given) storageNotAsked() *given {
+	g.result = nil
+	return g
+}
+
+func (g *given) checkpointInStorage() *given {
+	g.result.Found = &v1beta1.FoundState{Source: v1beta1.RestoreCheckpoint, Path: checkpointPath, JobID: jobID}
+	return g
+}
+
+func (g *given) lookupFails(reason v1beta1.Reason) *given {
+	g.result.Failure = &v1beta1.LookupFailure{Reason: reason}
+	return g
+}
+
+func (g *given) pathAbsent() *given {
+	g.result.Unusable = "does not exist"
+	return g
+}
+
+// decide returns the decision that follows once storage has answered, if it is asked.
+func (g *given) decide(t *testing.T) Decision {
+	decision := Decide(g.observation(t))
+	if decision.Status == nil || decision.Status.Sluice.Lookup == nil || g.result == nil {
+		return decision
+	}
+	decision.Status.Sluice.Lookup.Result = g.result
+	observation := g.observation(t)
+	observation.Workload = g.resolve(t, append(g.deployed, g.edits...), decision.Status.CommonStatus)
+	return Decide(observation)
 }
 
 // This process.

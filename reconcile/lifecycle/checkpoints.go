@@ -17,7 +17,7 @@ const changelogException = "does not support enforcing a full snapshot"
 // recordCheckpoints records what a live read shows of the job's checkpoints.
 func (p *planner) recordCheckpoints(job *rest.Job) {
 	run, config := p.state.Run, p.live.CheckpointConfig
-	recordCompletedCheckpoint(run, p.live.Checkpoints)
+	recordCompletedCheckpoint(p.Workload, run, p.live.Checkpoints)
 	if config != nil && job.HasTasks() {
 		p.state.Changelog = config.Changelog
 	}
@@ -28,7 +28,8 @@ func (p *planner) recordCheckpoints(job *rest.Job) {
 		}
 	}
 	// The job's own code has turned the changelog on. It can never checkpoint until it is restored with LEGACY.
-	if !run.Changelog && run.From.Path != "" && strings.Contains(p.live.lastException(), changelogException) {
+	mayBeRestored := run.From.Path != "" || run.ResumesFromStorage
+	if !run.Changelog && mayBeRestored && strings.Contains(p.live.lastException(), changelogException) {
 		p.state.Changelog = true
 		run.Outdated = run.End == nil
 		if !p.keepsState() {
@@ -38,13 +39,25 @@ func (p *planner) recordCheckpoints(job *rest.Job) {
 }
 
 // recordCompletedCheckpoint records that the job has completed a checkpoint, if the statistics show one.
-func recordCompletedCheckpoint(run *v1beta1.Run, stats *rest.Checkpoints) {
+func recordCompletedCheckpoint(w *workload.Workload, run *v1beta1.Run, stats *rest.Checkpoints) {
 	if stats == nil || stats.Latest == nil || stats.Latest.Restored || stats.Latest.Savepoint {
 		return
 	}
 	run.Checkpoints = v1beta1.CheckpointsCompleted
 	if restarts := run.Restarts; restarts != nil && stats.Latest.Time.After(time.UnixMilli(restarts.Last)) {
 		restarts.Checkpointed = true
+	}
+	if !w.MayKeepState() {
+		return
+	}
+	if end := strings.LastIndex(stats.Latest.Path, "/chk-"); end > 0 {
+		run.CheckpointDir = w.PathForStatus(stats.Latest.Path[:end])
+	}
+	// A checkpoint that a JobManager has restored by its path stays in storage, so the minimum has to move past it.
+	// It does not follow every checkpoint, because nothing is to be written at rest.
+	if run.MinCheckpoint <= stats.RestoredID {
+		run.MinCheckpoint = stats.Latest.ID
+		run.MinCheckpointTime = stats.Latest.Time.UnixMilli()
 	}
 }
 
@@ -62,8 +75,8 @@ func (p *planner) tookNoCheckpoint(job *rest.Job) bool {
 	case p.haEntry() == HACheckpoint && run.From.Path == "":
 		return false
 	case job.HasTasks():
-		// With high availability, a new JobManager would show the checkpoint that it recovered the job from.
-		return p.jobManagerSawWholeRun() || p.hasHA()
+		// A new JobManager that recovers the job shows the checkpoint that it did so from.
+		return p.jobManagerSawWholeRun() || p.hasHA() || run.ResumesFromStorage
 	default:
 		// Flink hides the checkpoints of a job without tasks, so it must be certain that the job never had tasks.
 		return !run.WasRunning && p.jobManagerSawWholeRun() && p.live.ExceptionsRead && !p.failedEarlier(job)
@@ -82,7 +95,7 @@ func (p *planner) failedEarlier(job *rest.Job) bool {
 func (p *planner) jobManagerSawWholeRun() bool {
 	run := p.state.Run
 	if p.Kind == workload.Application && !run.WasRunning {
-		return p.Cluster.NeverRestarted || !p.hasHA()
+		return p.Cluster.NeverRestarted || !p.hasHA() && !run.ResumesFromStorage
 	}
 	return run.JobManagerInstanceID == p.Cluster.JobManagerInstanceID
 }

@@ -103,11 +103,15 @@ func (p *planner) haEntry() HAEntry { return p.live.HA.Jobs[p.state.Run.JobID] }
 
 // haRestore is the restore point of a run whose state lies in its high-availability data.
 func (p *planner) haRestore() v1beta1.Restore {
-	return v1beta1.Restore{
+	restore := v1beta1.Restore{
 		Source:       v1beta1.RestoreHA,
 		JobID:        p.state.Run.JobID,
 		FlinkVersion: p.Deployed().Cluster.Version.Name(),
 	}
+	if p.Kind == workload.Application {
+		restore.Storage = p.StorageOf(p.state.Run)
+	}
+	return restore
 }
 
 // canReadHA reports whether a spec can take over the high-availability data that a version of Flink wrote. The

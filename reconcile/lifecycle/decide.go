@@ -136,6 +136,7 @@ func (p *planner) loadState() {
 	}
 	if p.Status.ObservedGeneration != p.Meta.Generation {
 		p.resetBackoffAndDeadline()
+		p.state.Lookup = nil
 	}
 	switch {
 	case p.Desired.UpgradeMode().Stateful():

@@ -46,7 +46,7 @@ func boxOf(status *v1beta1.FlinkDeploymentStatus) string {
 }
 
 func (r row) check(t *testing.T) {
-	decision := Decide(r.given.observation(t))
+	decision := r.given.decide(t)
 	got := want{box: boxOf(decision.Status), action: decision.Action}
 	if r.want.event != "" && decision.Event != nil {
 		got.event = decision.Event.Reason

@@ -14,6 +14,8 @@
 //
 //	snapshots               reconcile/snapshot
 //	run.checkpointFailure   reconcile/health
+//	link, leftovers         reconcile/storage
+//	lookup.result           reconcile/storage
 //	everything else         this package
 //
 // A controller that wants a job restarted hands a Request to Apply, and stores the status that comes back. A rescale

@@ -56,7 +56,13 @@ func (p *planner) resolveRestorePoint() *step {
 	noSavepointWritten := p.live.CheckpointsFinal && restore.Source != v1beta1.RestoreSavepoint
 	finished := end.State == v1beta1.StateFinished && (!savepointAsked || noSavepointWritten)
 	if finished && restore.Source == v1beta1.RestoreUnknown {
-		restore.JobID = "" // Flink has deleted its checkpoints, so there is no directory to point the user to.
+		restore = v1beta1.Restore{Source: v1beta1.RestoreUnknown} // Flink has deleted its checkpoints.
+	}
+	if foundNoCheckpoint(end.Failure) {
+		return p.loseRun(restore, noCheckpointFound)
+	}
+	if !finished && p.needsLastRestorePoint() {
+		restore = p.untilClusterIsStopped(restore)
 	}
 	if finished || stop == nil && end.State == v1beta1.StateFailed {
 		end.RestorePointResolved = true
@@ -112,8 +118,12 @@ func (p *planner) restorePointInStatistics(job *rest.Job) v1beta1.Restore {
 		return p.restoreAt(v1beta1.RestoreSavepoint, savepoint) // The job failed after it had written the savepoint.
 	case latest == nil && p.haEntry() == HACheckpoint && run.From.Source == v1beta1.RestoreHA:
 		return run.From // The job failed before it touched the high-availability data, as when main() throws.
+	case latest != nil && p.restoredTooOldAPoint(job, p.live.Checkpoints):
+		return p.unknownRestore() // A JobManager has run the job again, from before its last checkpoint.
 	case latest == nil && p.tookNoCheckpoint(job), latest != nil && latest.Restored && latest.Path == run.From.Path:
 		return run.From
+	case latest == nil && run.ResumesFromStorage && !run.WasRunning && run.Checkpoints != v1beta1.CheckpointsCompleted:
+		return p.unlessStorageHasNewer(run.From)
 	case !latest.Restorable():
 		return p.unknownRestore()
 	case latest.Savepoint:

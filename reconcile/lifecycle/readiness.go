@@ -128,7 +128,7 @@ func (p *planner) justUnblocked(summary conditions.Summary) bool {
 	}
 	switch last.Reason {
 	case v1beta1.ReasonStateSurvives, v1beta1.ReasonRestorePointUnknown, v1beta1.ReasonNameTaken,
-		v1beta1.ReasonSpecRefused, v1beta1.ReasonClusterMissing:
+		v1beta1.ReasonSpecRefused, v1beta1.ReasonClusterMissing, v1beta1.ReasonRestorePathUnusable:
 		return true
 	case v1beta1.ReasonCannotKeepState, v1beta1.ReasonClusterNotReady:
 		return p.Run() == nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
 )
 
 // A resource may be deleted and created again, or come back from Git or a backup without its status. This file says
@@ -38,13 +39,17 @@ func (p *planner) finalSnapshot() *RestorePoint {
 	if run != nil && run.End == nil && (run.WasRunning || p.job() != nil) {
 		restore = p.unknownRestore() // The deletion is forced, and the job runs on.
 	}
+	if restore.Fallback != nil {
+		restore = fallbackOf(restore) // The next resource of this name looks in storage for anything newer.
+	}
 	switch {
 	case !p.keepsState(), restore.Source == v1beta1.RestoreInitial:
 		return nil
 	case restore.Path != "":
 		return &RestorePoint{Kind: LastPoint, Path: restore.Path}
 	case restore.JobID != "":
-		return &RestorePoint{Kind: UnknownPoint, Path: cmp.Or(p.checkpointDir(restore.JobID), noDirectory)}
+		storage := cmp.Or(p.StorageOfLastRun(restore), &v1beta1.JobStorage{})
+		return &RestorePoint{Kind: UnknownPoint, Path: cmp.Or(storage.CheckpointDir, noDirectory)}
 	default:
 		return nil // The job has no state, or it has finished and Flink has deleted its checkpoints.
 	}
@@ -74,6 +79,22 @@ func (p *planner) firstRestorePoint(initial v1beta1.Restore) (from v1beta1.Resto
 			return from, p.haObstacle(from, p.Desired)
 		}
 		return initial, stateSurvives(describe(from), resumeOrStartFresh)
+	}
+
+	found, wait := p.findEarlierResource()
+	switch {
+	case wait != nil:
+		return initial, wait
+	case found != nil && flink.SamePath(found.Path, initial.Path):
+		return initial, nil
+	case found != nil && found.MayBePassed && answer != v1beta1.RecoverSnapshot:
+		return initial, stateSurvives(describeFound(found)+". The job ran on after that, and has left no later checkpoint",
+			fmt.Sprintf("Annotate the resource %s=%s to go on from that point all the same, or %s",
+				v1beta1.AnnotationRecover, v1beta1.RecoverSnapshot, startFresh))
+	case found != nil && resume:
+		return restoreOf(found), nil
+	case found != nil:
+		return initial, stateSurvives(describeFound(found), resumeOrStartFresh)
 	case snapshot == nil || !p.keepsState():
 		return initial, nil
 	case snapshot.Kind == LastPoint && snapshot.Path == initial.Path:

@@ -35,7 +35,7 @@ type TriggerNonces struct{ Savepoint, Checkpoint *int64 }
 func Apply(w *workload.Workload, request Request) Decision {
 	decision := Decision{Status: w.Status.DeepCopy()}
 	run := decision.Status.Sluice.Run
-	recordCompletedCheckpoint(run, request.Checkpoints)
+	recordCompletedCheckpoint(w, run, request.Checkpoints)
 	if request.Restart != nil && mayRestartOnRequest(w) {
 		run.Outdated = true
 		decision.Event = request.Restart

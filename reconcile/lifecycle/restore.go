@@ -2,8 +2,6 @@ package lifecycle
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
@@ -32,6 +30,16 @@ func RestorePath(from v1beta1.Restore) string {
 // jobRestorePoint returns the state that the job's next run starts from. The obstacle is not nil if the job must not
 // start until the user has said where from.
 func (p *planner) jobRestorePoint() (from v1beta1.Restore, obstacle *step) {
+	from, obstacle = p.chooseRestorePoint()
+	// Any other path is one that Flink or the toolbox has just reported.
+	mayBeGone := from.Source == v1beta1.RestoreInitial || p.Resumes()
+	if obstacle == nil && from.Path != "" && mayBeGone {
+		obstacle = p.checkPath(from.Path)
+	}
+	return from, obstacle
+}
+
+func (p *planner) chooseRestorePoint() (from v1beta1.Restore, obstacle *step) {
 	if !p.target().HasJob() {
 		// An edit has removed the job. Until a live read has refused that edit, the target is the edited spec.
 		return from, p.specRefused()
@@ -51,10 +59,10 @@ func (p *planner) jobRestorePoint() (from v1beta1.Restore, obstacle *step) {
 			return last, nil
 		}
 		return emptyRestore, nil
-	case last.Source == v1beta1.RestoreHA:
-		return last, p.haObstacle(last, p.target())
+	case last.Source == v1beta1.RestoreHA && p.haObstacle(last, p.target()) != nil:
+		return last, p.findLastRun(p.haObstacle(last, p.target()))
 	case last.Source == v1beta1.RestoreUnknown:
-		return last, p.restorePointUnknown(last.JobID)
+		return last, p.findLastRun(p.restorePointUnknown(last))
 	default:
 		return last, nil
 	}
@@ -64,7 +72,7 @@ func (p *planner) jobRestorePoint() (from v1beta1.Restore, obstacle *step) {
 func (p *planner) haObstacle(restore v1beta1.Restore, spec *workload.ResolvedSpec) *step {
 	switch {
 	case p.live.HA.Jobs[restore.JobID] != HACheckpoint:
-		return p.restorePointUnknown(restore.JobID)
+		return p.restorePointUnknown(restore)
 	case !canReadHA(spec, restore.FlinkVersion):
 		return stalled(v1beta1.ReasonCannotKeepState, "The job's state lies in high-availability data that this spec "+
 			"cannot read. Run it once with Kubernetes high availability on Flink %s, and then make this change.",
@@ -74,22 +82,12 @@ func (p *planner) haObstacle(restore v1beta1.Restore, spec *workload.ResolvedSpe
 	}
 }
 
-func (p *planner) restorePointUnknown(jobID string) *step {
-	where := ""
-	if dir := p.checkpointDir(jobID); dir != "" {
-		where = fmt.Sprintf(" Its checkpoints lie under %s.", dir)
+func (p *planner) restorePointUnknown(restore v1beta1.Restore) *step {
+	what := "its last restore point is not known"
+	if storage := p.StorageOfLastRun(restore); storage != nil {
+		what = "Sluice has found " + describeSearch(storage) + ". If you put its files back, change restartNonce"
 	}
-	return stalled(v1beta1.ReasonRestorePointUnknown, "The job is gone, and its last restore point is not known.%s %s",
-		where, workload.HowToGoOn)
-}
-
-// checkpointDir returns where the configuration has a job write its checkpoints, or "".
-func (p *planner) checkpointDir(jobID string) string {
-	dir := cmp.Or(p.LastReconciled, p.Desired).Config.Text(flink.KeyCheckpointDir)
-	if dir == "" || jobID == "" {
-		return ""
-	}
-	return strings.TrimSuffix(dir, "/") + "/" + jobID
+	return stalled(v1beta1.ReasonRestorePointUnknown, "The job is gone, and %s. %s", what, workload.HowToGoOn)
 }
 
 // restoreAt returns a restore point that the job of the current run has written.
@@ -97,7 +95,12 @@ func (p *planner) restoreAt(source v1beta1.RestoreSource, path string) v1beta1.R
 	return v1beta1.Restore{Source: source, Path: path, JobID: p.state.Run.JobID}
 }
 
-func (p *planner) unknownRestore() v1beta1.Restore { return p.restoreAt(v1beta1.RestoreUnknown, "") }
+// unknownRestore returns the restore point of a run whose newest state has to be looked for in storage.
+func (p *planner) unknownRestore() v1beta1.Restore {
+	restore := p.restoreAt(v1beta1.RestoreUnknown, "")
+	restore.Storage = p.StorageOf(p.state.Run)
+	return restore
+}
 
 // droppedRestore returns the restore point after a run whose state is not kept. initialSavepointPath counts until a
 // job has run.
@@ -114,6 +117,9 @@ func describe(restore v1beta1.Restore) string {
 	case v1beta1.RestoreHA:
 		return "the checkpoint in its high-availability data"
 	case v1beta1.RestoreUnknown:
+		if restore.JobID != "" {
+			return "its newest state in storage"
+		}
 		return "a point that is not known"
 	default:
 		return cmp.Or(restore.Path, "empty state")

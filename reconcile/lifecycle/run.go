@@ -26,6 +26,7 @@ func (p *planner) beginRun(from v1beta1.Restore) *v1beta1.Run {
 	}
 	p.state.Runs++
 	p.state.Restore = from
+	p.state.Lookup = nil
 	p.state.Run = &v1beta1.Run{
 		ID:         p.randomID,
 		Generation: p.Meta.Generation,
@@ -33,9 +34,13 @@ func (p *planner) beginRun(from v1beta1.Restore) *v1beta1.Run {
 		Step:       v1beta1.RunPreparing,
 		From:       from,
 		Rollback:   rollback,
-		Changelog:  from.Path != "" && (p.state.Changelog || p.target().Config.UsesChangelog()),
+		Changelog:  from.Path != "" && p.mayUseChangelog(),
 	}
 	return p.state.Run
+}
+
+func (p *planner) mayUseChangelog() bool {
+	return p.state.Changelog || p.target().Config.UsesChangelog()
 }
 
 // jobID returns the ID for the job of a run that has just begun.
@@ -93,6 +98,7 @@ func (p *planner) trackJob() *step {
 	p.recordRestarts(job)
 	p.recordCheckpoints(job)
 	if !p.tasksRun(job) {
+		p.replaceRunIfTaskManagersRefuseItsJar()
 		return nil
 	}
 	run.JobManagerInstanceID = cmp.Or(run.JobManagerInstanceID, p.Cluster.JobManagerInstanceID)

@@ -21,6 +21,9 @@ func (s sessionJob) checkRun() *step {
 		return s.starting()
 	case s.phase() == v1beta1.RunStarted && job == nil && (s.Flink.Answers() || s.cannotBeRunning()):
 		return s.loseRun(s.restoreAfterLoss(), "The cluster no longer knows the job.")
+	case s.phase() == v1beta1.RunStarted && s.jobWentBack():
+		return progressing(v1beta1.ReasonStopping,
+			"Cancelling the job, which a new JobManager runs from before its last checkpoint.").cancel(job.ID)
 	case s.endedJobRunsAgain():
 		return progressing(v1beta1.ReasonStopping, "Cancelling the job, which came back after it had ended.").cancel(job.ID)
 	default:
@@ -61,7 +64,7 @@ func (s sessionJob) handleUnrecordedJob(job rest.Job, runNumber uint16) *step {
 		return progressing(v1beta1.ReasonJobStarting, "Found the job running, and adopted it.")
 	case runsAhead > 0 && (current == nil || current.State.Terminal()):
 		// The status is older than the job, as after a restore from a backup. The next decision adopts the job.
-		s.endRun(s.unknownRestore())
+		s.endRun(v1beta1.Restore{Source: v1beta1.RestoreUnknown, JobID: string(job.ID)})
 		return progressing(v1beta1.ReasonJobStarting, "Found a newer run of the job.")
 	default:
 		return progressing(v1beta1.ReasonStopping,
@@ -79,6 +82,7 @@ func (s sessionJob) adopt(jobID string, runNumber uint16) {
 		s.recordDesired()
 	}
 	s.state.Runs = int32(runNumber)
+	s.state.Lookup = nil
 	s.state.Run = &v1beta1.Run{
 		ID:                   s.randomID,
 		JobID:                jobID,

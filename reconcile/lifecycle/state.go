@@ -158,6 +158,9 @@ func (p *planner) stepFor(state workloadState) *step {
 	case stateStopping:
 		return p.kind.continueStop()
 	case stateShouldStop:
+		if obstacle := p.checkRedeployPath(); obstacle != nil {
+			return obstacle
+		}
 		return p.kind.beginStop()
 	case stateDrifted:
 		return progressing(v1beta1.ReasonDeploying, "Bringing the cluster's objects in line with the recorded spec.").

@@ -41,6 +41,9 @@ func (p *planner) withState(status *v1beta1.FlinkDeploymentStatus) *v1beta1.Flin
 // mapPaths converts the path of each restore point in the draft. The stored paths lack their credentials.
 func (p *planner) mapPaths(convert func(string) string) {
 	p.state.Restore.Path = convert(p.state.Restore.Path)
+	if fallback := p.state.Restore.Fallback; fallback != nil {
+		fallback.Path = convert(fallback.Path)
+	}
 	p.state.Snapshots.LastStopSavepoint = convert(p.state.Snapshots.LastStopSavepoint)
 	if run := p.state.Run; run != nil {
 		run.From.Path = convert(run.From.Path)

@@ -103,8 +103,8 @@ func (p *planner) removalIsUnsafe() bool {
 	if p.Cluster.Deployment == DeploymentScaledDown || p.Deleting() {
 		return false
 	}
-	// Without high availability, nothing would tell of a job that the JobManager starts while it is being removed.
-	mayStartUnseen := !p.hasHA() && p.PlanUpgrade(p.upgrade(nil)).Stop == ""
+	// Without high availability or the toolbox, nothing would tell of a job that starts while it is being removed.
+	mayStartUnseen := !p.hasHA() && !p.resumesItself() && p.PlanUpgrade(p.upgrade(nil)).Stop == ""
 	return mayStartUnseen || !p.removalKeepsState()
 }
 

@@ -94,6 +94,8 @@ func (p *planner) removalKeepsState() bool {
 		return false
 	case p.haEntry() == HACheckpoint:
 		return canReadHA(p.target(), p.Deployed().Cluster.Version.Name())
+	case p.storageOutlivesRemoval():
+		return true
 	case p.state.Run.Checkpoints == v1beta1.CheckpointsCompleted:
 		return false
 	default:

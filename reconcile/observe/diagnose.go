@@ -100,6 +100,15 @@ func (o *Observer) missingPermissions(ctx context.Context, scope *Scope, blameFi
 	return nil
 }
 
+// PodError says why a pod does not start or has crashed. It returns nil if it sees no cause.
+func (o *Observer) PodError(ctx context.Context, pod *corev1.Pod) *conditions.Explanation {
+	pods := []*corev1.Pod{pod}
+	if cause := podsError(pods); cause != nil {
+		return cause
+	}
+	return o.newestWarning(ctx, pods)
+}
+
 // crashInLogs reads further back than a container's termination message, which Flink's shutdown fills with other lines.
 func (o *Observer) crashInLogs(ctx context.Context, pods []*corev1.Pod) *conditions.Explanation {
 	for _, pod := range pods {

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
+	"github.com/sluice-operator/sluice/reconcile/storage"
 )
 
 // annotationDigest tells whether an Ingress is what the last reconciled spec renders.
@@ -49,6 +50,7 @@ func (s *Scope) DesiredObjects() render.Objects {
 		JobID:       run.JobID,
 		RestorePath: s.PathForFlink(lifecycle.RestorePath(run.From)),
 		Changelog:   run.Changelog,
+		Toolbox:     storage.StartRequest(s.Workload),
 	})
 	if ingress := objects.Ingress; ingress != nil {
 		text, _ := json.Marshal(ingress)

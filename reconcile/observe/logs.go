@@ -35,14 +35,18 @@ var (
 func rootCause(log string) string {
 	exceptions := exceptionLine.FindAllStringSubmatch(log, -1)
 	if exceptions == nil {
-		log = strings.TrimSpace(log)
-		return log[strings.LastIndexByte(log, '\n')+1:]
+		return lastLine(log)
 	}
 	innermost := exceptions[len(exceptions)-1][1]
 	if strings.Contains(innermost, pythonExitCode) {
 		return strings.TrimSuffix(innermost+": "+pythonCauseInLog(log), ": ")
 	}
 	return innermost
+}
+
+func lastLine(log string) string {
+	log = strings.TrimSpace(log)
+	return log[strings.LastIndexByte(log, '\n')+1:]
 }
 
 // podRefusalInLog returns why the API server last refused a pod that the JobManager asked for. Other requests do not

@@ -9,6 +9,8 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/toolbox"
 )
 
 // This file explains, from their status alone, why pods do not run. Each function returns nil if it sees no cause.
@@ -72,9 +74,21 @@ func lastCrash(container corev1.ContainerStatus) *corev1.ContainerStateTerminate
 	return last
 }
 
+var signalsByExitCode = map[int32]string{137: "SIGKILL", 143: "SIGTERM"}
+
 func explainCrash(pod *corev1.Pod, container corev1.ContainerStatus, cause string) *conditions.Explanation {
 	crash := lastCrash(container)
-	if crash.Reason == "OOMKilled" || cause == "" {
+	if container.Name == flink.MainContainer && crash.ExitCode == toolbox.ExitUnreadable {
+		return conditions.Explain(v1beta1.ReasonStorageUnreadable,
+			"The JobManager does not start until it can look for the job's checkpoints: %s", lastLine(crash.Message))
+	}
+	// The log of a process that a signal has ended does not say why, and may end with any earlier exception.
+	switch signal := signalsByExitCode[crash.ExitCode]; {
+	case crash.Reason == "OOMKilled":
+		cause = crash.Reason
+	case signal != "":
+		cause = "it was sent " + signal
+	case cause == "":
 		cause = crash.Reason
 	}
 	return conditions.Explain(v1beta1.ReasonPodCrashing,

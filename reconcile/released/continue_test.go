@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
 const (
@@ -165,6 +167,14 @@ func TestTheNextRunStartsFromTheStateOfTheLast(t *testing.T) {
 			assert.Equal(t, want.path, s.text("status.sluice.run.from.path"))
 		})
 	}
+}
+
+func TestAJobThatTheReleaseLeftStalledGoesOnFromItsCheckpointInStorage(t *testing.T) {
+	forEach(t, "steps/*-restore-point-unknown", func(t *testing.T, s *stored) {
+		w := world{up: s.cluster != s, stored: &v1beta1.FoundState{Source: v1beta1.RestoreCheckpoint, Path: newCheckpoint}}
+		s.reconcile(t, w)
+		assert.Equal(t, newCheckpoint, s.text("status.sluice.run.from.path"))
+	})
 }
 
 func TestARollbackUnderWayDeploysTheStableSpec(t *testing.T) {

@@ -36,6 +36,8 @@ type world struct {
 	checkpoint, savepoint string
 	// inHA means that the high-availability data holds a checkpoint of the job.
 	inHA bool
+	// stored is the state that the toolbox finds. Each path that it checks is good.
+	stored *v1beta1.FoundState
 }
 
 func (s *stored) decode(t *testing.T) v1beta1.Object {
@@ -76,6 +78,9 @@ func (s *stored) reconcile(t *testing.T, w world) string {
 			Observed: observed,
 		})
 		require.NotNil(t, decision.Status, "the reconciler leaves the resource alone")
+		if lookup := decision.Status.Sluice.Lookup; lookup != nil {
+			lookup.Result = &v1beta1.LookupResult{Found: w.stored}
+		}
 		before := encode(t, resource.Status)
 		after := encode(t, decision.Status)
 		var status map[string]any

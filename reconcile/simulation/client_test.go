@@ -2,12 +2,14 @@ package simulation
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -104,7 +106,12 @@ func (c kubeClient) write(ctx context.Context, verb string, object client.Object
 }
 
 func (c kubeClient) Create(ctx context.Context, object client.Object, _ ...client.CreateOption) error {
-	return c.write(ctx, "create", object, func(api *apiServer) error { return api.create(deepCopy(object)) })
+	return c.write(ctx, "create", object, func(api *apiServer) error {
+		if kindOf(object) == "Pod" && c.process.world.quotaIsUsedUp {
+			return apierrors.NewForbidden(corev1.Resource("pods"), object.GetName(), errors.New("exceeded quota"))
+		}
+		return api.create(deepCopy(object))
+	})
 }
 
 func (c kubeClient) Update(ctx context.Context, object client.Object, _ ...client.UpdateOption) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
@@ -23,6 +24,10 @@ type injectedFaults struct {
 	// hungCluster names a cluster whose JobManager answers no request before its timeout.
 	hungCluster string
 	missingJars map[string]bool
+	// storageIsDown fails whatever the toolbox is asked. Jobs that run do not notice.
+	storageIsDown bool
+	// quotaIsUsedUp refuses the pods that the controller creates.
+	quotaIsUsedUp bool
 	// checkDownload may refuse the request for a jar.
 	checkDownload func(artifact.Request) error
 }
@@ -40,6 +45,9 @@ func (w *world) crash() {
 func (w *world) finish() {
 	w.allowStall(orders, "RestorePointUnknown")
 	w.job(orders).reachedEnd = true
+	for _, run := range w.activeRuns(orders) {
+		w.job(orders).endedJobID = run.Request.JobID
+	}
 	w.actOnJob("reaches its end", (*flinktest.JobManager).FinishJob)
 }
 
@@ -50,6 +58,43 @@ func (w *world) killJobManager(cluster string) {
 		w.allowStallForLostJobManager(cluster)
 		jobManager.Kill()
 	}
+}
+
+// loseHAData deletes a cluster's high-availability ConfigMaps, at which its JobManager exits.
+func (w *world) loseHAData(cluster string) {
+	w.logf("FAULT: the high-availability ConfigMaps of %s are deleted", cluster)
+	w.flink.DeleteHA(cluster)
+	w.allowStallForLostJobManager(cluster)
+	w.killJobManager(cluster)
+	for _, object := range w.api.objectStore["ConfigMap"] {
+		if isHAConfigMap(object) && object.GetLabels()[flink.LabelApp] == cluster {
+			_ = w.api.delete("ConfigMap", object.GetName())
+		}
+	}
+}
+
+// loseCheckpoints deletes the files of every checkpoint.
+func (w *world) loseCheckpoints() {
+	w.logf("FAULT: the checkpoints are deleted")
+	for _, stored := range w.flink.AllStored() {
+		if !stored.Savepoint {
+			w.flink.DeleteStored(stored.Path)
+		}
+	}
+	w.checkpointsAreLost = true
+}
+
+// loseKubernetes replaces the Kubernetes cluster with an empty one. Only the storage stays.
+func (w *world) loseKubernetes() {
+	w.logf("FAULT: the Kubernetes cluster is lost")
+	w.crash()
+	for len(w.containers) > 0 {
+		w.endContainer(0)
+	}
+	w.flink.DeleteHA(orders)
+	w.flink.DeleteHA(shared)
+	w.api.objectStore = objectStore{}
+	w.afterFlink()
 }
 
 // drain takes the TaskManagers away until the next call of setFlinkFailures.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
+	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/statustest"
 )
 
@@ -18,12 +19,20 @@ import (
 type jobRecord struct {
 	// minRestoreCount is the count of the newest point that the next start could restore.
 	minRestoreCount int64
+	// newest is that point, if the last run wrote it.
+	newest flinktest.Snapshot
+	// knownCheckpoint is the checkpoint that the status last showed the run to have completed, or 0.
+	knownCheckpoint int64
 	// mayDropState means that the user has asked to drop the state, and the controller may not have done so yet.
 	mayDropState bool
 	// finished means that the status has called the job finished, and nobody has edited it since.
 	finished bool
 	// reachedEnd means that a run has reached the end of its input.
 	reachedEnd bool
+	// endedJobID is the last job that did. Flink has deleted its newest state, so nothing could go on from that.
+	endedJobID rest.JobID
+	// seenEndedJobID is the last job whose end the status has recorded.
+	seenEndedJobID rest.JobID
 	// runningJobID is the ID of the job that the status last showed running.
 	runningJobID string
 	// allowedStalls are the reasons for which the schedule has given the resource cause to stall.
@@ -35,11 +44,14 @@ type runRecord struct {
 	// known means that the checks have seen the run, and started that they have seen it restore its state.
 	known, started bool
 	state          v1beta1.FlinkJobState
-	// rerun marks what the controller cannot prevent: the kubelet restarted the JobManager of an application that
-	// has no high availability, and it ran main() again from its old configuration.
+	// rerun means that the kubelet restarted the JobManager of an application, and that it ran main() again because no
+	// high-availability data had the job.
 	rerun bool
-	// mustBeRemoved marks a rerun of a job that the status had shown as stateful or finished. The controller must
-	// remove it, and never restore its state.
+	// mayGoBack marks a rerun that nothing could start from the job's newest state: it has no toolbox, or Flink has
+	// deleted that state.
+	mayGoBack bool
+	// mustBeRemoved marks a rerun of a job that the status had shown as finished, or that has gone back behind what the
+	// status had shown. The controller must remove it, and never restore its state.
 	mustBeRemoved bool
 }
 
@@ -110,6 +122,10 @@ func (w *world) checkChange(change watchEvent) {
 	}
 	if run := status.Sluice.Run; run != nil && run.WasRunning && spec.Job != nil && spec.Job.UpgradeMode.Stateful() {
 		job.runningJobID = run.JobID
+		job.knownCheckpoint = run.MinCheckpoint
+	}
+	if run := status.Sluice.Run; run != nil && run.End != nil {
+		job.seenEndedJobID = rest.JobID(run.JobID)
 	}
 	switch w.reason(change.name) {
 	case "JobRunning":
@@ -141,7 +157,7 @@ func (w *world) checkRuns() {
 		_, status := specAndStatus(object)
 		// A job that has ended is past the point that it started from, and one that is to start needs it.
 		restore := reconcilerState(status).Restore
-		if restore.Path == "" || restore.Source == v1beta1.RestoreInitial {
+		if restore.Path == "" || restore.Source == v1beta1.RestoreInitial || w.checkpointsAreLost {
 			continue
 		}
 		if !w.stored(addPassword(restore.Path)) && !w.overwrittenByRerun(restore.Path) {
@@ -153,7 +169,7 @@ func (w *world) checkRuns() {
 // overwrittenByRerun reports whether Kubernetes ran the job that wrote a checkpoint again, under the same ID.
 func (w *world) overwrittenByRerun(path string) bool {
 	for i, run := range w.flink.Runs() {
-		if w.runs[i].rerun && strings.Contains(path, "/"+string(run.Request.JobID)+"/") {
+		if w.runs[i].mayGoBack && strings.Contains(path, "/"+string(run.Request.JobID)+"/") {
 			w.allowStall(run.Name, "JobFailed", "PodCrashing")
 			return true
 		}
@@ -170,8 +186,12 @@ func (w *world) checkNewRun(run flinktest.Run, record *runRecord, earlier []flin
 	hadStateToKeep := job.runningJobID == string(run.Request.JobID) && !job.mayDropState
 
 	record.known = true
-	record.rerun = isApplication && !w.hasHA(run.ClusterID) && slices.ContainsFunc(earlier, sameID)
-	record.mustBeRemoved = record.rerun && (job.finished || hadStateToKeep)
+	container := w.container(run.ClusterID)
+	record.rerun = isApplication && !run.Recovered && !container.restoresHA() && slices.ContainsFunc(earlier, sameID)
+	stateIsGone := job.newest.Path != "" && !w.stored(job.newest.Path)
+	record.mayGoBack = record.rerun && (container.request == nil || stateIsGone)
+	isNoticed := container.request == nil && !container.options.HA || job.knownCheckpoint > 0
+	record.mustBeRemoved = record.rerun && job.finished || record.mayGoBack && hadStateToKeep && isNoticed
 	if !isApplication && !run.Recovered && slices.ContainsFunc(earlier, endedWithSameID) {
 		w.failf("%s is submitted under the ID of a job that has ended", run.Name)
 	}
@@ -197,22 +217,66 @@ func (w *world) checkRun(run flinktest.Run, record *runRecord, earlier []flinkte
 	}
 	if !record.started {
 		record.started = true
-		if run.From.Count < job.minRestoreCount && !job.mayDropState && !record.rerun {
+		if w.container(run.ClusterID).request != nil && run.From.Count >= job.minRestoreCount && !job.finished {
+			record.mustBeRemoved = false // The toolbox has found state that is as new as what is gone.
+		}
+		mayGoBack := job.mayDropState || record.mayGoBack || record.mustBeRemoved || w.endLeftNoTrace(job, run)
+		if run.From.Count < job.minRestoreCount && !mayGoBack {
 			w.failf("%s starts from count %d (%q), although it had saved %d",
 				run.Name, run.From.Count, run.From.Path, job.minRestoreCount)
 		}
 		if !record.mustBeRemoved {
 			job.minRestoreCount = run.From.Count
+			job.newest = flinktest.Snapshot{}
+			if run.From.JobID == run.Request.JobID && !run.From.Savepoint {
+				job.newest = run.From
+			}
 		}
 	}
 	// Flink itself recovers from a checkpoint, and ignores a savepoint after which the job ran on.
 	if !record.mustBeRemoved && (!run.Saved.Savepoint || run.State == v1beta1.StateFinished) {
 		job.minRestoreCount = max(job.minRestoreCount, run.Saved.Count)
+		if run.Saved.Path != "" {
+			job.newest = run.Saved
+		}
 	}
 }
 
-func (w *world) hasHA(cluster string) bool {
-	return slices.ContainsFunc(w.containers, func(c *flinkContainer) bool { return c.cluster == cluster && c.options.HA })
+// endLeftNoTrace reports whether a run follows one that reached its end, and whose newest state nothing could tell of.
+func (w *world) endLeftNoTrace(job *jobRecord, run flinktest.Run) bool {
+	ended := job.endedJobID
+	wasUnseen := job.newest.JobID == ended && job.seenEndedJobID != ended && job.knownCheckpoint == 0
+	return ended != "" && (wasUnseen || run.From.JobID == ended && w.ranAgain(ended))
+}
+
+// ranAgain reports whether Kubernetes has run a job again. Flink never deletes the point that such a rerun restored.
+func (w *world) ranAgain(id rest.JobID) bool {
+	for i, run := range w.flink.Runs() {
+		if run.Request.JobID == id && w.runs[i].rerun {
+			return true
+		}
+	}
+	return false
+}
+
+// container returns the newest container of a cluster's JobManager, or an empty one.
+func (w *world) container(cluster string) *flinkContainer {
+	for _, container := range slices.Backward(w.containers) {
+		if container.cluster == cluster {
+			return container
+		}
+	}
+	return &flinkContainer{}
+}
+
+// checkNoStateIsIgnored holds a stalled job to the promise that it comes back from what its last run left in storage.
+func (w *world) checkNoStateIsIgnored(name string) {
+	newest := w.job(name).newest
+	isOfLastRun := string(newest.JobID) == w.status(name).JobStatus.JobID
+	isPassed := newest.JobID == w.job(name).endedJobID
+	if w.reason(name) == "RestorePointUnknown" && isOfLastRun && !isPassed && w.stored(newest.Path) {
+		w.failf("%s has stalled, although %s exists: %v", name, newest.Path, statusSummary{w.status(name)})
+	}
 }
 
 // checkOutcome compares each status with the world, once nothing changes any more.
@@ -235,7 +299,9 @@ func (w *world) checkOutcome() {
 			w.failf("%s never stops reconciling: %v", name, statusSummary{w.status(name)})
 		case w.stalled(name) && !w.mayStall(name, reason):
 			w.failf("%s has stalled without cause: %v", name, statusSummary{w.status(name)})
-		case !w.stalled(name):
+		case w.stalled(name):
+			w.checkNoStateIsIgnored(name)
+		default:
 			w.checkReady(object, runs)
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/kube"
+	"github.com/sluice-operator/sluice/internal/render"
+	"github.com/sluice-operator/sluice/internal/toolbox"
 	"github.com/sluice-operator/sluice/reconcile/observe"
 )
 
@@ -24,6 +26,8 @@ const missingImage = "registry.example.com/missing:1"
 type flinkContainer struct {
 	pod, cluster, ip string
 	options          flinktest.Options
+	// request is what the container asks the toolbox before it starts Flink, or nil.
+	request *toolbox.Request
 	// flink is nil until the process listens, which is a step after the pod's status says that it runs.
 	flink *flinktest.JobManager
 }
@@ -31,7 +35,11 @@ type flinkContainer struct {
 // stepNode is the Deployment controller and the kubelet. A pod's status shows the end of a process a step late.
 func (w *world) stepNode() {
 	for _, object := range w.api.objectStore["Pod"] {
-		w.stepPod(object.(*corev1.Pod))
+		if pod := object.(*corev1.Pod); pod.Labels[flink.LabelComponent] == render.ToolboxComponent {
+			w.stepToolboxPod(pod)
+		} else {
+			w.stepPod(pod)
+		}
 	}
 	for _, object := range w.api.objectStore["Deployment"] {
 		deployment := object.(*appsv1.Deployment)
@@ -86,19 +94,26 @@ func (w *world) stepPod(pod *corev1.Pod) {
 	case status.State.Running == nil:
 		w.startContainer(pod)
 	case at < 0:
+	case w.containers[at].flink == nil && w.containers[at].request != nil && w.storageIsDown:
+		w.exitContainer(at, pod, toolbox.ExitUnreadable, storageFailure)
 	case w.containers[at].flink == nil:
 		container := w.containers[at]
+		w.runStartScript(container)
 		w.logf("the JobManager in %s starts", pod.Name)
 		container.flink = w.flink.Start(container.options)
 		container.flink.SetFailures(w.failures)
 	case !w.containers[at].flink.Up():
-		w.endContainer(at)
-		changeObject(w.api, pod, func(pod *corev1.Pod) {
-			pod.Status.ContainerStatuses[0].Ready = false
-			terminated := &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", FinishedAt: w.api.now()}
-			pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Terminated: terminated}
-		})
+		w.exitContainer(at, pod, 1, "")
 	}
+}
+
+func (w *world) exitContainer(at int, pod *corev1.Pod, code int32, log string) {
+	w.endContainer(at)
+	changeObject(w.api, pod, func(pod *corev1.Pod) {
+		pod.Status.ContainerStatuses[0].Ready = false
+		terminated := &corev1.ContainerStateTerminated{ExitCode: code, Reason: "Error", Message: log, FinishedAt: w.api.now()}
+		pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Terminated: terminated}
+	})
 }
 
 func (w *world) endContainer(at int) {
@@ -137,8 +152,13 @@ func (w *world) startContainer(pod *corev1.Pod) {
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{status}
 	})
 	if pod.Labels[flink.LabelComponent] == string(flink.JobManager) {
-		options := jobManagerOptions(cluster, config, pod.Spec.Containers[0].Args)
-		w.containers = append(w.containers, &flinkContainer{pod: pod.Name, cluster: cluster, ip: ip, options: options})
+		w.containers = append(w.containers, &flinkContainer{
+			pod:     pod.Name,
+			cluster: cluster,
+			ip:      ip,
+			options: jobManagerOptions(cluster, config, pod.Spec.Containers[0].Args),
+			request: w.mountedRequest(pod, config),
+		})
 	}
 }
 
@@ -159,7 +179,7 @@ func jobManagerOptions(cluster string, files *corev1.ConfigMap, args []string) f
 	if config["execution.target"] == "kubernetes-application" {
 		options.Application = &rest.RunRequest{EntryClass: config["$internal.application.main"]}
 		options.Application.Args, _ = flink.ParseList(config["$internal.application.program-args"])
-	} else if args[0] == "standalone-job" {
+	} else if slices.Contains(args, "--job-classname") {
 		options.Application = &rest.RunRequest{
 			EntryClass: args[slices.Index(args, "--job-classname")+1],
 			Args:       args[slices.Index(args, "--")+1:],

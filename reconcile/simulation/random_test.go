@@ -113,6 +113,9 @@ func (w *world) playAtRandom() {
 	}
 
 	w.logf("the world heals")
+	if w.process == nil {
+		w.allowStall(orders, "RolledBack") // While the world settles, its clock takes long steps.
+	}
 	w.setFlinkFailures(flinktest.Failures{})
 	w.injectedFaults = injectedFaults{}
 	if w.runsSnapshots {
@@ -129,11 +132,13 @@ func (w *world) releaseAtRandom(n int) string {
 }
 
 func (w *world) editAtRandom(setup jobSetup, n int) {
-	switch w.random.IntN(20) {
+	switch w.random.IntN(21) {
+	case 20:
+		w.applyToNewKubernetes(setup)
 	case 0, 1, 2, 3:
 		w.edit(orders, w.releaseAtRandom(n), withGoodMain)
 	case 18:
-		w.allowStall(orders, "RolledBack")
+		w.allowStall(orders, "RolledBack", "JobRestarting")
 		w.edit(orders, withRelease(n, mainCrashes), withGoodMain)
 		w.run(pick(w, 12, 30, 45))
 		w.edit(orders, withRelease(n))
@@ -201,6 +206,23 @@ func (w *world) recreate(setup jobSetup) {
 	w.apply(setup, withRecovery(v1beta1.RecoverResume), inJob(`initialSavepointPath: "`+spec.Job.InitialSavepointPath+`"`))
 }
 
+// applyToNewKubernetes loses everything but the storage, and applies the job again as a person would who wants it to
+// go on.
+func (w *world) applyToNewKubernetes(setup jobSetup) {
+	spec, _ := specAndStatus(w.object(orders))
+	job := w.job(orders)
+	// Nothing can bring back a job whose state Flink has deleted, or that has only the state that it started from.
+	if spec.Job == nil || spec.Job.UpgradeMode != setup.mode || !w.stored(job.newest.Path) || job.mayDropState {
+		return
+	}
+	if job.newest.Savepoint {
+		w.allowStall(orders, "StateSurvives") // The job may have run on after it.
+	}
+	w.loseKubernetes()
+	job.finished = false
+	w.apply(setup, withRecovery(v1beta1.RecoverResume))
+}
+
 // allowStallForUnreadableHA goes with an edit after which the cluster cannot read its high-availability data.
 func (w *world) allowStallForUnreadableHA() {
 	w.allowStall(orders, "SpecRefused", "CannotKeepState", "ClusterNotReady")
@@ -216,7 +238,18 @@ func (w *world) allowStallForEndedJob(setup jobSetup) {
 }
 
 func (w *world) injectFaultAtRandom(setup jobSetup) {
-	switch w.random.IntN(14) {
+	switch w.random.IntN(17) {
+	case 14:
+		w.loseHAData(setup.cluster())
+	case 15:
+		w.allowStall(orders, "RolledBack")
+		w.storageIsDown = w.random.IntN(2) == 0
+		w.quotaIsUsedUp = !w.storageIsDown
+		w.logf("FAULT: storage is down: %t, the quota is used up: %t", w.storageIsDown, w.quotaIsUsedUp)
+	case 16:
+		w.crashFor(pick(w, 8*time.Second, 40*time.Second))
+		w.allowStall(orders, "RolledBack")
+		w.killJobManager(setup.cluster())
 	case 12:
 		w.allowStall(orders, "RolledBack")
 		w.drain(setup.cluster())
@@ -255,6 +288,9 @@ func (w *world) injectFaultAtRandom(setup jobSetup) {
 			{MainDelay: pick(w, 4*time.Second, 30*time.Second)},
 			{SubmitDelay: 4 * time.Second},
 		}...))
+		if w.failures.FailAfterStopSavepoint && setup.session {
+			w.allowStall(orders, "JobFailed") // The job fails while it is stopped for its cluster, and has no edit of its own.
+		}
 	}
 }
 

@@ -164,7 +164,7 @@ func (w *world) awaitStall(t *testing.T, reason, says string) {
 
 func TestAContainerThatCannotStartIsPodBlocked(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.apply(savepointApp)
+		w.apply(statelessApp)
 		w.until("a pod", time.Minute, func() bool { return len(w.api.objectStore["Pod"]) > 0 })
 		setWaiting := func(waiting *corev1.ContainerStateWaiting) {
 			changeObject(w.api, w.api.objectStore["Pod"][0].(*corev1.Pod), func(pod *corev1.Pod) {

@@ -46,13 +46,14 @@ func TestAFailedJobIsRestartedOnlyIfAsked(t *testing.T) {
 }
 
 func TestAJobThatEndsWhileItWaitsDoesNotStartEmpty(t *testing.T) {
-	simulateEach(t, func(_ *testing.T, w *world, setup jobSetup) {
+	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
 		w.start(setup)
 		w.drain(setup.cluster())
 		w.run(10)
 		w.actOnJob("is cancelled from outside", cancelFromOutside)
 		w.setFlinkFailures(flinktest.Failures{})
-		w.requireOutcome("Stalled:RestorePointUnknown", 1)
+		w.requireOutcome("Running", 2)
+		assert.Equal(t, w.flink.Runs()[0].Saved, w.lastRun().From)
 	}, lastStateAppHA.withAdaptiveScheduler(), savepointSession.withAdaptiveScheduler())
 }
 
@@ -76,8 +77,8 @@ func TestAnEmptiedHAEntryDoesNotProveThatNoCheckpointWasTaken(t *testing.T) {
 		w.deleteJobManager(orders)
 		require.NoError(t, w.api.delete("ConfigMap", entry.GetName()))
 		w.addConfigMap(entry.GetName(), nil)
-		w.allowStall(orders, "RestorePointUnknown")
-		w.requireOutcome("Stalled:RestorePointUnknown", 1)
+		w.requireOutcome("Running", 2)
+		assert.Equal(t, w.flink.Runs()[0].Saved, w.lastRun().From)
 	})
 }
 
@@ -103,14 +104,15 @@ func TestAJobCancelledFromOutsideKeepsItsState(t *testing.T) {
 	}, savepointApp, lastStateAppHA, savepointSession, lastStateSessionHA)
 }
 
-func TestAStatefulApplicationThatKubernetesRestartedIsRemoved(t *testing.T) {
+func TestAnApplicationWithoutTheToolboxThatKubernetesRestartedIsReplaced(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.start(savepointApp)
-		w.crash()
-		w.restartAt = w.flink.Now().Add(20 * time.Second)
+		w.start(statelessApp)
+		w.changeMode(v1beta1.UpgradeSavepoint) // It gets the toolbox only at its next start.
+		w.run(60)
+		w.crashFor(20 * time.Second)
 		w.killJobManager(orders)
-		w.requireOutcome("Stalled:RestorePointUnknown", 2)
-		assert.Empty(t, w.activeRuns(orders))
+		w.requireOutcome("Running", 3)
+		assert.Equal(t, w.flink.Runs()[0].Saved, w.lastRun().From)
 	})
 }
 
@@ -129,10 +131,6 @@ func TestAForgottenSessionJobIsReported(t *testing.T) { // FLINK-29392
 	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
 		w.start(setup)
 		w.killJobManager(shared)
-		if setup.mode.Stateful() {
-			w.requireOutcome("Stalled:RestorePointUnknown", 1)
-			w.edit(orders, withRedeploy(1))
-		}
 		w.requireOutcome("Running", 2)
 		assert.Contains(t, w.events, "orders JobLost: The cluster no longer knows the job.")
 	}, statelessSession, savepointSession)

@@ -67,6 +67,7 @@ func TestAnUnknownRestorePointOutlivesTheResource(t *testing.T) {
 		w.start(setup)
 		w.takePeriodicSavepoints()
 		w.killJobManager(setup.cluster())
+		w.loseCheckpoints()
 		w.await(orders, "RestorePointUnknown")
 		w.settle()
 		last := w.flink.Runs()[0].Saved
@@ -80,11 +81,11 @@ func TestAnUnknownRestorePointOutlivesTheResource(t *testing.T) {
 			w.requireOutcome("Stalled:StateSurvives", starts)
 			assert.Contains(t, w.message(orders), "s3://state/checkpoints/"+string(last.JobID))
 		}
-		w.edit(orders, inJob(`initialSavepointPath: "`+last.Path+`"`), withRecovery(v1beta1.RecoverFresh))
+		w.edit(orders, withRecovery(v1beta1.RecoverFresh))
 		w.requireOutcome("Running", starts+1)
 		assert.NotContains(t, w.object(orders).GetAnnotations(), v1beta1.AnnotationRecover,
 			"a backup must not repeat the answer")
-		assert.Equal(t, last, w.lastRun().From)
+		assert.Equal(t, oldSavepoint, w.lastRun().From.Path)
 		marker := w.api.objectStore[v1beta1.KindSnapshot][slices.IndexFunc(w.api.objectStore[v1beta1.KindSnapshot], isFinal)]
 		assert.Equal(t, v1beta1.SnapshotAbandoned, marker.(*v1beta1.FlinkStateSnapshot).Status.State, "it holds no state")
 	}, savepointApp, savepointSession)
@@ -121,6 +122,11 @@ func TestResumeDoesNotTakeASnapshotThatTheJobRanPast(t *testing.T) {
 				w.dropResource()
 				starts := len(w.flink.Runs())
 				w.requireOutcome("Deleted", starts)
+				for _, stored := range w.flink.AllStored() {
+					if !stored.Savepoint && stored.JobID == w.lastRun().Request.JobID {
+						w.flink.DeleteStored(stored.Path)
+					}
+				}
 
 				w.allowStall(orders, "StateSurvives")
 				w.apply(savepointApp, withRecovery(v1beta1.RecoverResume))

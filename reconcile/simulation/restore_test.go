@@ -91,8 +91,8 @@ func TestARedeployWaitsForTheOldJobToEnd(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.start(savepointSession)
 		w.edit(orders, withRedeploy(1))
-		w.work()
-		require.Equal(t, v1beta1.StateCancelling, w.lastRun().State, "the controller has done all that it can for now")
+		w.waitFor("the cancel", func() bool { return w.lastRun().State == v1beta1.StateCancelling })
+		require.Len(t, w.flink.Runs(), 1, "the controller has done all that it can for now")
 		w.requireOutcome("Running", 2)
 		assert.Equal(t, oldSavepoint, w.lastRun().From.Path)
 	})

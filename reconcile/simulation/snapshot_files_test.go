@@ -26,6 +26,7 @@ func TestSnapshotsComeBackFromABackupWithoutTheirStatus(t *testing.T) {
 				w.waitFor("the job is gone", func() bool { return w.object(orders) == nil })
 				w.deleteSnapshots()
 				w.waitFor("the snapshots are gone", func() bool { return w.snapshots("") == nil })
+				w.loseCheckpoints()
 				w.job(orders).minRestoreCount = 0 // What came after the backup is lost.
 
 				for _, saved := range backup {

@@ -17,6 +17,7 @@ import (
 func TestNewDefaultsRestartNothing(t *testing.T) {
 	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
 		w.start(setup)
+		w.settle()
 		config := w.api.get("ConfigMap", "flink-config-"+setup.cluster())
 		const defaults = "{taskmanager.numberOfTaskSlots: 4, parallelism.default: 2, team: data}"
 		w.defaults = must(flink.ParseDefaults(map[string]string{flink.ConfigFile: defaults}))

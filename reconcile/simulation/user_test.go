@@ -20,7 +20,9 @@ func (w *world) apply(setup jobSetup, edits ...string) {
 	if setup.adaptive {
 		cluster = append(cluster, withAdaptiveScheduler)
 	}
-	w.flink.AddSavepoint(oldSavepoint, oldSavepointCount)
+	if !w.stored(oldSavepoint) {
+		w.flink.AddSavepoint(oldSavepoint, oldSavepointCount)
+	}
 	edits = append([]string{withGoodMain, withRelease(1), inJob("upgradeMode: " + string(setup.mode))}, edits...)
 	if !setup.session {
 		jar := inJob(`jarURI: "local:///opt/flink/usrlib/orders.jar"`)

@@ -11,6 +11,8 @@ import (
 
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
+	"github.com/sluice-operator/sluice/internal/toolbox"
+	"github.com/sluice-operator/sluice/internal/toolbox/toolboxtest"
 )
 
 // world is what the real controllers run in: an API server, a node, the fake Flink and a user. One goroutine
@@ -20,6 +22,9 @@ type world struct {
 	api        *apiServer
 	flink      *flinktest.World
 	containers []*flinkContainer
+	toolbox    toolboxtest.Fake
+	// mountedRequests holds the toolbox request that each JobManager's pod saw at its last start.
+	mountedRequests map[string]*toolbox.Request
 	// mirroring is set while the world itself writes the high-availability ConfigMaps.
 	mirroring bool
 	// process is nil from a crash until restartAt.
@@ -32,6 +37,8 @@ type world struct {
 	runsSnapshots bool
 	// deletesCheckpoints means that some release of the job has Flink delete its checkpoints on a cancel.
 	deletesCheckpoints bool
+	// checkpointsAreLost means that someone other than Flink has deleted checkpoints.
+	checkpointsAreLost bool
 
 	injectedFaults
 	// downtime says how long the controller stays down after a crash, and may change the world meanwhile.
@@ -43,9 +50,10 @@ type world struct {
 	// calls counts the controller's requests by requestKind.
 	calls [4]int
 	// commands holds the commands that the controller meant for Flink.
-	commands []string
-	events   []string
-	trace    []traceLine
+	commands        []string
+	events          []string
+	toolboxRequests []*toolbox.Request
+	trace           []traceLine
 }
 
 // violation is the value of the panic that ends a schedule when a check fails.
@@ -61,6 +69,7 @@ func runSchedule(seed uint64, script func(*world)) (err error) {
 		now:         func() metav1.Time { return metav1.NewTime(w.flink.Now()) },
 		watch:       w.watch,
 	}
+	w.mountedRequests = map[string]*toolbox.Request{}
 	w.downtime = func() time.Duration { return 0 }
 	defer func() {
 		cause := recover()
@@ -184,7 +193,10 @@ func (w *world) keepsFailing(name string) bool {
 	stepFails := failure != nil && failure.Count >= 3 &&
 		w.mayStall(name, failure.Reason) && w.flink.Now().After(failure.Time.Time)
 	crashes := func(run flinktest.Run) bool { return slices.Contains(run.Request.Args, "--fail-after") }
-	jobCrashes := w.reason(name) == "SpecRefused" && slices.ContainsFunc(w.activeRuns(name), crashes)
+	// A release that is replaced before its first crash counts as stable, so a rollback may return to it.
+	cannotLeaveRelease := w.reason(name) == "SpecRefused" || reconcilerState(w.status(name)).Rollback
+	jobCrashes := cannotLeaveRelease && slices.ContainsFunc(w.activeRuns(name), crashes)
 	podCrashes := strings.Contains(w.message(name), "exits with code") && w.mayStall(name, "PodCrashing")
-	return stepFails || jobCrashes || podCrashes
+	pathIsUnusable := w.reason(name) == "RestorePathUnusable" && w.mayStall(name, "RestorePathUnusable")
+	return stepFails || jobCrashes || podCrashes || pathIsUnusable
 }

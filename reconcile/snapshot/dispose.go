@@ -2,7 +2,7 @@ package snapshot
 
 import (
 	"cmp"
-	"path"
+	"fmt"
 	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -61,7 +61,7 @@ func (p *planner) dispose() step {
 	case live.UsedBy != "":
 		return stalled(v1beta1.ReasonRestorePointInUse,
 			"The savepoint is the restore point of %s, so its files are not deleted yet. %s", live.UsedBy, howToKeepFiles)
-	case SamePath(live.NewestRestorePoint, p.status.Path):
+	case flink.SamePath(live.NewestRestorePoint, p.status.Path):
 		return stalled(v1beta1.ReasonRestorePointInUse, "The savepoint is the job's newest restore point, so its files "+
 			"are not deleted until there is a newer one. %s", howToKeepFiles)
 	case !live.JobManagerRuns && wontRun != "":
@@ -105,25 +105,31 @@ func (p *planner) leaveFiles(why string) step {
 		do(lifecycle.ActionFinalize)
 }
 
-// SamePath reports whether two addresses may name the same savepoint. It ignores the scheme, because s3, s3a and s3p
-// reach the same files.
-func SamePath(a, b string) bool {
-	normalize := func(address string) string {
-		location := flink.ParseLocation(flink.WithoutUserInfo(address))
-		return location.Authority + strings.TrimSuffix(path.Clean("/"+location.Path), "/_metadata")
+// mayBeFound reports whether the toolbox has found the savepoint to be a lost job's newest state, or is about to.
+func mayBeFound(state *v1beta1.ReconcilerState, savepoint string) bool {
+	switch lookup := state.Lookup; {
+	case lookup == nil || lookup.Find != v1beta1.FindLastRun:
+		return false
+	case lookup.Result == nil:
+		return strings.Contains(savepoint, fmt.Sprintf("/savepoint-%.6s-", state.Restore.JobID))
+	default:
+		return lookup.Result.Found != nil && flink.SamePath(lookup.Result.Found.Path, savepoint)
 	}
-	return a != "" && b != "" && normalize(a) == normalize(b)
 }
 
 // NeedsSavepoint reports whether a resource has started its current run from the savepoint, or would start from it.
 func NeedsSavepoint(spec *v1beta1.CommonSpec, status *v1beta1.CommonStatus, savepoint string) bool {
 	state := cmp.Or(status.Sluice, &v1beta1.ReconcilerState{})
 	switch {
-	case SamePath(state.Restore.Path, savepoint), SamePath(status.JobStatus.UpgradeSavepointPath, savepoint):
+	case flink.SamePath(state.Restore.Path, savepoint), flink.SamePath(status.JobStatus.UpgradeSavepointPath, savepoint):
 		return true
-	case state.Run != nil && SamePath(state.Run.From.Path, savepoint):
+	case state.Restore.Fallback != nil && flink.SamePath(state.Restore.Fallback.Path, savepoint):
 		return true
-	case spec.Job == nil || !SamePath(spec.Job.InitialSavepointPath, savepoint):
+	case mayBeFound(state, savepoint):
+		return true
+	case state.Run != nil && flink.SamePath(state.Run.From.Path, savepoint):
+		return true
+	case spec.Job == nil || !flink.SamePath(spec.Job.InitialSavepointPath, savepoint):
 		return false
 	}
 	// initialSavepointPath counts until a job has run, and again for a redeploy.

@@ -71,7 +71,7 @@ func (s scheduler) forStopSavepoint() *DueSnapshot {
 	}
 	due := &DueSnapshot{Status: s.Status.DeepCopy()}
 	due.Status.Sluice.Snapshots.LastStopSavepoint = restore.Path
-	hasSamePath := func(other *v1beta1.FlinkStateSnapshot) bool { return SamePath(PathOf(other), restore.Path) }
+	hasSamePath := func(other *v1beta1.FlinkStateSnapshot) bool { return flink.SamePath(PathOf(other), restore.Path) }
 	if slices.ContainsFunc(s.existing, hasSamePath) {
 		return due
 	}

@@ -49,7 +49,7 @@ func (w Writer) PatchWorkload(
 	switch {
 	case event == nil:
 	case event.Reason == v1beta1.ReasonTakenOver:
-		w.record(ctx, updated, corev1.EventTypeNormal, *event)
+		w.Inform(ctx, updated, *event)
 	case event.Reason == v1beta1.ReasonJobLost:
 		w.Warn(ctx, updated, *event)
 		return nil // The new condition only repeats the event.
@@ -110,6 +110,11 @@ func (w Writer) Warn(ctx context.Context, object client.Object, event conditions
 	w.record(ctx, object, corev1.EventTypeWarning, event)
 }
 
+// Inform records a normal event.
+func (w Writer) Inform(ctx context.Context, object client.Object, event conditions.Explanation) {
+	w.record(ctx, object, corev1.EventTypeNormal, event)
+}
+
 func (w Writer) patch(ctx context.Context, before, after client.Object) error {
 	return w.Client.Status().Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
@@ -124,7 +129,7 @@ func (w Writer) recordTransition(ctx context.Context, object client.Object, befo
 	case after.Error != "":
 		w.Warn(ctx, object, is.Explanation)
 	default:
-		w.record(ctx, object, corev1.EventTypeNormal, is.Explanation)
+		w.Inform(ctx, object, is.Explanation)
 	}
 }
 

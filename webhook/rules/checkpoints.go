@@ -13,6 +13,8 @@ var (
 	checkpointDirMissing = define("checkpoint-dir-missing", Error, "A stateful job has no checkpoint directory.")
 	checkpointsInMemory  = define("checkpoints-in-memory", Error,
 		"A stateful job keeps its checkpoints in the JobManager's memory. A warning with high availability alone.")
+	changelogStandalone = define("changelog-standalone", Error,
+		"A stateful standalone application uses the changelog state backend. A warning in gate-only mode.")
 	savepointDirMissing = define("savepoint-dir-missing", Error, "Savepoints are asked for, and have no directory.")
 )
 
@@ -88,4 +90,15 @@ func checkCheckpointStorage(v *validation) {
 		"checkpoints are kept in the JobManager's memory, "+
 			"so every checkpoint and savepoint fails once a task has 5 MiB of state.",
 		fix)
+}
+
+// checkChangelog looks for a job that could never checkpoint again once it is restored. Flink's standalone entry point
+// overwrites the claim mode. The Apache operator restores a last-state job from high-availability data, which works.
+func checkChangelog(v *validation) {
+	isStatefulApplication := v.job != nil && v.job.Spec.UpgradeMode.Stateful()
+	if isStatefulApplication && v.cluster.Mode == v1beta1.ModeStandalone && v.config.UsesChangelog() {
+		v.report(changelogStandalone.ErrorIf(!v.GateOnly), "spec.mode",
+			"a standalone application is always restored with NO_CLAIM, under which the changelog backend cannot checkpoint.",
+			"Use native mode, or turn state.changelog.enabled off.")
+	}
 }

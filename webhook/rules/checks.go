@@ -61,6 +61,7 @@ var (
 		checkMemory,
 		checkTemplates,
 		checkHA,
+		checkChangelog,
 		checkStorage,
 		checkPlugins,
 		checkApplicationJar,

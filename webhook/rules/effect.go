@@ -149,8 +149,8 @@ func startingPointOfRunningJob(job *workload.Workload) string {
 func reportJobStart(v *validation, verb, from string) {
 	if from == "" {
 		v.report(EditRestarts, "spec",
-			"the job's last restore point is not known, so this edit does not start it.",
-			"Set initialSavepointPath and change savepointRedeployNonce.")
+			"the job's last restore point is not known, so this edit starts it only if its storage holds a checkpoint.",
+			"If it holds none, set initialSavepointPath and change savepointRedeployNonce.")
 		return
 	}
 	fix := ifMeant

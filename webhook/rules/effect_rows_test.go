@@ -110,7 +110,7 @@ var effectRows = []row{
 		given: savepointApp,
 		bad:   deployed(`restore: {source: Unknown}`, "FAILED") + newArguments,
 		good:  running,
-		says:  "does not start it",
+		says:  "only if its storage holds a checkpoint",
 	},
 	{
 		rule: "edit-restarts", want: warnFull, on: session,

@@ -48,7 +48,7 @@ func checkHA(v *validation) {
 	}
 	if v.job != nil && v.job.Spec.UpgradeMode == v1beta1.UpgradeLastState {
 		v.report(haAdvised, upgradeModeField,
-			"without high availability, a JobManager that restarts forgets the job's last checkpoint.",
+			"without high availability, a JobManager that restarts forgets the job, and runs main() again to restore it.",
 			fix+".")
 	}
 }
@@ -88,7 +88,7 @@ func checkLastState(v *validation) {
 			fix+", or use upgradeMode savepoint.")
 	case v1beta1.UpgradeSavepoint:
 		v.report(haAdvised, upgradeModeField,
-			"without high availability, a JobManager that restarts forgets the job, which then stays down.",
+			"without high availability, a JobManager that restarts forgets the job, until Sluice submits it again.",
 			fix+".")
 	default:
 	}

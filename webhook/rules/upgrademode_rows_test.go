@@ -135,6 +135,13 @@ var upgradeModeRows = []row{
 	},
 
 	{
+		rule: "changelog-standalone", want: warnIfGateOnly, on: app,
+		given: savepointApp,
+		bad:   `spec: {mode: standalone}, ` + config(`state.changelog.enabled: "true"`),
+		good:  config(`state.changelog.enabled: "true"`),
+		says:  "NO_CLAIM",
+	},
+	{
 		rule: "checkpoints-in-memory", want: refuse, on: app,
 		given: lastStateApp,
 		bad:   config(inJobManager),

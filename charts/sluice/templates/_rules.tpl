@@ -53,9 +53,10 @@
 - apiGroups: [networking.k8s.io]
   resources: [ingresses]
   verbs: [get, list, watch, create, update, patch, delete]
+# Those that Sluice creates and deletes run the toolbox, which reads a job's storage.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, create, delete]
 # Why a cluster does not start.
 - apiGroups: [""]
   resources: [pods/log]

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/reconcile/observe"
 	"github.com/sluice-operator/sluice/reconcile/snapshot"
@@ -36,7 +37,7 @@ func (r *reconciler) deletedWith(ctx context.Context, object *v1beta1.FlinkState
 // findDuplicate names another snapshot of the same files that is not being deleted.
 func (r *reconciler) findDuplicate(ctx context.Context, object *v1beta1.FlinkStateSnapshot) (string, error) {
 	keepsFiles := func(other *v1beta1.FlinkStateSnapshot) bool {
-		return other.DeletionTimestamp == nil && snapshot.SamePath(snapshot.PathOf(other), object.Status.Path)
+		return other.DeletionTimestamp == nil && flink.SamePath(snapshot.PathOf(other), object.Status.Path)
 	}
 	var here, everywhere v1beta1.FlinkStateSnapshotList
 	if err := r.Live.List(ctx, &here, client.InNamespace(object.Namespace)); err != nil {

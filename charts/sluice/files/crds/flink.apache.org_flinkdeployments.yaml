@@ -713,9 +713,119 @@ spec:
                     description: The job was last seen to use the changelog state
                       backend.
                     type: boolean
+                  leftovers:
+                    description: The files in storage that earlier runs have left,
+                      and that nothing needs.
+                    properties:
+                      bytes:
+                        description: Their size.
+                        format: int64
+                        type: integer
+                      files:
+                        description: How many there are.
+                        format: int64
+                        type: integer
+                      id:
+                        description: The value of the annotation sluice.dev/remove-leftovers
+                          that removes them.
+                        type: string
+                    type: object
+                  link:
+                    description: Digest of the link from the resource's name to its
+                      state that Sluice last wrote into storage.
+                    type: string
+                  lookup:
+                    description: What Sluice has to learn from the job's storage before
+                      it goes on.
+                    properties:
+                      check:
+                        description: The restore path to check.
+                        type: string
+                      find:
+                        description: 'What to find: LastRun, EarlierResource or nothing.'
+                        type: string
+                      generation:
+                        description: The generation of the resource that the question
+                          was asked for.
+                        format: int64
+                        type: integer
+                      id:
+                        description: Tells this question from any earlier one.
+                        type: string
+                      newerThan:
+                        description: The state of an earlier resource counts only
+                          if it is newer than this snapshot.
+                        type: string
+                      recover:
+                        description: The value of the annotation sluice.dev/recover
+                          at that time.
+                        type: string
+                      result:
+                        description: The answer. Absent until there is one.
+                        properties:
+                          failure:
+                            description: Why there is no answer yet. Sluice keeps
+                              trying.
+                            properties:
+                              message:
+                                description: The cause.
+                                type: string
+                              reason:
+                                description: The reason that the conditions give.
+                                type: string
+                            type: object
+                          found:
+                            description: The newest state.
+                            properties:
+                              jobId:
+                                description: The job whose state it is.
+                                type: string
+                              mayBePassed:
+                                description: The job went on running after this point.
+                                  If it took checkpoints since, they are gone.
+                                type: boolean
+                              path:
+                                description: Its directory.
+                                type: string
+                              seen:
+                                description: When Sluice found it.
+                                format: date-time
+                                type: string
+                              source:
+                                description: Savepoint or Checkpoint.
+                                type: string
+                              written:
+                                description: When it was written.
+                                format: date-time
+                                type: string
+                            type: object
+                          nearest:
+                            description: The good path that is nearest to that one.
+                            type: string
+                          unusable:
+                            description: Why the job cannot be restored from the checked
+                              path.
+                            type: string
+                        type: object
+                      spec:
+                        description: 'The spec whose image and credentials the pod
+                          gets: Desired, LastReconciled or LastStable.'
+                        type: string
+                    type: object
                   restore:
                     description: Where the next run takes its state from.
                     properties:
+                      fallback:
+                        description: The restore point that counts if that run has
+                          written nothing. Absent if nothing would prove that.
+                        properties:
+                          path:
+                            description: The savepoint or checkpoint.
+                            type: string
+                          source:
+                            description: Initial, Empty, Savepoint or Checkpoint.
+                            type: string
+                        type: object
                       flinkVersion:
                         description: The release that wrote the high-availability
                           data.
@@ -737,6 +847,10 @@ spec:
                       jobId:
                         description: The job that wrote the state.
                         type: string
+                      jobManager:
+                        description: The JobManager processes that reported this point,
+                          while a restart of theirs could still run the job past it.
+                        type: string
                       path:
                         description: The savepoint or checkpoint.
                         type: string
@@ -744,6 +858,42 @@ spec:
                         description: Initial, Empty, Savepoint, Checkpoint, HighAvailability
                           or Unknown.
                         type: string
+                      storage:
+                        description: Where to look for the state of the last run,
+                          if the fields above do not lead to it.
+                        properties:
+                          checkpointDir:
+                            description: The directory that holds the job's chk-N
+                              directories.
+                            type: string
+                          from:
+                            description: The savepoint or checkpoint that the run
+                              started from.
+                            type: string
+                          jobId:
+                            description: Flink's ID of the job.
+                            type: string
+                          minCheckpoint:
+                            description: The job has completed the checkpoint of this
+                              number, so no earlier one counts.
+                            format: int64
+                            type: integer
+                          noCheckpoints:
+                            description: The job takes no checkpoints, so its newest
+                              savepoint is its newest state.
+                            type: boolean
+                          savepointDir:
+                            description: The directory of the job's savepoints.
+                            type: string
+                          sharedDir:
+                            description: Other runs use that directory too, so only
+                              the checkpoints written since this run began count.
+                            type: boolean
+                          since:
+                            description: When the run began.
+                            format: date-time
+                            type: string
+                        type: object
                     type: object
                   rollback:
                     description: The recorded spec did not become ready, so the last
@@ -760,6 +910,10 @@ spec:
                         description: The job is restored in the way that the changelog
                           state backend needs.
                         type: boolean
+                      checkpointDir:
+                        description: The directory of the job's checkpoints, as Flink
+                          reports it.
+                        type: string
                       checkpointFailure:
                         description: Why the job's checkpoints keep failing.
                         type: string
@@ -800,6 +954,17 @@ spec:
                       from:
                         description: The state that the run starts from.
                         properties:
+                          fallback:
+                            description: The restore point that counts if that run
+                              has written nothing. Absent if nothing would prove that.
+                            properties:
+                              path:
+                                description: The savepoint or checkpoint.
+                                type: string
+                              source:
+                                description: Initial, Empty, Savepoint or Checkpoint.
+                                type: string
+                            type: object
                           flinkVersion:
                             description: The release that wrote the high-availability
                               data.
@@ -821,6 +986,11 @@ spec:
                           jobId:
                             description: The job that wrote the state.
                             type: string
+                          jobManager:
+                            description: The JobManager processes that reported this
+                              point, while a restart of theirs could still run the
+                              job past it.
+                            type: string
                           path:
                             description: The savepoint or checkpoint.
                             type: string
@@ -828,6 +998,43 @@ spec:
                             description: Initial, Empty, Savepoint, Checkpoint, HighAvailability
                               or Unknown.
                             type: string
+                          storage:
+                            description: Where to look for the state of the last run,
+                              if the fields above do not lead to it.
+                            properties:
+                              checkpointDir:
+                                description: The directory that holds the job's chk-N
+                                  directories.
+                                type: string
+                              from:
+                                description: The savepoint or checkpoint that the
+                                  run started from.
+                                type: string
+                              jobId:
+                                description: Flink's ID of the job.
+                                type: string
+                              minCheckpoint:
+                                description: The job has completed the checkpoint
+                                  of this number, so no earlier one counts.
+                                format: int64
+                                type: integer
+                              noCheckpoints:
+                                description: The job takes no checkpoints, so its
+                                  newest savepoint is its newest state.
+                                type: boolean
+                              savepointDir:
+                                description: The directory of the job's savepoints.
+                                type: string
+                              sharedDir:
+                                description: Other runs use that directory too, so
+                                  only the checkpoints written since this run began
+                                  count.
+                                type: boolean
+                              since:
+                                description: When the run began.
+                                format: date-time
+                                type: string
+                            type: object
                         type: object
                       generation:
                         description: The generation of the resource that the run was
@@ -846,6 +1053,16 @@ spec:
                         description: Identifies the JobManager processes to which
                           the job was submitted. It changes when they restart.
                         type: string
+                      minCheckpoint:
+                        description: The number of a checkpoint that the job has completed.
+                          It must not be restored from an earlier one.
+                        format: int64
+                        type: integer
+                      minCheckpointTime:
+                        description: When that checkpoint was taken, in epoch milliseconds
+                          on the JobManager's clock.
+                        format: int64
+                        type: integer
                       outdated:
                         description: The run has to be replaced, although the recorded
                           spec has not changed.
@@ -895,6 +1112,10 @@ spec:
                             format: int64
                             type: integer
                         type: object
+                      resumesFromStorage:
+                        description: Each start of the application's JobManager goes
+                          on from the job's newest checkpoint in storage.
+                        type: boolean
                       rollback:
                         description: The run uses the last stable spec instead of
                           the recorded one.

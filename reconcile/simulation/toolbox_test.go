@@ -1,0 +1,94 @@
+package simulation
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/toolbox"
+	"github.com/sluice-operator/sluice/internal/toolbox/toolboxtest"
+	"github.com/sluice-operator/sluice/reconcile/observe"
+)
+
+const storageFailure = "s3://state/checkpoints: Connection refused"
+
+// stepToolboxPod is the kubelet for a pod that runs once.
+func (w *world) stepToolboxPod(pod *corev1.Pod) {
+	main := pod.Spec.Containers[0]
+	status := observe.MainContainerStatus(pod)
+	isConfig := func(volume corev1.Volume) bool { return volume.Name == flink.ConfigVolume }
+	configName := pod.Spec.Volumes[slices.IndexFunc(pod.Spec.Volumes, isConfig)].ConfigMap.Name
+	config, _ := w.api.get("ConfigMap", configName).(*corev1.ConfigMap)
+	phase := corev1.PodPending
+	switch {
+	case w.slowNode && w.random.IntN(3) == 0, config == nil, status.State.Terminated != nil, status.State.Waiting != nil:
+		return
+	case main.Image == missingImage:
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: "not found"}
+	case w.storageIsDown:
+		phase = corev1.PodSucceeded
+		answer := must(json.Marshal(toolbox.Answer{Failure: storageFailure}))
+		status.State.Terminated = &corev1.ContainerStateTerminated{Message: string(answer)}
+	default:
+		phase = corev1.PodSucceeded
+		status.State.Terminated = &corev1.ContainerStateTerminated{Message: w.runToolbox(requestIn(config))}
+	}
+	status.Name = main.Name
+	status.Image = main.Image
+	changeObject(w.api, pod, func(pod *corev1.Pod) {
+		pod.Status = corev1.PodStatus{Phase: phase, ContainerStatuses: []corev1.ContainerStatus{status}}
+	})
+}
+
+func (w *world) runToolbox(request *toolbox.Request) string {
+	var points []toolboxtest.Point
+	for _, stored := range w.flink.AllStored() {
+		points = append(points, toolboxtest.Point{
+			Path: stored.Path, ID: stored.ID, Written: stored.Written, StoppedJob: stored.StoppedJob,
+		})
+	}
+	output := w.toolbox.Run(request, points, w.flink.Now())
+	w.logf("TOOLBOX: %s: %s", request.Command, output)
+	w.toolboxRequests = append(w.toolboxRequests, request)
+	return output
+}
+
+func requestIn(config *corev1.ConfigMap) *toolbox.Request {
+	request := &toolbox.Request{}
+	must(0, json.Unmarshal([]byte(config.Data[toolbox.RequestFile]), request))
+	return request
+}
+
+// mountedRequest returns nil if the pod starts Flink without the toolbox. The kubelet takes up to a minute to pass a
+// change of a ConfigMap on to a pod, so a container that restarts may see the request that it saw before.
+func (w *world) mountedRequest(pod *corev1.Pod, config *corev1.ConfigMap) *toolbox.Request {
+	if !strings.Contains(strings.Join(pod.Spec.Containers[0].Args, " "), toolbox.StartScript) {
+		return nil
+	}
+	if w.mountedRequests[pod.Name] == nil || !w.slowNode || w.random.IntN(2) == 0 {
+		w.mountedRequests[pod.Name] = requestIn(config)
+	}
+	return w.mountedRequests[pod.Name]
+}
+
+// runStartScript does what toolbox.StartScript does before Flink starts.
+func (w *world) runStartScript(container *flinkContainer) {
+	if container.request == nil {
+		return
+	}
+	output := w.runToolbox(container.request)
+	if path, found := strings.CutPrefix(output, "restore "); found {
+		container.options.Application.SavepointPath = path
+	} else if output == "lost" {
+		container.options.Application.SavepointPath = toolbox.NoCheckpointPath
+	}
+}
+
+// restoresHA reports whether the container was deployed to go on from the high-availability data of an earlier run.
+func (c *flinkContainer) restoresHA() bool {
+	const lastState = "KUBERNETES_OPERATOR_LAST_STATE"
+	return c.options.Config[flink.KeyRestorePath] == lastState
+}
