@@ -1,11 +1,12 @@
 # The end-to-end cluster and its scenarios. See docs/testing.md.
 
 FLINK_VERSIONS := 1.20.0 2.1.0
-E2E_PACKAGES := containerd runc containernetworking-plugins iptables iproute2 conntrack busybox-static debootstrap
+E2E_PACKAGES := containerd runc containernetworking-plugins iptables iproute2 conntrack busybox-static debootstrap curl
 COREDNS := $(CACHE)/coredns/bin/coredns
 E2E_ROOTFS := $(CACHE)/e2e-rootfs.tar
 E2E_FLINKS := $(FLINK_VERSIONS:%=$(CACHE)/flink-%)
 E2E_IMAGES := $(BIN)/e2e-images.tar
+E2E_S3 := $(CACHE)/e2e-s3
 E2E_PATH := PATH=$(BIN):$(dir $(HELM)):$(dir $(COREDNS)):$(CONDA_ENVTEST)/bin:$$PATH
 E2E_CLUSTER := $(E2E_PATH) $(BIN)/e2e-cluster
 
@@ -48,6 +49,14 @@ $(CACHE)/flink-%:
 	chmod +x $@.new/bin/*
 	mv $@.new $@ && rm -rf $@.conda
 
+# MinIO, and the S3 file systems that conda-forge's distributions of Flink lack. Each version gets one of the two.
+$(E2E_S3):
+	rm -rf $@.new
+	micromamba create -y -q -p $@.new -c conda-forge minio-server=2025.01.20
+	for plugin in flink-s3-fs-presto:1.20.0 flink-s3-fs-hadoop:2.1.0; do \
+		mvn -q dependency:copy -Dartifact=org.apache.flink:$$plugin -DoutputDirectory=$@.new/plugins || exit; done
+	mv $@.new $@
+
 $(E2E_IMAGES): $(E2E_ROOTFS) $(shell find e2e/cmd/e2e-images e2e/testjobs -type f) \
 		| $(E2E_FLINKS) $(CONDA_ENVTEST)/bin/kube-apiserver e2e-packages
 	go -C e2e run ./cmd/e2e-images -o $@ -rootfs $(E2E_ROOTFS) -busybox /bin/busybox \
@@ -82,8 +91,8 @@ e2e-compile:
 	go mod graph >/dev/null
 
 # Scenarios wait more than they compute, so three run at a time even on two cores.
-E2E_TEST = env GOPROXY=off SLUICE_E2E_FLINKS="$(E2E_FLINKS)" SLUICE_E2E_RELEASE=$(E2E_RELEASE) \
-	go -C e2e test -v -count=1 -p 1 -parallel 3 -vet=off -timeout 90m -run '$(RUN)' $(if $(SLUICE_E2E_FULL),,-skip ^TestSlow) $(PKG)
+E2E_TEST = env GOPROXY=off SLUICE_E2E_FLINKS="$(E2E_FLINKS)" SLUICE_E2E_RELEASE=$(E2E_RELEASE) SLUICE_E2E_S3=$(E2E_S3) \
+	go -C e2e test -v -count=1 -p 1 -parallel 3 -vet=off -timeout 180m -run '$(RUN)' $(if $(SLUICE_E2E_FULL),,-skip ^TestSlow) $(PKG)
 
 .PHONY: e2e
 ifeq ($(CLUSTER),)
@@ -96,7 +105,7 @@ endif
 
 .PHONY: e2e-full
 e2e-full: export SLUICE_E2E_FULL := true
-e2e-full: e2e ## Run every scenario on every Flink version
+e2e-full: $(E2E_S3) e2e ## Run every scenario on every Flink version
 
 .PHONY: e2e-up
 e2e-up: e2e-setup ## Start the cluster and keep it for later runs

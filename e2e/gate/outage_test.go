@@ -55,9 +55,7 @@ func TestWithTheWebhookUnreachable(t *testing.T) {
 	}
 	addApacheFinalizer(s, "held")
 
-	sluice := s.In(harness.SluiceNamespace)
-	sluice.Kubectl("scale", "deployment", harness.Release, "--replicas=0")
-	s.WaitForReplicas()
+	s.StopSluice()
 	require.ErrorContains(t, s.TryApply(harness.SessionCluster("new", harness.Flink1)).Err, "failed calling webhook")
 
 	t.Log("Flink resources can be deleted")
@@ -80,8 +78,7 @@ func TestWithTheWebhookUnreachable(t *testing.T) {
 	s.WaitGone("last", &v1beta1.FlinkDeployment{})
 
 	t.Log("Sluice's own pods can come back")
-	sluice.Kubectl("scale", "deployment", harness.Release, "--replicas=2")
-	s.WaitForReplicas()
+	s.StartSluice()
 	s.WaitGone(s.Namespace, &corev1.Namespace{})
 }
 
@@ -93,9 +90,7 @@ func TestMarkedJobsFollowADeletionThatSluiceMissed(t *testing.T) {
 		applyMarked(s, mode+"-job", mode)
 		addApacheFinalizer(s, mode)
 	}
-	sluice := s.In(harness.SluiceNamespace)
-	sluice.Kubectl("scale", "deployment", harness.Release, "--replicas=0")
-	s.WaitForReplicas()
+	s.StopSluice()
 
 	for _, mode := range modes {
 		s.Kubectl("delete", "flinkdeployment", mode, "--cascade="+mode, "--wait=false")
@@ -105,8 +100,7 @@ func TestMarkedJobsFollowADeletionThatSluiceMissed(t *testing.T) {
 		})
 	}
 
-	sluice.Kubectl("scale", "deployment", harness.Release, "--replicas=2")
-	s.WaitForReplicas()
+	s.StartSluice()
 	s.WaitGone("background-job", &v1beta1.FlinkSessionJob{})
 	s.WaitGone("foreground-job", &v1beta1.FlinkSessionJob{})
 	awaitSpared(s, "orphan-job")

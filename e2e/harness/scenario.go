@@ -120,12 +120,17 @@ func (s *Scenario) Sub(t *testing.T) *Scenario {
 		}
 		require.NoError(t, client.IgnoreNotFound(s.Client.Delete(context.Background(), namespace)))
 	})
-	sub.Apply(sub.Helm("template", Release, Chart(),
-		"--show-only", "templates/job-rbac.yaml", "--set", "watchNamespaces={"+sub.Namespace+"}"))
+	sub.applyJobRBAC()
 	if sub.reconciled {
 		sub.watchStatuses()
 	}
 	return &sub
+}
+
+func (s *Scenario) applyJobRBAC() {
+	s.T.Helper()
+	s.Apply(s.Helm("template", Release, Chart(),
+		"--show-only", "templates/job-rbac.yaml", "--set", "watchNamespaces={"+s.Namespace+"}"))
 }
 
 // In returns the same scenario, looking at another namespace.

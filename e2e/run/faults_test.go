@@ -85,20 +85,16 @@ func TestSlowNativeApplicationGetsOverFiveFaults(t *testing.T) {
 		s.Apply(broken.Replace(clusterManifest(app.name, flink)) + durableState(s) + fmt.Sprintf(`
   job: {jarURI: %q, entryClass: %s}`, harness.JobsJar, absentClass))
 
+		// The job is stateful, so the first pod is the toolbox's. It requests little CPU.
+		app.waitFault(fault{reason: "ImagePullFailed", cause: absentImage, place: "Deployment"})
+
+		app.edit(fmt.Sprintf("{image: %q}", flink.Image()))
 		triedToSchedule := app.jobManagerIs(func(pod corev1.PodStatus) bool { return len(pod.Conditions) > 0 })
 		app.waitFault(fault{
 			reason: "Unschedulable", cause: "Insufficient cpu", place: "Deployment", observable: triedToSchedule,
 		})
 
 		app.edit("{jobManager: {resource: {cpu: 0.1}}}")
-		cannotPull := app.jobManagerIs(func(pod corev1.PodStatus) bool {
-			return slices.ContainsFunc(pod.ContainerStatuses, func(container corev1.ContainerStatus) bool {
-				return container.State.Waiting != nil && strings.Contains(container.State.Waiting.Reason, "ImagePull")
-			})
-		})
-		app.waitFault(fault{reason: "ImagePullFailed", cause: absentImage, place: "Deployment", observable: cannotPull})
-
-		app.edit(fmt.Sprintf("{image: %q}", flink.Image()))
 		exited := app.jobManagerIs(func(pod corev1.PodStatus) bool {
 			return slices.ContainsFunc(pod.ContainerStatuses, func(container corev1.ContainerStatus) bool {
 				return container.State.Terminated != nil || container.RestartCount > 0

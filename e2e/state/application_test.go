@@ -37,7 +37,7 @@ func application(s *harness.Scenario) {
 	app.edit("{job: {state: suspended}}")
 	assert.Equal(t, v1beta1.LifecycleSuspended, app.waitReason("Suspended").LifecycleState)
 	var pods corev1.PodList
-	s.List(&pods, "app="+app.name)
+	s.List(&pods, "component!=toolbox,app="+app.name)
 	assert.Empty(t, pods.Items)
 	app.edit("{job: {state: running}}")
 	app.waitCounting("JobRunning")

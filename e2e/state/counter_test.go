@@ -107,20 +107,26 @@ func (r resource) waitReason(reason string) (status v1beta1.CommonStatus) {
 	return status
 }
 
-// waitCounting waits until the status gives the reason and the job commits more numbers. It then checks that the
-// output has each number once.
+// waitCounting waits until the status gives the reason and the job commits more numbers.
 func (r resource) waitCounting(reason string) v1beta1.CommonStatus {
 	r.T.Helper()
 	status := r.waitReason(reason)
+	count := r.requireCountGoesOn()
+	r.T.Logf("%s has counted to %d, in run %d from %s", r.name, count, status.Sluice.Runs, status.Sluice.Run.From.Source)
+	return status
+}
+
+// requireCountGoesOn waits until the job commits more numbers, checks that the output has each number once, and
+// returns the last.
+func (r resource) requireCountGoesOn() int {
+	r.T.Helper()
 	before := len(r.committed(r.T))
 	r.Eventually("the count goes on", func(c *assert.CollectT) { assert.Greater(c, len(r.committed(c)), before) })
 	numbers := r.committed(r.T)
 	for i, number := range numbers {
 		require.Equal(r.T, i+1, number, "the output has a gap or a duplicate")
 	}
-	r.T.Logf("%s has counted to %d, in run %d from %s",
-		r.name, len(numbers), status.Sluice.Runs, status.Sluice.Run.From.Source)
-	return status
+	return len(numbers)
 }
 
 func (r resource) committed(t require.TestingT) (numbers []int) {

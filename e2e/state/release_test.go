@@ -47,6 +47,8 @@ func TestAnUpgradeFromTheLastReleaseRestartsNothing(t *testing.T) {
 	shared.waitReason("ClusterReady")
 	app.stillRuns(appStatus)
 	job.stillRuns(jobStatus)
+	app.waitLinked(volume{s})
+	job.waitLinked(volume{s})
 	assert.Equal(t, pods, restartsByPod(s))
 
 	t.Log("both jobs upgrade with their state")
@@ -68,7 +70,7 @@ func (r resource) stillRuns(before v1beta1.CommonStatus) {
 
 func restartsByPod(s *harness.Scenario) map[types.UID]int32 {
 	var pods corev1.PodList
-	s.List(&pods, "")
+	s.List(&pods, "component!=toolbox")
 	restarts := map[types.UID]int32{}
 	for _, pod := range pods.Items {
 		for _, container := range pod.Status.ContainerStatuses {

@@ -61,7 +61,7 @@ func takeover(s *harness.Scenario, flink harness.Flink) {
 
 func podUIDs(s *harness.Scenario) (uids []types.UID) {
 	var pods corev1.PodList
-	s.List(&pods, "")
+	s.List(&pods, "component!=toolbox")
 	for _, pod := range pods.Items {
 		uids = append(uids, pod.UID)
 	}

@@ -30,7 +30,18 @@ func waitingApplicationWithoutHA(s *harness.Scenario, flink harness.Flink) {
 	app := resource{s, v1beta1.KindDeployment, "count"}
 	manifest := cluster(s, app.name, flink, false) + countingJob(app.name, harness.JobsJar, v1beta1.UpgradeSavepoint)
 	apply(s, configured(manifest, adaptiveScheduler))
-	app.upgradesOnceItHasTaskManagers(app.name)
+	var deployment v1beta1.FlinkDeployment
+	app.waitReason("JobRunning")
+	s.Wait(app.name, &deployment, "is known to have a checkpoint", func() bool {
+		return deployment.Status.Sluice.Run.Checkpoints == v1beta1.CheckpointsCompleted
+	})
+	status := app.losesItsTaskManagers(app.name)
+
+	app.edit("{restartNonce: 1}")
+	assert.Contains(s.T, app.waitNextRun(status).From.Path, status.JobStatus.JobID+"/chk-")
+
+	allowTaskManagers(s)
+	app.waitCounting("JobRunning")
 }
 
 func waitingSessionJob(s *harness.Scenario, flink harness.Flink) {
