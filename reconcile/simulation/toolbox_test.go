@@ -33,7 +33,7 @@ func (w *world) stepToolboxPod(pod *corev1.Pod) {
 		answer := must(json.Marshal(toolbox.Answer{Failure: storageFailure}))
 		status.State.Terminated = &corev1.ContainerStateTerminated{Message: string(answer)}
 	default:
-		phase = corev1.PodSucceeded
+		phase = corev1.PodRunning // As under a service mesh, whose proxy never ends.
 		status.State.Terminated = &corev1.ContainerStateTerminated{Message: w.runToolbox(requestIn(config))}
 	}
 	status.Name = main.Name
