@@ -16,6 +16,8 @@ type JobStorage struct {
 	SavepointDir string `json:"savepointDir,omitempty"`
 	// When the run began.
 	Since metav1.Time `json:"since,omitzero"`
+	// When a JobManager began to run the job again from older state. What it has written since does not count.
+	RerunSince metav1.Time `json:"rerunSince,omitzero"`
 	// The job has completed the checkpoint of this number, so no earlier one counts.
 	MinCheckpoint int64 `json:"minCheckpoint,omitempty"`
 	// The savepoint or checkpoint that the run started from.

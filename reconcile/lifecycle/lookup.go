@@ -63,13 +63,17 @@ func (p *planner) findLastRun(ifNothing *step) *step {
 		return ifNothing
 	}
 	result, wait := p.lookUp(v1beta1.Question{Find: v1beta1.FindLastRun}, "Looking for the job's newest checkpoint.")
+	found := wait == nil && result.Found != nil
 	// The edit that moves a job away from a directory that it could not use must not wait for that directory.
 	movesAway := wait != nil && wait.Reason == v1beta1.ReasonStorageUnreadable && !p.targetUses(storage)
 	switch {
-	case wait == nil && result.Found != nil && result.Found.MayBePassed && last.Fallback == nil && !storage.NoCheckpoints:
+	case found && !storage.RerunSince.IsZero() && storage.RerunSince.Before(&result.Found.Written):
+		return stalled(v1beta1.ReasonRestorePointUnknown, "A JobManager ran the job again from older state, and the newest "+
+			"checkpoint in storage is of that rerun: %s. %s", describeFound(result.Found), workload.HowToGoOn)
+	case found && result.Found.MayBePassed && last.Fallback == nil && !storage.NoCheckpoints:
 		return stalled(v1beta1.ReasonRestorePointUnknown, "The job is gone, and has left no checkpoint. It may have "+
 			"taken some after its newest savepoint, %s. %s", describeFound(result.Found), workload.HowToGoOn)
-	case wait == nil && result.Found != nil:
+	case found:
 		p.state.Restore = restoreOf(result.Found)
 		p.event = conditions.Explain(v1beta1.ReasonStateFound,
 			"Found the job's newest state in storage: %s.", describeFound(result.Found))

@@ -99,6 +99,7 @@ func (p *planner) restoreAt(source v1beta1.RestoreSource, path string) v1beta1.R
 func (p *planner) unknownRestore() v1beta1.Restore {
 	restore := p.restoreAt(v1beta1.RestoreUnknown, "")
 	restore.Storage = p.StorageOf(p.state.Run)
+	restore.Storage.RerunSince = p.rerunSince()
 	return restore
 }
 

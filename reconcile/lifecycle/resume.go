@@ -2,10 +2,14 @@ package lifecycle
 
 import (
 	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/toolbox"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 // The JobManager of a stateful application runs the toolbox whenever it starts, and so goes on from the job's newest
@@ -39,6 +43,21 @@ func (p *planner) jobWentBack() bool {
 func (p *planner) restoredTooOldAPoint(job *rest.Job, stats *rest.Checkpoints) bool {
 	run := p.state.Run
 	return job.StartTime.UnixMilli() > run.MinCheckpointTime && stats.RestoredID < run.MinCheckpoint
+}
+
+// rerunSince returns when a JobManager began to run the job from older state, or zero. Once such a rerun reaches the
+// number of the real checkpoint, Flink replaces that with the rerun's.
+func (p *planner) rerunSince() metav1.Time {
+	job, stats := p.job(), p.live.Checkpoints
+	if job == nil {
+		return metav1.Time{}
+	}
+	cannotResume := p.Kind == workload.Application && !p.hasHA() && !p.state.Run.ResumesFromStorage
+	wentBack := p.jobWentBack() || stats != nil && stats.Latest != nil && p.restoredTooOldAPoint(job, stats)
+	if wentBack || cannotResume && p.jobManagerReplaced() {
+		return metav1.NewTime(job.StartTime.Truncate(time.Second))
+	}
+	return metav1.Time{}
 }
 
 const noCheckpointFound = "The JobManager has found no checkpoint of the job."

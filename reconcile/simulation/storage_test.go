@@ -68,6 +68,19 @@ func TestAJobWhoseCheckpointsAreGoneStallsAndSaysWhereSluiceLooked(t *testing.T)
 	}, savepointApp, savepointSession)
 }
 
+func TestTheCheckpointsOfARerunDoNotCount(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(statelessApp) // So its JobManager has no toolbox.
+		w.changeMode(v1beta1.UpgradeSavepoint)
+		w.run(10)
+		w.crashFor(2 * time.Minute)
+		w.killJobManager(orders)
+		w.run(120)
+		w.requireOutcome("Stalled:RestorePointUnknown", 2)
+		assert.Contains(t, w.message(orders), "is of that rerun")
+	})
+}
+
 func TestNothingStartsWhileStorageCannotBeRead(t *testing.T) {
 	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
 		w.start(setup)

@@ -624,6 +624,12 @@ spec:
                             description: The job takes no checkpoints, so its newest
                               savepoint is its newest state.
                             type: boolean
+                          rerunSince:
+                            description: When a JobManager began to run the job again
+                              from older state. What it has written since does not
+                              count.
+                            format: date-time
+                            type: string
                           savepointDir:
                             description: The directory of the job's savepoints.
                             type: string
@@ -764,6 +770,12 @@ spec:
                                 description: The job takes no checkpoints, so its
                                   newest savepoint is its newest state.
                                 type: boolean
+                              rerunSince:
+                                description: When a JobManager began to run the job
+                                  again from older state. What it has written since
+                                  does not count.
+                                format: date-time
+                                type: string
                               savepointDir:
                                 description: The directory of the job's savepoints.
                                 type: string
