@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/e2e/harness"
@@ -57,11 +56,9 @@ func TestSlowJobWhoseCheckpointsAreGoneStallsUntilTheyAreBack(t *testing.T) {
 // whileNoPodCanStart holds the namespace to a quota of no pods for the time of a function.
 func (r resource) whileNoPodCanStart(do func()) {
 	r.T.Helper()
-	r.Kubectl("create", "quota", "no-pods", "--hard=pods=0")
-	var quota corev1.ResourceQuota
-	r.Wait("no-pods", &quota, "is in force", func() bool { return len(quota.Status.Hard) > 0 })
+	limitPods(r.Scenario, 0)
 	do()
-	r.Kubectl("delete", "quota", "no-pods")
+	removePodLimit(r.Scenario)
 }
 
 // restricted enforces that Pod Security level in the namespace, and makes the manifest of a cluster meet it.

@@ -2,7 +2,6 @@ package state
 
 import (
 	"github.com/stretchr/testify/assert"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/e2e/harness"
@@ -22,7 +21,7 @@ func waitingApplicationWithHA(s *harness.Scenario, flink harness.Flink) {
 	app.edit("{restartNonce: 1}")
 	assert.Equal(s.T, v1beta1.RestoreHA, app.waitNextRun(status).From.Source)
 
-	allowTaskManagers(s)
+	removePodLimit(s)
 	app.waitCounting("JobRunning")
 }
 
@@ -40,7 +39,7 @@ func waitingApplicationWithoutHA(s *harness.Scenario, flink harness.Flink) {
 	app.edit("{restartNonce: 1}")
 	assert.Contains(s.T, app.waitNextRun(status).From.Path, status.JobStatus.JobID+"/chk-")
 
-	allowTaskManagers(s)
+	removePodLimit(s)
 	app.waitCounting("JobRunning")
 }
 
@@ -59,7 +58,7 @@ func (r resource) upgradesOnceItHasTaskManagers(clusterName string) {
 	r.edit("{restartNonce: 1}")
 	assert.Equal(r.T, status.JobStatus.JobID, r.waitReason("CannotKeepState").JobStatus.JobID)
 
-	allowTaskManagers(r.Scenario)
+	removePodLimit(r.Scenario)
 	assert.NotEmpty(r.T, r.waitNextRun(status).From.Path)
 	r.waitCounting("JobRunning")
 }
@@ -70,17 +69,10 @@ func (r resource) losesItsTaskManagers(clusterName string) v1beta1.CommonStatus 
 	status := r.waitCounting("JobRunning")
 	r.waitCheckpoint(clusterName, status)
 
-	r.Kubectl("create", "quota", "jobmanager-only", "--hard=pods=1")
-	var quota corev1.ResourceQuota
-	r.Wait("jobmanager-only", &quota, "is in force", func() bool { return len(quota.Status.Hard) > 0 })
+	limitPods(r.Scenario, 1) // The JobManager.
 	r.Kubectl("delete", "pods", "--selector", "component=taskmanager")
 	r.Eventually("Flink shows no checkpoint", func(c *assert.CollectT) {
 		assert.Zero(c, r.completedCheckpoints(c, clusterName, status))
 	})
 	return status
-}
-
-func allowTaskManagers(s *harness.Scenario) {
-	s.T.Helper()
-	s.Kubectl("delete", "quota", "jobmanager-only")
 }

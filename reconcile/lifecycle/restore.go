@@ -59,8 +59,11 @@ func (p *planner) chooseRestorePoint() (from v1beta1.Restore, obstacle *step) {
 			return last, nil
 		}
 		return emptyRestore, nil
-	case last.Source == v1beta1.RestoreHA && p.haObstacle(last, p.target()) != nil:
-		return last, p.findLastRun(p.haObstacle(last, p.target()))
+	case last.Source == v1beta1.RestoreHA:
+		if obstacle = p.haObstacle(last, p.target()); obstacle != nil {
+			return last, p.findLastRun(obstacle)
+		}
+		return last, nil
 	case last.Source == v1beta1.RestoreUnknown:
 		return last, p.findLastRun(p.restorePointUnknown(last))
 	default:
