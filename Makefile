@@ -16,7 +16,7 @@ export PATH := $(BIN):$(PATH)
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-include hack/tools.mk hack/helm.mk hack/options.mk hack/release.mk hack/e2e.mk hack/fuzz.mk hack/toolbox.mk hack/autoscaler.mk
+include hack/tools.mk hack/helm.mk hack/prometheus.mk hack/options.mk hack/release.mk hack/e2e.mk hack/fuzz.mk hack/toolbox.mk hack/autoscaler.mk
 
 .PHONY: build
 build: ## Build bin/sluice
@@ -35,11 +35,11 @@ run: build playground envtest ## Start an API server and Sluice, and stay up for
 	@$(WITH_ENVTEST) exec bin/sluice-playground run
 
 .PHONY: test
-test: envtest helm ## Run the tests, admission through a real API server included
+test: envtest helm prometheus ## Run the tests, admission through a real API server included
 	$(WITH_ENVTEST) go test -vet=off -timeout 30m ./...
 
 .PHONY: test-race
-test-race: envtest ## Run the tests of all that is concurrent under the race detector, which needs a C compiler
+test-race: envtest prometheus ## Run the tests of all that is concurrent under the race detector, which needs a C compiler
 	$(WITH_ENVTEST) CGO_ENABLED=1 go test -race -timeout 60m ./scale ./webhook ./certs ./internal/artifact ./cmd/sluice/cli
 
 CHURN ?= 20m
@@ -55,6 +55,7 @@ BENCH_FLINK := $(CACHE)/flink-1.20.0
 bench: build envtest $(BENCH_FLINK) ## Measure speed and memory (BENCH=Burst ARGS="-profiles DIR")
 	$(WITH_ENVTEST) SLUICE_BINARY=$(BIN)/sluice SLUICE_FLINK_HOME=$(BENCH_FLINK) \
 		go test ./scale -timeout 0 -v -run '^$$' -bench '$(BENCH)' -benchtime 1x -args $(ARGS)
+	go test ./reconcile/monitor -run '^$$' -bench '$(BENCH)'
 
 # These compare Sluice's model of Flink with the real distributions.
 .PHONY: test-flink

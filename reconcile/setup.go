@@ -22,6 +22,7 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/controller/cascade"
 	"github.com/sluice-operator/sluice/reconcile/controller/shard"
 	"github.com/sluice-operator/sluice/reconcile/env"
+	"github.com/sluice-operator/sluice/reconcile/monitor"
 	"github.com/sluice-operator/sluice/reconcile/task"
 )
 
@@ -74,6 +75,12 @@ func Add(mgr manager.Manager, options env.Options) error {
 		if !waitForCRDs(ctx, mgr.GetAPIReader(), options.Shards.HasNamed()) {
 			return nil
 		}
+		collector := &monitor.Collector{
+			Cache:    api,
+			Recorder: monitor.NewRecorder(),
+			Holds:    filter.Holds,
+			IsLeader: options.IsLeader,
+		}
 		controllers := Controllers(&env.Env{
 			Options: options,
 			Process: task.Process{
@@ -91,6 +98,7 @@ func Add(mgr manager.Manager, options env.Options) error {
 			Flink:    leaderOnlyTransport{resttls.NewTransport(options.TLS), options.IsLeader},
 			RandomID: randomID,
 			Limiter:  task.NewLimiter(maxLiveReads),
+			Metrics:  collector.Recorder,
 
 			RecordExceptions: exceptionRecorder{api, mgr.GetAPIReader()}.recordInBackground,
 		})
@@ -109,14 +117,15 @@ func Add(mgr manager.Manager, options env.Options) error {
 		if err := start(false); err != nil {
 			return err
 		}
-		// This fails only in tests, which run several servers in one process. The first of them has the metric.
-		if counter := (resourceCounter{api, filter.Holds}); metrics.Registry.Register(counter) == nil {
-			defer metrics.Registry.Unregister(counter)
+		// This fails only in tests, which run several servers in one process. The first of them has the metrics.
+		if metrics.Registry.Register(collector) == nil {
+			defer metrics.Registry.Unregister(collector)
 		}
 		if waitForBlueGreenCRD(ctx, mgr.GetAPIReader()) {
 			if err := start(true); err != nil {
 				return err
 			}
+			collector.HasBlueGreen.Store(true)
 		}
 		<-ctx.Done()
 		return nil

@@ -177,6 +177,10 @@ func TestShardsTakeTurnsWhenALabelChangesInAnUpgrade(t *testing.T) {
 	const counted = `kind="FlinkSessionJob"`
 	assert.Zero(t, f.first.metric("sluice_resources", counted))
 	assert.InDelta(t, len(jobs), f.a.metric("sluice_resources", counted), 0)
+	assert.NotContains(t, get(f.first.metrics, "/metrics"), "resource_namespace=")
+	assert.InDelta(t, len(jobs), f.a.metric("sluice_resource_ready", counted), 0)
+	assert.Zero(t, f.first.metric("sluice_upgrade_duration_seconds_count", counted))
+	assert.InDelta(t, len(jobs), f.a.metric("sluice_upgrade_duration_seconds_count", counted), 0)
 
 	t.Log("it changes back while Flink takes savepoints")
 	jobManager := f.node.jobManager(clusterName(0))

@@ -183,6 +183,24 @@ metrics:
     create: false
     labels: {}
     interval: 30s
+  prometheusRule:
+    # Creates a PrometheusRule with Sluice's alerts. That needs the Prometheus operator's CRDs.
+    create: false
+    # The labels by which your Prometheus selects rules.
+    labels: {}
+    # The names of the alerts to leave out.
+    disabled: []
+    # Where your copy of the runbook is. Each alert links to its own entry there. The default is the path in Sluice's source.
+    runbookURL: docs/guides/runbook.md
+  dashboard:
+    # Creates a ConfigMap with a Grafana dashboard, for Grafana's sidecar to load.
+    create: false
+    # The ConfigMap's namespace, if the sidecar does not watch the release's.
+    namespace: ""
+    # The labels by which the sidecar selects dashboards. If there are none, it is `grafana_dashboard: "1"`.
+    labels: {}
+    # The ConfigMap's annotations, such as the one that names Grafana's folder.
+    annotations: {}
 
 # Replaces the chart's name in the names and labels of its objects.
 nameOverride: ""

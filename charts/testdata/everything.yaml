@@ -33,4 +33,7 @@ operatorPod:
 operatorVolumes: {create: true, data: [{name: extra, emptyDir: {}}]}
 operatorVolumeMounts: {create: true, data: [{name: extra, mountPath: /extra}]}
 shutdownDelaySeconds: 20
-metrics: {serviceMonitor: {create: true, labels: {release: prometheus}}}
+metrics:
+  serviceMonitor: {create: true, labels: {release: prometheus}}
+  prometheusRule: {create: true, labels: {release: prometheus}, disabled: [SluicePolicyInvalid]}
+  dashboard: {create: true, namespace: grafana, labels: {dashboard: "true"}, annotations: {grafana_folder: Flink}}

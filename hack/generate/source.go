@@ -75,6 +75,9 @@ func metricTable(string) string {
 			for node := range ast.Preorder(parse(path)) {
 				if metricType := declaredMetricType(node); metricType != "" {
 					texts := stringsIn(node)
+					if strings.HasSuffix(texts[0], "_total") {
+						metricType = "counter" // NewDesc does not say.
+					}
 					table += row(code(texts[0]), metricType, code(strings.Join(texts[2:], "`, `")), texts[1])
 				}
 			}

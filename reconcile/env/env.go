@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/resttls"
 	"github.com/sluice-operator/sluice/reconcile/exception"
 	"github.com/sluice-operator/sluice/reconcile/liveness"
+	"github.com/sluice-operator/sluice/reconcile/monitor"
 	"github.com/sluice-operator/sluice/reconcile/shard"
 	"github.com/sluice-operator/sluice/reconcile/task"
 )
@@ -39,6 +40,8 @@ type Env struct {
 	RandomID func() string
 	// Limiter bounds the live reads of workloads. It is nil for no bound.
 	Limiter *task.Limiter
+	// Metrics may be nil.
+	Metrics *monitor.Recorder
 }
 
 // Options are the part of the environment that the command configures.

@@ -44,6 +44,22 @@ func (s *Sample) CheckpointsFail() bool {
 	return int64(s.Checkpoints.FailedInARow)+s.unlistedFailures >= failedCheckpointsToStall
 }
 
+// LastCheckpoint returns when the run's newest checkpoint was triggered. It takes its result for the sample before, or
+// zero. Until a checkpoint is known, the restore or the start of the run stands in, so that a job which never completes
+// one shows that too. A later restore does not, or a JobManager that keeps restarting would hide it.
+func (s *Sample) LastCheckpoint(known, runStart time.Time) time.Time {
+	switch latest := s.Checkpoints.Latest; {
+	case s.hasOwnCheckpoint():
+		return latest.Time
+	case !known.IsZero():
+		return known
+	case latest != nil:
+		return latest.Time
+	default:
+		return runStart
+	}
+}
+
 // hasOwnCheckpoint reports whether the job has completed a checkpoint, and has not just restored one.
 func (s *Sample) hasOwnCheckpoint() bool {
 	return s.Checkpoints.Latest != nil && !s.Checkpoints.Latest.Restored

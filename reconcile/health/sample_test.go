@@ -2,6 +2,7 @@ package health
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -20,4 +21,15 @@ func TestCheckpointsThatFailBeforeTheyGetAnIDAreCounted(t *testing.T) {
 	second := sample(first, 52, 1)
 	assert.False(t, second.CheckpointsFail())
 	assert.True(t, sample(second, 53, 1).CheckpointsFail())
+}
+
+func TestARestoreStandsInOnlyUntilACheckpointIsKnown(t *testing.T) {
+	start, known, latest := time.Unix(10, 0), time.Unix(20, 0), time.Unix(30, 0)
+	completed := &Sample{Checkpoints: rest.Checkpoints{Latest: &rest.RestorePoint{Time: latest}}}
+	restored := &Sample{Checkpoints: rest.Checkpoints{Latest: &rest.RestorePoint{Time: latest, Restored: true}}}
+	assert.Equal(t, latest, completed.LastCheckpoint(known, start))
+	assert.Equal(t, latest, restored.LastCheckpoint(time.Time{}, start))
+	assert.Equal(t, known, restored.LastCheckpoint(known, start))
+	assert.Equal(t, start, new(Sample).LastCheckpoint(time.Time{}, start))
+	assert.Equal(t, known, new(Sample).LastCheckpoint(known, start))
 }

@@ -45,6 +45,7 @@ func (w Writer) PatchWorkload(
 		return err
 	}
 	scope.Object = updated
+	w.Metrics.StatusWritten(scope.ID, scope.Meta.UID, &scope.Status.CommonStatus, &status.CommonStatus, event)
 
 	switch {
 	case event == nil:

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/reconcile/controller"
 	"github.com/sluice-operator/sluice/reconcile/health"
+	"github.com/sluice-operator/sluice/reconcile/monitor"
 	"github.com/sluice-operator/sluice/reconcile/observe"
 	"github.com/sluice-operator/sluice/reconcile/task"
 )
@@ -41,6 +42,8 @@ type memory struct {
 	last    *health.Sample
 	// unwritten is the read of the last sample, until that has reached the status.
 	unwritten *task.Read[*health.Sample]
+	// checkpoints is what the metrics say of the run.
+	checkpoints monitor.Checkpoints
 }
 
 // New returns the controller of a kind, which is v1beta1.KindDeployment or v1beta1.KindSessionJob.
@@ -68,6 +71,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request controller.Request) 
 	}
 	if gone || !health.ShouldSample(scope.Workload) {
 		r.tasks.Forget(request.NamespacedName)
+		if !gone {
+			r.Metrics.SetCheckpoints(scope.ID, scope.Meta.UID, monitor.Checkpoints{})
+		}
 		return 0, nil
 	}
 	t := r.tasks.Task(request.NamespacedName, scope.Meta.UID)
@@ -79,10 +85,16 @@ func (r *reconciler) Reconcile(ctx context.Context, request controller.Request) 
 	if read := t.TakeRead(); read != nil && read.Err == nil {
 		m.last = read.Value
 		m.unwritten = read
+		m.checkpoints = monitor.Checkpoints{
+			Interval: m.last.Config.Interval,
+			Last:     m.last.LastCheckpoint(m.checkpoints.Last, scope.Run().Time.Time),
+			Failed:   m.last.Checkpoints.Failed,
+		}
 	}
 	if m.run != scope.RunKey() {
 		*m = memory{run: scope.RunKey(), lastTry: r.Now().Add(firstSampleAfter - health.MinInterval)}
 	}
+	r.Metrics.SetCheckpoints(scope.ID, scope.Meta.UID, m.checkpoints)
 
 	if m.unwritten != nil && !m.unwritten.TooOld(r.Now()) {
 		decision := health.Assess(scope.Workload, m.last)

@@ -20,6 +20,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/kube"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/action"
 	"github.com/sluice-operator/sluice/reconcile/controller"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
@@ -117,6 +118,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request controller.Request) 
 		return 0, err
 	}
 
+	if scope.Kind == workload.SessionCluster || scope.ManagedByOtherOperator() {
+		r.Metrics.Forget(scope.ID)
+	} else {
+		r.Metrics.Track(scope.ID, scope.Meta.UID, scope.Autoscaled())
+	}
 	if scope.Autoscaled() || scope.Status.Autoscaler != nil {
 		r.Enqueue(controller.AutoscalerName(r.kind), request.NamespacedName)
 	}
@@ -164,6 +170,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request controller.Request) 
 
 func (r *reconciler) forget(name types.NamespacedName) {
 	r.tasks.Forget(name)
+	r.Metrics.Forget(kube.ID{Kind: r.kind, NamespacedName: name})
 	r.submissions.leave(name)
 	if apierrors.IsNotFound(r.Client.Get(r.Context, name, v1beta1.New(r.kind))) {
 		r.otherOperators.Forget(name)
