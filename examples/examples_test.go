@@ -19,6 +19,7 @@ func TestEachExamplePassesTheCheck(t *testing.T) {
 	warnings := map[string]string{
 		"stateful-application.yaml":   "ReadWriteOnce",
 		"autoscaled-application.yaml": "ReadWriteOnce",
+		"sql.yaml":                    "ReadWriteOnce",
 		"blue-green.yaml":             "ReadWriteOnce",
 	}
 	files, err := filepath.Glob("*.yaml")

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/controller/health"
 	"github.com/sluice-operator/sluice/reconcile/controller/preflight"
 	"github.com/sluice-operator/sluice/reconcile/controller/schedule"
+	"github.com/sluice-operator/sluice/reconcile/controller/script"
 	"github.com/sluice-operator/sluice/reconcile/controller/snapshot"
 	"github.com/sluice-operator/sluice/reconcile/controller/storage"
 	"github.com/sluice-operator/sluice/reconcile/controller/workload"
@@ -34,5 +35,8 @@ func Controllers(e *env.Env) []controller.Controller[controller.Request] {
 		preflight.New(shared),
 		cleanup.New(e),
 		bluegreen.New(shared),
+		script.New(shared, v1beta1.KindDeployment),
+		script.New(shared, v1beta1.KindSessionJob),
+		script.New(shared, v1beta1.KindBlueGreen),
 	}
 }

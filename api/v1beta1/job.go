@@ -35,6 +35,8 @@ type JobSpec struct {
 	EntryClass string `json:"entryClass,omitempty"`
 	// Arguments of the main method.
 	Args []string `json:"args,omitempty"`
+	// A script in Flink SQL, in place of jarURI, entryClass and args. It needs Flink 1.20 or later.
+	SQL *SQLSpec `json:"sql,omitempty"`
 	// Parallelism of the job. For an application, taskManager.replicas times the slots overrides it.
 	Parallelism *int32 `json:"parallelism,omitempty"`
 	// Whether the job should be running (the default) or suspended.

@@ -82,7 +82,7 @@ const (
 	// Remedy: If it lasts, run `kubectl describe` on the pod `NAME-preflight-…`.
 	ReasonPreflightRunning Reason = "PreflightRunning"
 	// ReasonPreflightFailed means that the edited spec cannot run, so the old one runs on. The resource stalls at once if
-	// the cause is the jar, its class or the version of Flink.
+	// the cause is the jar, its class, the SQL script or the version of Flink.
 	// Remedy: Correct the spec, or take the edit back. Or supply what the message names, since Sluice keeps checking.
 	ReasonPreflightFailed Reason = "PreflightFailed"
 	// ReasonDeploying means that Sluice is creating the cluster's objects.
@@ -287,6 +287,10 @@ const (
 	// job is affected. The event says whether Sluice tries again.
 	// Remedy: Fix the cause in the message. If it names paths, delete them once you know that no cluster uses them.
 	ReasonZooKeeperNotCleaned Reason = "ZooKeeperNotCleaned"
+	// ReasonScriptNotLoaded means that the ConfigMap of a SQL job is gone, or that admission refuses its new script. The
+	// job keeps the script that it has.
+	// Remedy: Correct the ConfigMap. Sluice reads it every 30 s.
+	ReasonScriptNotLoaded Reason = "ScriptNotLoaded"
 	// ReasonSnapshotNotCreated means that the API server refused a snapshot that the job asks for.
 	ReasonSnapshotNotCreated Reason = "SnapshotNotCreated"
 	// ReasonSnapshotNotLeft means that the final snapshot of a deleted job could not be created. The event names the

@@ -50,6 +50,9 @@ func (j *Job) PlacesWithCredentials() (places []string) {
 	if argumentsHoldCredentials(j.Spec.Args) {
 		places = append(places, "args")
 	}
+	if j.IsSQL() && argumentsHoldCredentials(j.Arguments()) {
+		places = append(places, "sql")
+	}
 	return places
 }
 

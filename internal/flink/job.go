@@ -57,6 +57,10 @@ const maxJobFallbacks = 3
 func newJob(name string, spec v1beta1.JobSpec, own Layer, config Config, operator *OperatorSettings) *Job {
 	spec.State = cmp.Or(spec.State, v1beta1.JobRunning)
 	spec.UpgradeMode = cmp.Or(spec.UpgradeMode, v1beta1.UpgradeStateless)
+	if _, asked := own.Config[KeyIgnoreUnclaimed]; spec.SQL != nil && spec.AllowNonRestoredState == nil && !asked {
+		// Most changes of a query change the ID of every operator, so an inherited default would drop all state.
+		spec.AllowNonRestoredState = new(false)
+	}
 	job := &Job{
 		Name: name, Spec: spec, Own: own, Config: config, Operator: operator, Parallelism: config.Int(KeyParallelism, 1),
 	}

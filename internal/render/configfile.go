@@ -67,6 +67,7 @@ func (r *renderer) configMap() *corev1.ConfigMap {
 		toolbox.Install(configMap, r.deploy.Toolbox)
 		configMap.Annotations[AnnotationDeployID] = r.deploy.ID
 	}
+	r.addSQLJar(configMap)
 	if r.deploy.Held {
 		toolbox.SetRestorePath(configMap, r.deploy.RestorePath)
 	}

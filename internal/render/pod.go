@@ -59,6 +59,9 @@ func (r *renderer) newPod(role *flink.Role) *pod {
 // needsUTF8 reports whether there is text beyond ASCII. Java decodes its command line, its variables and
 // flink-conf.yaml by the locale, and an image may have none.
 func (r *renderer) needsUTF8() bool {
+	if r.Job != nil && r.Job.IsSQL() {
+		return true // Its script may read a Secret that has such text.
+	}
 	texts := []string{r.deploy.RestorePath}
 	for key, setting := range r.Config {
 		texts = append(texts, key, setting.Value)

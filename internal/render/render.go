@@ -94,6 +94,7 @@ type renderer struct {
 }
 
 func newRenderer(cluster *flink.Cluster, deploy Deploy) *renderer {
+	cluster = withSQLRunner(cluster)
 	r := &renderer{
 		Cluster: cluster, deploy: deploy, native: cluster.Mode != v1beta1.ModeStandalone, reported: map[Fault]bool{},
 	}

@@ -65,7 +65,7 @@ type Request struct {
 
 	// FlinkVersion is the minor release that the image should hold, such as 1.20.
 	FlinkVersion string `json:"flinkVersion,omitempty"`
-	// Programs are loaded, and never initialized or run.
+	// Programs are loaded, and never initialized or run. A SQL script is planned.
 	Programs []Program `json:"programs,omitempty"`
 	// StateDirs each get a small file, which is read back and deleted.
 	StateDirs []string `json:"stateDirs,omitempty"`
@@ -91,6 +91,8 @@ type Program struct {
 	EntryClass string `json:"entryClass,omitempty"`
 	// Classpath holds the URLs of further files, which need not exist.
 	Classpath []string `json:"classpath,omitempty"`
+	// SQL means that the job's jar is a SQLJar, whose script is planned.
+	SQL bool `json:"sql,omitempty"`
 }
 
 // Name stands for a resource in storage.

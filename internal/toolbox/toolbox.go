@@ -5,6 +5,8 @@
 // account, variables and volumes: in a pod of its own, or just before an application's JobManager. It reaches the
 // container in the ConfigMap of Flink's configuration. The package does no I/O.
 //
+// The package also holds the main class of SQL jobs (sql.go), which is in a jar of its own.
+//
 // The source is in java/, and `make toolbox` compiles it into classes/. Begin with protocol.go and java/Toolbox.java.
 package toolbox
 
@@ -46,7 +48,7 @@ const (
 )
 
 var (
-	//go:embed classes
+	//go:embed classes/dev/sluice/toolbox
 	classes embed.FS
 	//go:embed scripts
 	scripts embed.FS

@@ -95,6 +95,7 @@ type comparableSpec struct {
 	EntryClass  string   `json:"EntryClass"`
 	Args        []string `json:"Args"`
 	Parallelism int      `json:"Parallelism"`
+	SQL         string   `json:"SQL,omitzero"`
 
 	// A session job has none of the following.
 	Version      flink.Version        `json:"Version"`
@@ -129,6 +130,7 @@ func (s *ResolvedSpec) comparable() *comparableSpec {
 		c.EntryClass = job.Spec.EntryClass
 		c.Args = job.Spec.Args
 		c.Parallelism = job.Parallelism
+		c.SQL = job.Spec.SQL.Text()
 	}
 	if s.isSessionJob {
 		return c

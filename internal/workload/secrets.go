@@ -1,11 +1,9 @@
 package workload
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/text"
 )
@@ -16,8 +14,10 @@ const maxMessageBytes = 1000
 // the resource's specs hold, and shortens the message to one line.
 func (w *Workload) Redact(message string) string {
 	for _, spec := range []*ResolvedSpec{w.Desired, w.LastReconciled} {
-		if spec != nil {
-			message = flink.Redact(message, spec.Config, cmp.Or(spec.Spec.Job, &v1beta1.JobSpec{}).Args)
+		if spec.HasJob() {
+			message = flink.Redact(message, spec.Config, spec.Job.Arguments())
+		} else if spec != nil {
+			message = flink.Redact(message, spec.Config, nil)
 		}
 	}
 	return text.Truncate(text.CollapseSpace(message), maxMessageBytes)

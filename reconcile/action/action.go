@@ -93,6 +93,10 @@ func explain(action lifecycle.Action, err error) *conditions.Explanation {
 	if download, is := errors.AsType[*artifact.Error](err); is {
 		return conditions.Explain(v1beta1.ReasonJarUnavailable, "The jar cannot be fetched: %v.", download)
 	}
+	if script, is := errors.AsType[scriptError](err); is {
+		return conditions.Explain(v1beta1.ReasonProgramFailed,
+			"The edit is not applied, and the old spec still runs. %v", script)
+	}
 	if errors.Is(err, errNoCheckpoint) {
 		return conditions.Explain(v1beta1.ReasonCannotKeepState, "The rescale waits, because %v.", err)
 	}

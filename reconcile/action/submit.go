@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/render"
+	"github.com/sluice-operator/sluice/internal/toolbox"
 )
 
 // submit runs the uploaded jar under the job ID in the status. It then deletes the jar, so that a delayed copy of the
@@ -16,9 +17,13 @@ func (x *execution) submit(ctx context.Context) error {
 	run := x.scope.Run()
 	spec := x.scope.Deployed()
 	jar := rest.JarID(run.Request.JarID)
+	entryClass := spec.Job.Spec.EntryClass
+	if spec.Job.IsSQL() {
+		entryClass = toolbox.SQLClass
+	}
 	_, err := x.jobManager().RunJar(ctx, jar, rest.RunRequest{
 		JobID:                 rest.JobID(run.JobID),
-		EntryClass:            spec.Job.Spec.EntryClass,
+		EntryClass:            entryClass,
 		Args:                  spec.Job.Spec.Args,
 		Parallelism:           int32(x.scope.JobToStart().Parallelism),
 		SavepointPath:         x.scope.PathForFlink(run.From.Path),

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/artifact"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/toolbox"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
 
@@ -18,7 +19,9 @@ import (
 func (x *execution) uploadJar(ctx context.Context) error {
 	job := x.decision.Job
 	var jar io.Reader = bytes.NewReader(rest.StubJar())
-	if job.Spec.JarURI != "" && !job.Jar().InImage() {
+	if job.IsSQL() {
+		jar = bytes.NewReader(toolbox.SQLJar(job.Script()))
+	} else if job.Spec.JarURI != "" && !job.Jar().InImage() {
 		body, err := x.download(ctx, job)
 		if err != nil {
 			return err
@@ -31,11 +34,14 @@ func (x *execution) uploadJar(ctx context.Context) error {
 		x.outcome.JarsUncertain = true
 		return err
 	}
+	if err := x.planScript(ctx, job, id); err != nil {
+		return err
+	}
 	x.outcome.Uploaded = &lifecycle.UploadedJar{
 		ID:                   id,
 		JobManagerInstanceID: x.objects.JobManagerInstanceID,
 		Generation:           x.scope.Meta.Generation,
-		URI:                  job.Spec.JarURI,
+		Identity:             job.JarIdentity(),
 	}
 	return nil
 }

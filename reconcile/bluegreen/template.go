@@ -87,6 +87,8 @@ func (p *planner) templateError() string {
 	switch {
 	case job == nil:
 		return "spec.template.spec.job: the template has no job."
+	case job.SQL.AwaitsScript():
+		return "spec.template.spec.job.sql.configMapKeyRef: the script has not been loaded."
 	case p.active() == nil:
 		return ""
 	case p.redeploys() && job.InitialSavepointPath == "":

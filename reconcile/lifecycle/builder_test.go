@@ -401,7 +401,9 @@ func (g *given) decide(t *testing.T) Decision {
 // This process.
 
 func (g *given) jarUploaded() *given {
-	g.actions.UnusedJar = &UploadedJar{ID: jarID, JobManagerInstanceID: jobManager, Generation: g.meta.Generation, URI: jarURI}
+	g.actions.UnusedJar = &UploadedJar{
+		ID: jarID, JobManagerInstanceID: jobManager, Generation: g.meta.Generation, Identity: jarURI,
+	}
 	g.observed.Live.Jars = []rest.JarID{jarID}
 	return g
 }

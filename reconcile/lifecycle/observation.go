@@ -256,6 +256,6 @@ type UploadedJar struct {
 	JobManagerInstanceID string
 	// Generation is that of the spec that named the jar.
 	Generation int64
-	// URI is the jarURI of that spec.
-	URI string
+	// Identity is the JarIdentity of that spec's job.
+	Identity string
 }

@@ -14,7 +14,7 @@ func TestRollingBackASessionJob(t *testing.T) {
 	mainThrows := func() *given {
 		return job().preparing().afterBadEdit().failed(ActionUploadJar, v1beta1.ReasonProgramFailed, time.Second)
 	}
-	otherJar := func(g *given) { g.actions.UnusedJar.URI = "https://jars.example.com/broken.jar" }
+	otherJar := func(g *given) { g.actions.UnusedJar.Identity = "https://jars.example.com/broken.jar" }
 	failsToStart := want{box: "Preparing", reason: v1beta1.ReasonProgramFailed}
 	checkRows(t, []row{
 		{"its main() throws", mainThrows(), want{box: "Preparing", event: v1beta1.ReasonRolledBack}},

@@ -25,7 +25,7 @@ func (s sessionJob) usableJar() *UploadedJar {
 		return nil
 	}
 	// A rollback changes the target, and not the generation.
-	if !slices.Contains(s.live.Jars, jar.ID) || jar.URI != s.target().Job.Spec.JarURI {
+	if !slices.Contains(s.live.Jars, jar.ID) || jar.Identity != s.target().Job.JarIdentity() {
 		return nil
 	}
 	return jar

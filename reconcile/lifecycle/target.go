@@ -33,6 +33,9 @@ func (p *planner) editWithheld() bool { return p.refused() || p.preflightFailed(
 func (p *planner) refused() bool { return p.specErrors() != "" }
 
 func (p *planner) specErrors() string {
+	if p.Desired.HasJob() && p.Desired.Job.Spec.SQL.AwaitsScript() {
+		return cmp.Or(p.live.SpecErrors, "spec.job.sql.configMapKeyRef: the script has not been loaded.")
+	}
 	if !p.DropsStateUnconfirmed() {
 		return p.live.SpecErrors
 	}

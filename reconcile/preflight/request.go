@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/internal/toolbox"
 	"github.com/sluice-operator/sluice/internal/workload"
 )
@@ -80,6 +81,9 @@ func addJob(request *toolbox.Request, program *toolbox.Program, dirs []string) {
 // applicationProgram returns nil if the toolbox cannot get at all of the program.
 func applicationProgram(cluster *flink.Cluster) *toolbox.Program {
 	job := cluster.Job
+	if job.IsSQL() {
+		return sqlProgram(cluster)
+	}
 	downloads := job.Config.Has(flink.KeyArtifactList) || !job.Jar().InImage() && !job.Jar().OnDisk()
 	if !downloads {
 		// Before 1.19, a standalone JobManager takes no jar, and only searches its classpath.
@@ -91,6 +95,23 @@ func applicationProgram(cluster *flink.Cluster) *toolbox.Program {
 		return nil
 	}
 	program.Downloads = append([]string{strings.TrimSpace(job.Spec.JarURI)}, artifacts...)
+	return program
+}
+
+// sqlProgram returns nil if the toolbox cannot get at all of the connectors.
+func sqlProgram(cluster *flink.Cluster) *toolbox.Program {
+	program := baseProgram(cluster.Job)
+	artifacts, err := flink.ParseList(cluster.Config.Text(flink.KeyArtifactList))
+	if program == nil || err != nil {
+		return nil
+	}
+	program.SQL = true
+	program.EntryClass = toolbox.SQLClass
+	if jar := render.SQLJarPath(cluster); len(artifacts) > 0 {
+		program.Downloads = append([]string{(&url.URL{Scheme: "local", Path: jar}).String()}, artifacts...)
+	} else {
+		program.Jar = jar
+	}
 	return program
 }
 

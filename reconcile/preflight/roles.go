@@ -54,7 +54,7 @@ func sameProgram(before, after *workload.ResolvedSpec) bool {
 	if !before.HasJob() || !after.HasJob() {
 		return true
 	}
-	return before.Job.Spec.JarURI == after.Job.Spec.JarURI && before.Job.Spec.EntryClass == after.Job.Spec.EntryClass
+	return before.Job.JarIdentity() == after.Job.JarIdentity() && before.Job.Spec.EntryClass == after.Job.Spec.EntryClass
 }
 
 func checkedKeys(config flink.Config) map[string]string {

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/statustest"
+	"github.com/sluice-operator/sluice/internal/toolbox"
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
@@ -362,10 +363,14 @@ func (w *world) checkReady(object client.Object, runs []flinktest.Run) {
 	case "Suspended":
 		isTrue = active == nil && w.api.get("Deployment", name) == nil
 	case "JobRunning":
+		entryClass := spec.Job.EntryClass
+		if spec.Job.SQL != nil {
+			entryClass = toolbox.SQLClass
+		}
 		isTrue = len(active) == 1 &&
 			string(active[0].Request.JobID) == id &&
 			slices.Equal(active[0].Request.Args, spec.Job.Args) &&
-			cmp.Or(active[0].Request.EntryClass, spec.Job.EntryClass) == spec.Job.EntryClass
+			cmp.Or(active[0].Request.EntryClass, entryClass) == entryClass
 	case "JobFinished":
 		// A job that was stopped is FINISHED too, and the last thing that it saved is a savepoint.
 		isTrue = active == nil && slices.ContainsFunc(runs, func(run flinktest.Run) bool {

@@ -25,6 +25,8 @@ type Source interface {
 	Claim(ctx context.Context, key types.NamespacedName) rules.Claim
 	// ConfigMap returns whether a ConfigMap exists.
 	ConfigMap(ctx context.Context, key types.NamespacedName) rules.Tristate
+	// Script returns the text under a key of a ConfigMap.
+	Script(ctx context.Context, configMap types.NamespacedName, key string) rules.Script
 	// Account returns whether a service account exists, and which of the needed permissions it lacks.
 	Account(ctx context.Context, key types.NamespacedName, needs []flink.Permission) rules.Account
 	// NamedOwner looks for the object that the owner annotation names, if the user may read it.

@@ -123,8 +123,12 @@ func (v Validator) ValidateSuspension(ctx context.Context, request Request) poli
 }
 
 // Default returns a copy of the new object with the defaults and the owner references that admission adds. A
-// FlinkBlueGreenDeployment gets none, since its children do.
+// FlinkBlueGreenDeployment gets only its SQL script, since its children get the rest.
 func (v Validator) Default(ctx context.Context, request Request) v1beta1.Object {
+	if v1beta1.SQLOf(request.New) != nil {
+		request.New = request.New.DeepCopyObject().(v1beta1.Object)
+		v.loadScript(ctx, request.New, request.Old)
+	}
 	if parent, isParent := request.New.(*v1beta1.FlinkBlueGreenDeployment); isParent {
 		return parent.DeepCopy()
 	}

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/artifact"
 	"github.com/sluice-operator/sluice/internal/flink"
@@ -15,6 +17,9 @@ func Evaluate(in Input) []Finding {
 		before := in
 		before.New = *in.Old
 		before.Facts.Jar = artifact.Result{} // The probe was of the new jar.
+		if !ptr.Equal(scriptReference(in.New), scriptReference(*in.Old)) {
+			before.Facts.Script = Script{}
+		}
 		before.Facts.Pods = in.Facts.OldPods
 		v = runChecks(in, runChecks(before, nil).seen)
 	}

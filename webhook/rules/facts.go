@@ -29,6 +29,7 @@ type Facts struct {
 	ConfigMaps map[string]Tristate
 	Accounts   map[string]Account
 	Jar        artifact.Result
+	Script     Script
 	// Buckets says, by the address of a state directory, whether its bucket exists.
 	Buckets map[string]Tristate
 	Owner   Owner

@@ -60,7 +60,7 @@ const useLocal = "Put the jar into the image, or fetch it with an init container
 
 func checkApplicationJar(v *validation) {
 	switch {
-	case v.job == nil:
+	case v.job == nil || v.job.IsSQL():
 		return
 	case v.job.Spec.JarURI == "":
 		checkJobWithoutJar(v)
@@ -187,7 +187,7 @@ func checkJobWithoutJar(v *validation) {
 }
 
 func checkSessionJar(v *validation) {
-	if v.sessionJob.Spec.Job == nil {
+	if v.sessionJob.Spec.Job == nil || v.job.IsSQL() {
 		return
 	}
 	spec := v.job.Spec

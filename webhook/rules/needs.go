@@ -20,6 +20,8 @@ type Needs struct {
 	Buckets []string
 	// Jar is nil if there is nothing to probe, or no reason to.
 	Jar *artifact.Request
+	// Script is nil unless a SQL job names a ConfigMap, and has no copy of its script.
+	Script *v1beta1.ConfigMapKeyRef
 	// Jobs asks for the session jobs that name the cluster.
 	Jobs bool
 	// Pods asks for a dry run of each role's pod.
@@ -29,6 +31,9 @@ type Needs struct {
 // Needs says which facts the rules would use.
 func (in Input) Needs() Needs {
 	needs := Needs{Jar: in.jarToProbe()}
+	if job := in.New.Job; job != nil && job.Spec.SQL.AwaitsScript() {
+		needs.Script = job.Spec.SQL.ConfigMapKeyRef
+	}
 	cluster := in.New.Cluster
 	if cluster == nil {
 		return needs

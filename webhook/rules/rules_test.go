@@ -67,6 +67,7 @@ var rows = slices.Concat(
 	inputRows,
 	autoscalerRows,
 	blueGreenRows,
+	sqlRows,
 	exampleRows(),
 )
 
@@ -77,9 +78,10 @@ func inModes(t *testing.T, test func(t *testing.T, gateOnly bool)) {
 }
 
 // modes returns the values of gateOnly with which to test a row. It leaves out gate-only mode for a session job with a
-// local:// jar, which that mode refuses as such.
+// local:// jar and for a SQL job, which that mode refuses as such.
 func (r row) modes() []bool {
-	if r.on == job && strings.Contains(r.given, "local://") {
+	runsSQL := strings.Contains(r.given, "sql:") && r.want.gateOnly == ""
+	if runsSQL || r.on == job && strings.Contains(r.given, "local://") {
 		return []bool{false}
 	}
 	return []bool{false, true}

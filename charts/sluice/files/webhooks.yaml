@@ -16,7 +16,7 @@ webhooks:
     rules:
       - apiGroups: [flink.apache.org]
         apiVersions: [v1beta1]
-        resources: [flinkdeployments, flinksessionjobs]
+        resources: [flinkdeployments, flinksessionjobs, flinkbluegreendeployments]
         operations: [CREATE, UPDATE]
         scope: Namespaced
     matchConditions:
@@ -28,6 +28,10 @@ webhooks:
           (!has(oldObject.metadata.deletionTimestamp) &&
           (object.metadata.?labels != oldObject.metadata.?labels ||
           object.metadata.?annotations != oldObject.metadata.?annotations))
+      # A blue/green deployment gets only its SQL script. Its children get all else.
+      - name: something-to-add
+        expression: >-
+          request.resource.resource != 'flinkbluegreendeployments' || object.?spec.?template.?spec.?job.?sql.hasValue()
   # Clusters that Flink's own client starts. These two fail open: Flink must work without Sluice.
   - name: launched-cluster.sluice.dev
     clientConfig:

@@ -1,6 +1,7 @@
 package flinktest
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -21,6 +22,8 @@ var stubSHA256 = fmt.Sprintf("%x", sha256.Sum256(rest.StubJar()))
 type jar struct {
 	name, sha256 string
 	uploaded     time.Time
+	// readsMissingTable is for the jar of a SQL job.
+	readsMissingTable bool
 }
 
 func jarID(r *http.Request) rest.JarID { return rest.JarID(r.PathValue("jar")) }
@@ -36,7 +39,11 @@ func (jm *JobManager) postJar(r *http.Request) reply {
 		return reply{}
 	}
 	digest := sha256.New()
-	if _, err := io.Copy(digest, file); err != nil {
+	head, err := io.ReadAll(io.LimitReader(file, maxSQLJarBytes))
+	if err != nil {
+		return reply{}
+	}
+	if _, err := io.Copy(digest, io.MultiReader(bytes.NewReader(head), file)); err != nil {
 		return reply{}
 	}
 	return jm.locked(func() reply {
@@ -44,7 +51,7 @@ func (jm *JobManager) postJar(r *http.Request) reply {
 			return refusal(http.StatusBadRequest, "Only Jar files are allowed.")
 		}
 		id := rest.JarID(jm.world.newID() + "_" + file.FileName())
-		jm.jars[id] = &jar{file.FileName(), hex.EncodeToString(digest.Sum(nil)), jm.world.now}
+		jm.jars[id] = &jar{file.FileName(), hex.EncodeToString(digest.Sum(nil)), jm.world.now, readsMissingTable(head)}
 		return ok(object{"filename": uploadDirectory + "/" + string(id), "status": "success"})
 	})
 }

@@ -82,6 +82,7 @@ var routes = func() *http.ServeMux {
 		"GET /jars":                                          inSession(noBody((*JobManager).getJars)),
 		"POST /jars/upload":                                  inSession((*JobManager).postJar),
 		"DELETE /jars/{jar}":                                 inSession(noBody((*JobManager).deleteJar)),
+		"POST /jars/{jar}/plan":                              inSession(withBody((*JobManager).postPlan)),
 		"POST /jars/{jar}/run":                               inSession(withBody((*JobManager).postRun)),
 		"/":                                                  noBody((*JobManager).noEndpoint),
 	} {

@@ -136,6 +136,20 @@ func (c *Client) RunJar(ctx context.Context, jar JarID, run RunRequest) (JobID, 
 	return reply.JobID, nil
 }
 
+// PlanRequest describes a call of a jar's main() whose job is not run.
+type PlanRequest struct {
+	EntryClass    string            `json:"entryClass,omitempty"`
+	Args          []string          `json:"programArgsList,omitempty"`
+	Configuration map[string]string `json:"flinkConfiguration,omitempty"`
+}
+
+// PlanJar runs a jar's main() inside the JobManager, up to the point at which it would submit its job.
+func (c *Client) PlanJar(ctx context.Context, jar JarID, plan PlanRequest) error {
+	return c.do(ctx, request{
+		action: "plan the jar", method: http.MethodPost, path: []string{"jars", string(jar), "plan"}, body: plan, slow: true,
+	}, &struct{}{})
+}
+
 // StubJar returns a jar that holds only a manifest. Flink runs nothing without an upload, so this
 // stands in for a program that is already on the cluster's class path or in pipeline.classpaths.
 func StubJar() []byte {

@@ -2,12 +2,14 @@ package dev.sluice.toolbox;
 
 import java.io.File;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
 import java.net.URL;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -19,7 +21,7 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 
 /**
  * Has Flink load a job's program, as a JobManager does before it calls main(). Flink loads the entry class without
- * initializing it, so none of the job's code runs.
+ * initializing it, so none of the job's code runs. The script of a SQL job is planned.
  */
 final class ProgramCheck {
     private ProgramCheck() {}
@@ -65,10 +67,29 @@ final class ProgramCheck {
             for (File jar : jars) {
                 classpath.add(jar.toURI().toURL());
             }
-            builder.setUserClassPaths(classpath).build().close();
-            return null;
+            try (PackagedProgram loaded = builder.setUserClassPaths(classpath).build()) {
+                return program.path("sql").asBoolean() ? planScript(loaded, configuration) : null;
+            }
         } catch (ProgramInvocationException | IOException | RuntimeException e) {
             return "Flink cannot load the program: " + Downloads.withoutFolder(Storage.describe(e));
+        }
+    }
+
+    /** The class SqlRunner is in the job's jar, and finds connectors through the thread's class loader. */
+    private static String planScript(PackagedProgram loaded, Configuration configuration) {
+        ClassLoader loader = loaded.getUserCodeClassLoader();
+        ClassLoader original = Thread.currentThread().getContextClassLoader();
+        Thread.currentThread().setContextClassLoader(loader);
+        try {
+            loader.loadClass(loaded.getMainClassName()).getMethod("plan", Map.class).invoke(null, configuration.toMap());
+            return null;
+        } catch (InvocationTargetException e) {
+            boolean isOfStatement = e.getCause() instanceof IllegalArgumentException;
+            return isOfStatement ? e.getCause().getMessage() : "Flink cannot plan SQL: " + Storage.describe(e.getCause());
+        } catch (ReflectiveOperationException | LinkageError e) {
+            return "Flink cannot plan SQL: " + Storage.describe(e);
+        } finally {
+            Thread.currentThread().setContextClassLoader(original);
         }
     }
 

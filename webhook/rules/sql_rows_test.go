@@ -1,0 +1,83 @@
+package rules_test
+
+import (
+	"context"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/sluice-operator/sluice/webhook/rules"
+)
+
+const (
+	insert           = "INSERT INTO a SELECT * FROM b;"
+	fromConfigMap    = `job: {jarURI: null, sql: {configMapKeyRef: {name: queries, key: orders.sql}}}`
+	passwordVariable = `pod: {containers: [{name: flink-main-container,
+		env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: db, key: password}}}]}]}`
+)
+
+func withScript(text string) string {
+	return `job: {jarURI: null, sql: {script: ` + strconv.Quote(text) + `}}`
+}
+
+// Script gives each ConfigMap a script under orders.sql, and one without a job under tables.sql.
+func (s *fixture) Script(_ context.Context, configMap types.NamespacedName, key string) rules.Script {
+	if s.exists(configMap.Name) == rules.No {
+		return rules.Script{ConfigMapExists: rules.No}
+	}
+	return rules.Script{ConfigMapExists: rules.Yes, Text: map[string]string{"orders.sql": insert, "tables.sql": "USE a"}[key]}
+}
+
+var sqlRows = []row{
+	{
+		rule: "sql-unsupported", want: refuseFull, on: app, given: withScript(insert),
+		bad: `spec: {flinkVersion: v1_19}`, good: `spec: {flinkVersion: v1_20}`, says: "this version",
+	},
+	{rule: "sql-unsupported", want: refuseGateOnly, on: app, bad: withScript(insert), says: "Apache operator"},
+	{rule: "sql-unsupported", want: refuseGateOnly, on: job, bad: fromConfigMap, says: "Apache operator"},
+	{
+		rule: "sql-fields-invalid", want: refuseFull, on: app, given: withScript(insert),
+		bad: `job: {args: [a]}`, says: "or args",
+	},
+	{rule: "sql-fields-invalid", want: refuseFull, on: job, given: fromConfigMap, bad: withScript(insert), says: "either"},
+	{
+		rule: "sql-script-missing", want: refuseFull, on: app, given: fromConfigMap,
+		bad: `absent: [queries]`, says: `no ConfigMap "queries"`,
+	},
+	{
+		rule: "sql-script-missing", want: refuseFull, on: job, given: fromConfigMap,
+		bad: `job: {sql: {configMapKeyRef: {key: order.sql}}}`, says: `key "order.sql"`,
+	},
+	{
+		rule: "sql-script-invalid", want: refuseFull, on: app, given: withScript(insert),
+		bad: withScript("USE a"), says: "no job",
+	},
+	{
+		rule: "sql-script-invalid", want: refuseFull, on: job, given: withScript(insert),
+		bad: withScript(insert + "\n" + insert), says: "in line 2, a second job",
+	},
+	{
+		rule: "sql-script-invalid", want: refuseFull, on: job, given: fromConfigMap,
+		bad: `job: {sql: {configMapKeyRef: {key: tables.sql}}}`, says: "no job",
+	},
+	{
+		rule: "sql-key-forbidden", want: refuseFull, on: app, given: withScript(insert),
+		bad:  withScript("SET 'execution.savepoint.path' = 's3://a/b';" + insert),
+		good: withScript("SET 'table.exec.state.ttl' = '1 d';" + insert), says: "execution.savepoint.path",
+	},
+	{
+		rule: "sql-key-forbidden", want: refuseFull, on: job, given: withScript(insert),
+		bad: withScript("set table.dml-sync=true;" + insert), says: "table.dml-sync",
+	},
+	{
+		rule: "sql-variable-missing", want: warnFull, on: app,
+		given: withScript("CREATE TABLE a WITH ('password' = '${env:PASSWORD}');" + insert),
+		good:  passwordVariable, says: `"PASSWORD"`,
+	},
+	{
+		rule: "sql-state-at-risk", want: warnFull, on: app,
+		given: `job: {jarURI: null, upgradeMode: savepoint, sql: {script: "` + insert + `"}}, ` +
+			config(checkpointsOnS3, savepointsOnS3),
+		bad: `old: {}, ` + withScript("INSERT INTO a SELECT DISTINCT * FROM b"), good: `old: {}`, says: "does not start",
+	},
+}
