@@ -190,6 +190,31 @@ spec:
                     description: A new value takes one savepoint. Prefer a FlinkStateSnapshot.
                     format: int64
                     type: integer
+                  sql:
+                    description: A script in Flink SQL, in place of jarURI, entryClass
+                      and args. It needs Flink 1.20 or later.
+                    properties:
+                      configMapKeyRef:
+                        description: Where the script is, in the resource's namespace.
+                          An edit of that ConfigMap upgrades the job.
+                        properties:
+                          key:
+                            description: Key in its data.
+                            type: string
+                          name:
+                            description: Name of the ConfigMap.
+                            type: string
+                        type: object
+                      loadedScript:
+                        description: Sluice's copy of the script that configMapKeyRef
+                          names. Leave it out of a manifest.
+                        type: string
+                      script:
+                        description: |-
+                          Statements that end in one job, such as an INSERT or a statement set. In the value of an option in a WITH clause,
+                          `${env:NAME}` stands for an environment variable of the JobManager, which may come from a Secret.
+                        type: string
+                    type: object
                   state:
                     description: Whether the job should be running (the default) or
                       suspended.
