@@ -16,6 +16,8 @@ const (
 	Newest Command = "newest"
 	// Earlier finds the newest state that any resource of that Name has left.
 	Earlier Command = "earlier"
+	// List lists the newest Limit restore points of all runs of that Name. Its answer outgrows a termination message.
+	List Command = "list"
 	// Check does nothing but check a path.
 	Check Command = "check"
 	// Link records Link under that Name, and measures the leftovers.
@@ -47,6 +49,8 @@ type Request struct {
 
 	// NewerThan is a restore path. Earlier finds only what is newer.
 	NewerThan string `json:"newerThan,omitempty"`
+	// Limit is the most points that List returns.
+	Limit int `json:"limit,omitempty"`
 	// Check is a restore path to check, with any command.
 	Check string `json:"check,omitempty"`
 
@@ -131,6 +135,8 @@ type Answer struct {
 	Failure string `json:"failure,omitempty"`
 
 	Found *Found `json:"found,omitempty"`
+	// Points are those that List has found, the newest first.
+	Points []Point `json:"points,omitempty"`
 	// Unusable continues a sentence that begins with the checked path. Nearest is a good path, if there is one.
 	Unusable string `json:"unusable,omitempty"`
 	Nearest  string `json:"nearest,omitempty"`
@@ -160,6 +166,18 @@ type Found struct {
 	JobID   string `json:"jobId"`
 	// MayBePassed means that the job went on running after this point. If it took checkpoints since, they are gone.
 	MayBePassed bool `json:"mayBePassed"`
+}
+
+// Point is a complete checkpoint or savepoint in a list.
+type Point struct {
+	Path      string `json:"path"`
+	Savepoint bool   `json:"savepoint"`
+	// Written is in epoch milliseconds.
+	Written int64 `json:"written"`
+	// Bytes is the full size of the state, including the files that it shares with other checkpoints.
+	Bytes int64 `json:"bytes"`
+	// MayBeForeign means that the savepoints of another job in the same directory have such names too.
+	MayBeForeign bool `json:"mayBeForeign"`
 }
 
 // Leftovers counts files.

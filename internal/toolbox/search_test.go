@@ -33,6 +33,17 @@ func failureOf(t *testing.T, b Bucket, request *toolbox.Request) string {
 }
 
 var searchTests = map[string]func(*testing.T, *localStorage, Bucket){
+	"the size in a list counts the files that a checkpoint refers to": func(t *testing.T, s *localStorage, b Bucket) {
+		dir := local(b.Job(Run1, 0).CheckpointDir)
+		s.write(file{File: dir + "/chk-1/_metadata", ID: 1, RefersTo: []string{"s3://state/shared/a"}}, At(1))
+		s.write(file{File: dir + "/chk-2/_metadata", ID: 2, RefersTo: []string{"s3://state/shared/a", "s3://state/b"}}, At(2))
+		request := b.Request(toolbox.List, nil)
+		request.Limit = 10
+		points := b.Ask(request, 0).Points
+		require.Len(t, points, 2)
+		assert.Greater(t, points[0].Bytes, points[1].Bytes)
+		assert.Positive(t, points[1].Bytes)
+	},
 	"metadata that is cut at any byte is half-written": func(t *testing.T, s *localStorage, b Bucket) {
 		complete := b.Checkpoint(Run1, 1, 1)
 		cut := local(b.Job(Run1, 0).CheckpointDir) + "/chk-2/_metadata"

@@ -119,14 +119,18 @@ func lookupTask(w *workload.Workload, lookup *v1beta1.Lookup) *Task {
 	}
 	request := newRequest(w, spec, command)
 	if command == toolbox.Earlier {
-		for _, name := range w.OtherNames() {
-			prefix := workload.JobIDPrefix(&metav1.ObjectMeta{Namespace: w.Meta.Namespace, Name: name})
-			request.Name.OtherPrefixes = append(request.Name.OtherPrefixes, prefix)
-		}
+		request.Name.OtherPrefixes = otherPrefixes(w)
 	}
 	request.NewerThan = w.PathForSpec(spec, lookup.NewerThan)
 	request.Check = w.PathForSpec(spec, lookup.Check)
 	return newTask(lookup.ID, spec.Cluster, request)
+}
+
+func otherPrefixes(w *workload.Workload) (prefixes []string) {
+	for _, name := range w.OtherNames() {
+		prefixes = append(prefixes, workload.JobIDPrefix(&metav1.ObjectMeta{Namespace: w.Meta.Namespace, Name: name}))
+	}
+	return prefixes
 }
 
 func linkTask(w *workload.Workload, command toolbox.Command, link *toolbox.Job) *Task {

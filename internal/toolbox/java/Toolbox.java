@@ -113,6 +113,9 @@ public final class Toolbox {
             case "earlier":
                 putPoint(answer, search.earlier(request.path("newerThan").asText()));
                 break;
+            case "list":
+                new Listing(storage).list(links, job, request.path("limit").asInt(), answer);
+                break;
             case "check":
                 break;
             case "link":

@@ -112,7 +112,7 @@ func (b Bucket) check(path string, job *toolbox.Job) [2]string {
 
 // Contract runs each test on a new subject.
 func Contract(t *testing.T, newSubject func(*testing.T) Subject) {
-	for _, tests := range []map[string]func(*testing.T, Bucket){runTests, nameTests, checkTests, preflightTests} {
+	for _, tests := range []map[string]func(*testing.T, Bucket){runTests, nameTests, checkTests, listTests, preflightTests} {
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) { test(t, Bucket{newSubject(t), t}) })
 		}

@@ -20,6 +20,8 @@ type Point struct {
 	Path    string
 	ID      int64
 	Written time.Time
+	// Bytes is the size of its state. Only the fake reads it.
+	Bytes int64
 	// StoppedJob marks the savepoint of a stop.
 	StoppedJob bool
 	// HalfWritten means that its metadata is cut short.
@@ -70,6 +72,8 @@ func (f *Fake) Run(request *toolbox.Request, points []Point, now time.Time) stri
 			other.JobIDPrefix = prefix
 			answer.Found = newerOf(answer.Found, f.newSearch(other, points).earlier(request.NewerThan))
 		}
+	case toolbox.List:
+		answer.Points = f.list(request, points)
 	case toolbox.Link:
 		answer.Leftovers = f.Leftovers
 		if len(s.own) == 0 || s.own[len(s.own)-1].Job != *request.Link {
