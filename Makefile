@@ -19,8 +19,9 @@ help: ## List the targets
 include hack/tools.mk hack/helm.mk hack/prometheus.mk hack/options.mk hack/release.mk hack/e2e.mk hack/fuzz.mk hack/toolbox.mk hack/autoscaler.mk
 
 .PHONY: build
-build: ## Build bin/sluice
-	go build -o bin/sluice ./cmd/sluice
+build: ## Build bin/sluice and bin/kubectl-sluice
+	go build -o bin/ ./cmd/sluice ./cmd/kubectl-sluice
+	ln -sf kubectl-sluice bin/kubectl_complete-sluice
 
 .PHONY: playground
 playground:

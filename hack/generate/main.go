@@ -24,6 +24,7 @@ var lists = map[string]func(argument string) string{
 	"fields":      fieldTable,
 	"help":        commandHelp,
 	"metrics":     metricTable,
+	"plugin":      pluginHelp,
 	"reasons":     reasonTables,
 	"rules":       ruleTable,
 	"settings":    settingTable,

@@ -1,0 +1,99 @@
+package state
+
+import (
+	"bufio"
+	"encoding/json"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/e2e/harness"
+)
+
+func TestSlowThePluginRunsEachCommand(t *testing.T) {
+	t.Parallel()
+	binary := filepath.Join(t.TempDir(), "kubectl-sluice")
+	require.NoError(t, harness.Run(exec.Command("go", "-C", harness.Root(), "build", "-o", binary, "./cmd/kubectl-sluice")).Err)
+
+	harness.Start(t, harness.Full).OnFlink(harness.Flink2, func(s *harness.Scenario, flink harness.Flink) {
+		command := func(verb string, flags ...string) *exec.Cmd {
+			args := []string{verb, "orders", "--kubeconfig", s.Kubeconfig, "--namespace", s.Namespace}
+			return exec.CommandContext(s.T.Context(), binary, append(args, flags...)...)
+		}
+		plugin := func(verb string, flags ...string) string {
+			result := harness.Run(command(verb, flags...))
+			s.T.Logf("kubectl sluice %s\n%.2000s%.2000s", verb, result.Stderr, result.Stdout)
+			return s.Must(result)
+		}
+
+		job := resource{s, v1beta1.KindDeployment, "orders"}
+		manifest := configured(cluster(s, job.name, flink, false), "s3.secret-key: not-for-a-report")
+		apply(s, manifest+countingJob(job.name, harness.JobsJar, v1beta1.UpgradeSavepoint))
+		first := job.waitCounting("JobRunning")
+		job.waitCheckpoint(job.name, first)
+
+		s.Eventually("status shows a checkpoint and the back pressure", func(c *assert.CollectT) {
+			assert.Regexp(c, `(?s)Last checkpoint: .*/chk-.*BACK PRESSURE\n.* \d+%\n`, harness.Run(command("status")).Stdout)
+		})
+		plugin("status")
+		assert.Contains(s.T, plugin("logs"), "Completed checkpoint")
+		assert.Contains(s.T, plugin("logs", "--taskmanagers"), "TaskExecutor")
+		requireWebUI(s.T, command("ui"))
+
+		archive := filepath.Join(s.T.TempDir(), "report.tar.gz")
+		plugin("report", "--file", archive)
+		report := s.Must(harness.Run(exec.Command("tar", "-xOzf", archive)))
+		assert.Contains(s.T, report, "Completed checkpoint")
+		assert.NotContains(s.T, report, "not-for-a-report")
+
+		savepoint := plugin("savepoint")
+		assert.FileExists(s.T, metadataFile(s, savepoint))
+		plugin("restart")
+		second := job.resumesFrom(v1beta1.RestoreSavepoint, first)
+
+		var points struct {
+			Items []struct {
+				Path  string
+				Bytes int64
+			}
+		}
+		require.NoError(s.T, json.Unmarshal([]byte(plugin("restore-points", "-o", "json")), &points))
+		sizes := map[string]int64{}
+		for _, point := range points.Items {
+			sizes[filepath.Base(point.Path)] = point.Bytes
+		}
+		assert.Positive(s.T, sizes[filepath.Base(savepoint)])
+
+		assert.Contains(s.T, plugin("suspend"), "Suspended")
+		assert.Regexp(s.T, `\n1 +Savepoint `, plugin("restore-points"))
+		plugin("resume")
+		job.resumesFrom(v1beta1.RestoreSavepoint, second)
+
+		// This comes last, since the job then repeats its output.
+		plugin("restore", "--from", savepoint, "--yes")
+		assert.Equal(s.T, savepoint, job.waitReason("JobRunning").Sluice.Run.From.Path)
+	})
+}
+
+func requireWebUI(t *testing.T, ui *exec.Cmd) {
+	stdout, err := ui.StdoutPipe()
+	require.NoError(t, err)
+	ui.Stderr = t.Output()
+	require.NoError(t, ui.Start())
+	defer func() {
+		_ = ui.Process.Kill()
+		_ = ui.Wait()
+	}()
+	address, err := bufio.NewReader(stdout).ReadString('\n')
+	require.NoError(t, err)
+	response, err := http.Get(strings.TrimSpace(address))
+	require.NoError(t, err)
+	defer response.Body.Close()
+	require.Equal(t, http.StatusOK, response.StatusCode)
+}
