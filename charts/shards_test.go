@@ -1,6 +1,7 @@
 package charts_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,6 +11,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/sluice-operator/sluice/reconcile/shard"
 )
 
 const twoShards = `--set-json=shards=[{"name":"a","selector":"team in (a,b)"},{"name":"7","selector":"!x","replicas":0}]`
@@ -52,5 +55,21 @@ func TestEachShardGetsOnlyADeploymentAndALease(t *testing.T) {
 		_, stderr, err := h.run("template", chart, kubeVersion, twoShards, "--set=reconciler.enabled=false")
 		require.Error(h, err)
 		assert.Contains(h, stderr, "gate-only mode")
+	})
+}
+
+func TestTheChartRefusesTheShardsThatSluiceWould(t *testing.T) {
+	selectors := []string{
+		"team=payments", " team == a , !example.com/x", "team!=", "team notin (a, b),tier", "team in(a)", "size>3",
+		"team: payments", "team=a b", "team in a", "team in (a", "=a", "team=a,", "team=a/b", "{team: a}", "team=-a", " ",
+	}
+	eachHelm(t, func(h helm) {
+		for _, selector := range selectors {
+			shards := fmt.Sprintf(`--set-json=shards=[{"name":"a","selector":%q}]`, selector)
+			_, stderr, err := h.run("template", chart, kubeVersion, shards, "--show-only=templates/deployment.yaml")
+			assert.Equal(h, new(shard.List).Add("a="+selector) == nil, err == nil, "%q: %s", selector, stderr)
+		}
+		_, stderr, _ := h.run("template", chart, kubeVersion, twoShards, "--set=shards[1].name=a")
+		assert.Contains(h, stderr, `the name "a" is used twice`)
 	})
 }

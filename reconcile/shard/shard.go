@@ -62,7 +62,7 @@ func (l *List) Add(entry string) error {
 	case name == Default.String() || l.Has(Name(name)):
 		return fmt.Errorf("the name %q is taken", name)
 	case err != nil:
-		return err
+		return fmt.Errorf("%q is not a label selector such as team=payments: %w", text, err)
 	case selector.Empty():
 		return errors.New("it is not NAME=SELECTOR, such as a=team=a")
 	}

@@ -14,6 +14,7 @@
 {{- if and .Values.shards (not .Values.reconciler.enabled) }}
 {{- fail "shards: gate-only mode has no reconciler to divide" }}
 {{- end }}
+{{- include "sluice.checkShards" . }}
 {{- /* The first Deployment is the default shard. Only its pods are behind the webhooks' Service. */}}
 {{- range $shard := prepend (.Values.shards | default list) dict }}
 {{- with $ }}
