@@ -30,6 +30,10 @@ func (h handlers) validate(ctx context.Context, request review.Request) review.R
 	if request.Kind.Kind == v1beta1.KindDeployment && !decoded.DryRun {
 		h.expectChange(client.ObjectKeyFromObject(decoded.New))
 	}
+	if decoded.OnlyLoadsScript() {
+		// No one would see a refusal. The reconciler checks the script, and the status then shows its faults.
+		return review.Allowed("")
+	}
 	validate := h.validator.Validate
 	if decoded.Old != nil && !v1beta1.IsCanary(decoded.Old) {
 		edit := editOf(request.OldObject.Raw, request.Object.Raw)

@@ -227,3 +227,14 @@ type AbortedTransition struct {
 	// Why it was aborted.
 	Cause string `json:"cause,omitempty"`
 }
+
+// ParentOf returns the reference of a blue/green child to its parent, or nil. That is not marked as its controller.
+func ParentOf(object metav1.Object) *metav1.OwnerReference {
+	parent, _, isChild := ParseChildName(object.GetName())
+	for _, owner := range object.GetOwnerReferences() {
+		if isChild && owner.Kind == KindBlueGreen && owner.Name == parent {
+			return &owner
+		}
+	}
+	return nil
+}

@@ -287,8 +287,8 @@ const (
 	// job is affected. The event says whether Sluice tries again.
 	// Remedy: Fix the cause in the message. If it names paths, delete them once you know that no cluster uses them.
 	ReasonZooKeeperNotCleaned Reason = "ZooKeeperNotCleaned"
-	// ReasonScriptNotLoaded means that the ConfigMap of a SQL job is gone, or that admission refuses its new script. The
-	// job keeps the script that it has.
+	// ReasonScriptNotLoaded means that the ConfigMap of a SQL job or its key is gone. The job keeps the script
+	// that it has.
 	// Remedy: Correct the ConfigMap. Sluice reads it every 30 s.
 	ReasonScriptNotLoaded Reason = "ScriptNotLoaded"
 	// ReasonSnapshotNotCreated means that the API server refused a snapshot that the job asks for.

@@ -31,9 +31,17 @@ func (s *SQLSpec) Text() string {
 	}
 }
 
+// Reference returns nil unless the spec, which may be nil, names a ConfigMap.
+func (s *SQLSpec) Reference() *ConfigMapKeyRef {
+	if s == nil {
+		return nil
+	}
+	return s.ConfigMapKeyRef
+}
+
 // AwaitsScript reports whether the spec, which may be nil, names a ConfigMap and has no copy of its script.
 func (s *SQLSpec) AwaitsScript() bool {
-	return s != nil && s.ConfigMapKeyRef != nil && s.LoadedScript == ""
+	return s.Reference() != nil && s.LoadedScript == ""
 }
 
 // SQLOf returns the SQL of a resource's job or template, or nil.

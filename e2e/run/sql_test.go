@@ -71,6 +71,11 @@ func TestSlowSQLFollowsItsConfigMap(t *testing.T) {
 			return strings.Contains(status.Error, "the old spec still runs") && strings.Contains(status.Error, "at line 3")
 		}))
 
+		s.Apply(fmt.Sprintf(sqlScript, "'"))
+		assert.Equal(t, first, await("names the rule", func(status v1beta1.CommonStatus) bool {
+			return strings.Contains(status.Error, "sql-script-invalid")
+		}))
+
 		s.Apply(fmt.Sprintf(sqlScript, "n / 2"))
 		for _, id := range await("runs the new script", runs("n / 2")) {
 			assert.NotContains(t, first, id)

@@ -149,6 +149,9 @@ func (c Config) ReactiveMode() bool { return strings.EqualFold(c.Text(KeySchedul
 // Reactive mode is the only such mode in Flink, and it always uses that scheduler.
 func (c Config) MayScheduleAdaptively() bool { return c.AdaptiveScheduler() || c.Has(KeySchedulerMode) }
 
+// BatchMode reports whether jobs are told to run in batch mode, in which they neither take nor restore checkpoints.
+func (c Config) BatchMode() bool { return strings.EqualFold(c.Text(KeyRuntimeMode), "batch") }
+
 // Slots returns the number of task slots of a TaskManager.
 func (c Config) Slots() int { return max(1, c.Int(KeySlots, 1)) }
 

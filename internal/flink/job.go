@@ -69,6 +69,9 @@ func newJob(name string, spec v1beta1.JobSpec, own Layer, config Config, operato
 	}
 	job.ParallelismDefaulted = spec.Parallelism == nil && !config.Has(KeyParallelism)
 
+	if job.IsSQL() {
+		config.setField(KeyRuntimeMode, "spec.job.sql", job.Script().RuntimeMode)
+	}
 	config.setFallback(KeyJobName, name)
 	config.setFallback(KeyCheckpointRetention, "RETAIN_ON_CANCELLATION")
 	if spec.UpgradeMode == v1beta1.UpgradeLastState {

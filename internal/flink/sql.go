@@ -41,3 +41,14 @@ func ScriptMaySet(key string) bool {
 	isFixed := IsClusterKey(key) || IsControllerKey(key) || HasAnyPrefix(key, "$internal.")
 	return !isFixed && !slices.Contains(keysOfManifest, key)
 }
+
+// PlannerSettings returns the settings that, besides its script, shape the plan of a SQL job.
+func (c Config) PlannerSettings() map[string]string {
+	values := map[string]string{}
+	for key, setting := range c {
+		if HasAnyPrefix(key, "table.", "pipeline.operator-chaining") {
+			values[key] = setting.Value
+		}
+	}
+	return values
+}

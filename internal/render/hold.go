@@ -36,11 +36,9 @@ func (r *renderer) addHold(s settings) {
 // asksForTaskManagers reports whether a minimum of slots must start a held job's TaskManagers, and can. The adaptive
 // scheduler gets its slots before it restores the job, and a minimum would keep it from scaling down.
 func asksForTaskManagers(cluster *flink.Cluster) bool {
-	for _, key := range cluster.Config.Keys() {
-		for _, prefix := range resourceLimitPrefixes {
-			if strings.HasPrefix(key, prefix) {
-				return false
-			}
+	for key := range cluster.Config {
+		if flink.HasAnyPrefix(key, resourceLimitPrefixes...) {
+			return false
 		}
 	}
 	native := cluster.Mode != v1beta1.ModeStandalone

@@ -26,7 +26,7 @@ const (
 	Remove Command = "remove"
 	// DeleteZNodes deletes ZNodes from the ZooKeeper at Quorum. It fails for one that a JobManager is connected to.
 	DeleteZNodes Command = "deleteZNodes"
-	// Preflight checks FlinkVersion, Programs and StateDirs. It is never part of a Batch.
+	// Preflight checks FlinkVersion, Programs, StateDirs and Quorum. It is never part of a Batch.
 	Preflight Command = "preflight"
 	// Batch answers each of Requests. It ends early if some have their answer and the others take long.
 	Batch Command = "batch"

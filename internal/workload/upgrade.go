@@ -138,7 +138,8 @@ func (w *Workload) PlanUpgrade(u Upgrade) UpgradePlan {
 
 	// The next run starts from the last checkpoint. A cancel gives its path, and a removal leaves it in the
 	// high-availability data. The path is preferred by default, because Flink deletes that data if the next run fails.
-	case job.RemovalKeepsState && !w.Desired.Operator.CancelForLastState && w.Handover() == "":
+	// A SQL job needs the path, because Flink does not apply allowNonRestoredState to that data.
+	case job.RemovalKeepsState && !w.Desired.Operator.CancelForLastState && w.Handover() == "" && !w.Desired.Job.IsSQL():
 		return removeCluster
 	case job.CancelKeepsState:
 		return cancelJob

@@ -94,7 +94,7 @@ func explain(action lifecycle.Action, err error) *conditions.Explanation {
 		return conditions.Explain(v1beta1.ReasonJarUnavailable, "The jar cannot be fetched: %v.", download)
 	}
 	if script, is := errors.AsType[scriptError](err); is {
-		return conditions.Explain(v1beta1.ReasonProgramFailed,
+		return conditions.Explain(v1beta1.ReasonPreflightFailed,
 			"The edit is not applied, and the old spec still runs. %v", script)
 	}
 	if errors.Is(err, errNoCheckpoint) {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/internal/toolbox"
@@ -27,7 +25,7 @@ func (x *execution) submit(ctx context.Context) error {
 		Args:                  spec.Job.Spec.Args,
 		Parallelism:           int32(x.scope.JobToStart().Parallelism),
 		SavepointPath:         x.scope.PathForFlink(run.From.Path),
-		AllowNonRestoredState: ptr.Deref(spec.Job.Spec.AllowNonRestoredState, false),
+		AllowNonRestoredState: spec.Job.Spec.AllowNonRestoredState,
 		Configuration:         render.JobConfig(spec.Job, spec.Cluster.Version, run.Changelog),
 	})
 	// If this fails, the next live read finds the jar, and deleteJars follows.

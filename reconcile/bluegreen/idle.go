@@ -1,11 +1,8 @@
 package bluegreen
 
 import (
-	"strings"
-
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
-	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
@@ -106,8 +103,7 @@ func (p *planner) needsTransition() bool {
 	case !p.keepsState():
 		return true
 	default:
-		isBatch := strings.EqualFold(desired.Config.Text(flink.KeyRuntimeMode), "BATCH")
-		return active.Stateful() && desired.StorageRoot() != "" && !isBatch
+		return active.Stateful() && desired.StorageRoot() != "" && !desired.Config.BatchMode()
 	}
 }
 

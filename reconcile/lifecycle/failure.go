@@ -71,7 +71,7 @@ func (p *planner) lastFailureReason() v1beta1.Reason {
 func (p *planner) lastFailureIsUserError() bool {
 	reason := p.lastFailureReason()
 	return reason == v1beta1.ReasonProgramFailed || reason == v1beta1.ReasonJobFailed ||
-		reason == v1beta1.ReasonSavepointFailed
+		reason == v1beta1.ReasonSavepointFailed || reason == v1beta1.ReasonPreflightFailed
 }
 
 // lastFailureIsObsolete reports whether the action that failed is no longer the next one, as when it worked and only

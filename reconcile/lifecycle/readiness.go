@@ -95,7 +95,7 @@ func (p *planner) mostImportant(summary conditions.Summary) conditions.Summary {
 	case failure != "" && summary.State == conditions.Reconciling:
 		state := conditions.Reconciling
 		if failure == v1beta1.ReasonProgramFailed || failure == v1beta1.ReasonNameTaken ||
-			failure == v1beta1.ReasonJobFailed {
+			failure == v1beta1.ReasonJobFailed || failure == v1beta1.ReasonPreflightFailed {
 			state = conditions.Stalled
 		}
 		return conditions.New(state, failure, "%s", p.state.LastFailure.Message)

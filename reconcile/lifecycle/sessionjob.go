@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -158,6 +159,9 @@ func (s sessionJob) waitForCluster() *step {
 	switch cluster, name := s.SessionCluster, s.SessionClusterName; {
 	case cluster.Phase == SessionClusterMissing:
 		return progressing(v1beta1.ReasonClusterMissing, "There is no session cluster %q.", name)
+	case cluster.Deleting && s.Deleting() && !s.Flink.Answers():
+		return progressing(v1beta1.ReasonClusterNotReady, "The cluster %q is being deleted, and its JobManager does not answer. "+
+			"After %s, the job is deleted with no savepoint. Cause: %s", name, s.failoverTimeout(), s.whyNoAnswer())
 	case cluster.Deleting:
 		return progressing(v1beta1.ReasonClusterNotReady, "The cluster %q is being deleted.", name)
 	case cluster.Phase == SessionClusterRunning && s.Flink.Error != "":
@@ -165,6 +169,13 @@ func (s sessionJob) waitForCluster() *step {
 	default:
 		return progressing(v1beta1.ReasonClusterNotReady, "Waiting for the cluster %q. %s", name, cluster.Message)
 	}
+}
+
+func (s sessionJob) whyNoAnswer() string {
+	if failure := s.Cluster.JobManagerError; failure != nil {
+		return failure.Message
+	}
+	return cmp.Or(s.Flink.Error, "it does not run.")
 }
 
 func (s sessionJob) readiness(job *rest.Job) *step {

@@ -37,6 +37,9 @@ func Request(w *workload.Workload, pod Pod, sessionJobs []*workload.Workload) *t
 	if dir := cluster.Config.Text(flink.KeyHAStorageDir); dir != "" && cluster.Config.HighAvailability() {
 		request.StateDirs = []string{strings.TrimSuffix(dir, "/") + "/" + cluster.Name}
 	}
+	if cluster.Config.ZooKeeperHA() {
+		request.Quorum = cluster.Config.Text(flink.KeyHAQuorum)
+	}
 	if cluster.Job != nil {
 		addJob(request, applicationProgram(cluster), stateDirs(w, cluster.Job))
 	}

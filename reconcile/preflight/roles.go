@@ -7,8 +7,6 @@ package preflight
 
 import (
 	"maps"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -22,7 +20,7 @@ import (
 var checkedKeyPrefixes = []string{
 	flink.KeyCheckpointDir, flink.KeySavepointDir, flink.KeyHAStorageDir, flink.KeyHAType, flink.KeyClasspaths,
 	flink.JobManager.KubernetesKey("entrypoint.args"),
-	"env.", "classloader.", "plugin.", "security.", "user.artifacts.",
+	"high-availability.zookeeper.", "env.", "classloader.", "plugin.", "security.", "user.artifacts.",
 	"fs.", "s3.", "s3a.", "presto.", "gs.", "flink.hadoop.",
 }
 
@@ -54,13 +52,16 @@ func sameProgram(before, after *workload.ResolvedSpec) bool {
 	if !before.HasJob() || !after.HasJob() {
 		return true
 	}
+	if after.Job.IsSQL() && !maps.Equal(before.Config.PlannerSettings(), after.Config.PlannerSettings()) {
+		return false
+	}
 	return before.Job.JarIdentity() == after.Job.JarIdentity() && before.Job.Spec.EntryClass == after.Job.Spec.EntryClass
 }
 
 func checkedKeys(config flink.Config) map[string]string {
 	values := map[string]string{}
 	for key, setting := range config {
-		if slices.ContainsFunc(checkedKeyPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+		if flink.HasAnyPrefix(key, checkedKeyPrefixes...) {
 			values[key] = setting.Value
 		}
 	}

@@ -36,6 +36,16 @@ func TestAnEditOfAScriptsConfigMapIsAnUpgrade(t *testing.T) {
 		assert.Equal(t, w.flink.Runs()[0].Saved, w.lastRun().From)
 		assert.Equal(t, !setup.session, w.preflights == 1)
 
+		changeObject(w.api, w.api.get("ConfigMap", queries.Name).(*corev1.ConfigMap), func(queries *corev1.ConfigMap) {
+			queries.Data["orders.sql"] = "USE refunds"
+		})
+		w.await(orders, "SpecRefused")
+		assert.Contains(t, w.message(orders), "sql-script-invalid")
+		changeObject(w.api, w.api.get("ConfigMap", queries.Name).(*corev1.ConfigMap), func(queries *corev1.ConfigMap) {
+			queries.Data["orders.sql"] = queryOf("refunds")
+		})
+		w.await(orders, "JobRunning")
+
 		must(0, w.api.delete("ConfigMap", queries.Name))
 		w.run(40)
 		assert.True(t, w.sawEvent("ScriptNotLoaded"))
@@ -47,15 +57,25 @@ func TestAnEditOfAScriptsConfigMapIsAnUpgrade(t *testing.T) {
 func TestAScriptThatCannotBePlannedStopsNoSessionJob(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.start(savepointSession, withQueryOf("orders"))
-		w.allowStall(orders, "ProgramFailed")
+		w.allowStall(orders, "PreflightFailed")
 		w.edit(orders, withQueryOf(flinktest.MissingTable))
-		w.await(orders, "ProgramFailed")
+		w.await(orders, "PreflightFailed")
 		w.run(60)
 		assert.Contains(t, w.message(orders), "the old spec still runs")
 		assert.Contains(t, w.message(orders), flinktest.MissingTable)
 		assert.True(t, w.flink.Runs()[0].Active())
+		assert.EqualValues(t, "UPGRADING", w.status(orders).LifecycleState)
 
 		w.edit(orders, withQueryOf("orders"))
 		w.requireOutcome("Running", 1)
+	})
+}
+
+func TestASQLJobDoesNotInheritThatItMayDropState(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.defaults = must(flink.ParseDefaults(map[string]string{flink.ConfigFile: flink.KeyIgnoreUnclaimed + ": true"}))
+		w.crash()
+		w.start(savepointSession, withQueryOf("orders"))
+		assert.Equal(t, new(false), w.lastRun().Request.AllowNonRestoredState)
 	})
 }

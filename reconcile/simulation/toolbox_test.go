@@ -95,7 +95,7 @@ func (w *world) preflightPods() (names []string) {
 }
 
 func (w *world) runToolbox(request *toolbox.Request) string {
-	if request.Command == toolbox.DeleteZNodes {
+	if request.Quorum != "" {
 		return w.runToolboxOnZooKeeper(request)
 	}
 	var points []toolboxtest.Point

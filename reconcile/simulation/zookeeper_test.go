@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,8 @@ import (
 
 const (
 	quorum = "zk:2181"
+	// mistypedQuorum never answers the toolbox.
+	mistypedQuorum = "kz:2181"
 	// latch is the ephemeral node of a JobManager.
 	latch = "/leader/latch/1"
 )
@@ -73,7 +76,7 @@ func (w *world) zooKeeper(quorum string) toolboxtest.ZooKeeper {
 func (w *world) runToolboxOnZooKeeper(request *toolbox.Request) string {
 	zooKeeper := w.zooKeeper(request.Quorum)
 	w.toolbox.ZooKeepers = nil
-	if !w.zooKeeperIsDown {
+	if !w.zooKeeperIsDown && request.Quorum != mistypedQuorum {
 		w.toolbox.ZooKeepers = w.zooKeepers
 	}
 	before := zooKeeper.Below("")
@@ -312,5 +315,47 @@ func TestAFailoverMayTakeAsLongAsAZooKeeperSession(t *testing.T) {
 		w.setFlinkFailures(flinktest.Failures{})
 		w.requireOutcome("Running", 2)
 		assert.True(t, w.lastRun().From.Savepoint, "the cluster was not removed meanwhile")
+	})
+}
+
+func TestAJobThatIsDeletedWithAClusterWithoutALeaderSaysWhyItWaits(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(lastStateSessionZK)
+		w.setFlinkFailures(flinktest.Failures{LeaderElection: true})
+		w.delete(shared)
+		w.run(30)
+		assert.Contains(t, w.message(orders), "After 2m0s, the job is deleted with no savepoint.")
+		assert.Contains(t, w.message(orders), "Check ZooKeeper at zk:2181.")
+		w.until("the deletion ends", 5*time.Minute, func() bool { return w.object(shared) == nil })
+
+		w.setFlinkFailures(flinktest.Failures{})
+		w.apply(lastStateSessionZK, withRecovery(v1beta1.RecoverResume))
+		w.requireOutcome("Running", 2)
+		assert.Equal(t, w.flink.Runs()[0].Saved, w.lastRun().From)
+	})
+}
+
+func TestAQuorumThatDoesNotAnswerStopsNoJob(t *testing.T) {
+	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
+		w.start(setup)
+		w.allowStall(setup.cluster(), "PreflightFailed")
+		w.edit(setup.cluster(), inConfig(flink.KeyHAQuorum+": "+strconv.Quote(mistypedQuorum)))
+		w.await(setup.cluster(), "PreflightFailed")
+		assert.Contains(t, w.message(setup.cluster()), "ZooKeeper at "+mistypedQuorum+" does not answer")
+		assert.True(t, w.flink.Runs()[0].Active())
+	}, lastStateAppZK, lastStateSessionZK)
+}
+
+func TestAQuorumThatDoesNotAnswerHoldsUpNoCleanupAtAnother(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(statelessAppZK, inConfig(flink.KeyPreflight+": false"))
+		w.allowStall(orders, "PodCrashing")
+		w.edit(orders, inConfig(flink.KeyHAQuorum+": "+strconv.Quote(mistypedQuorum)))
+		w.waitFor("the edit is applied", func() bool { return w.status(orders).Sluice.Runs == 2 })
+		w.edit(orders, inConfig(flink.KeyHAQuorum+": "+strconv.Quote(quorum)))
+		w.until("one path is left at the quorum", 3*time.Minute, func() bool {
+			return w.status(orders).Sluice.Runs == 3 && len(w.zooKeeperRoots()) > 0 && !slices.ContainsFunc(
+				w.status(orders).Sluice.ZooKeeper.Obsolete, func(znode v1beta1.ZNode) bool { return znode.Quorum == quorum })
+		})
 	})
 }

@@ -32,16 +32,23 @@ func znodeTask(w *workload.Workload) *Task {
 	if isStarting := run != nil && !run.WasRunning; isStarting && len(data.Obsolete) <= maxWaitingZNodes {
 		return nil
 	}
-	// The newest comes first, since the older ones may lie in a ZooKeeper that no longer exists.
-	request := &toolbox.Request{
-		Command: toolbox.DeleteZNodes, TimeoutSeconds: lookupSeconds, Quorum: data.Obsolete[len(data.Obsolete)-1].Quorum,
-	}
+	request := &toolbox.Request{Command: toolbox.DeleteZNodes, TimeoutSeconds: lookupSeconds, Quorum: likeliestQuorum(data)}
 	for _, znode := range data.Obsolete {
 		if znode.Quorum == request.Quorum {
 			request.ZNodes = append(request.ZNodes, toolbox.ZNode{Path: znode.Path, JobID: znode.JobID})
 		}
 	}
 	return newTask(toolbox.Digest(request), w.Deployed().Cluster, request)
+}
+
+// likeliestQuorum returns the quorum of an obsolete path that is most likely to answer. That is the one in use, or else
+// the newest. Any other may be mistyped or gone, and must not hold up that one.
+func likeliestQuorum(data *v1beta1.ZooKeeperData) string {
+	isInUse := func(znode v1beta1.ZNode) bool { return data.Current != nil && znode.Quorum == data.Current.Quorum }
+	if slices.ContainsFunc(data.Obsolete, isInUse) {
+		return data.Current.Quorum
+	}
+	return data.Obsolete[len(data.Obsolete)-1].Quorum
 }
 
 // recordZNodeFailure gives up on the paths that have been tried for long enough. A deletion does not wait for a pod

@@ -3,7 +3,9 @@ package admission
 import (
 	"context"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -20,6 +22,38 @@ func (c *ClusterSource) Script(ctx context.Context, configMap types.NamespacedNa
 
 func (fileSource) Script(context.Context, types.NamespacedName, string) rules.Script {
 	return rules.Script{}
+}
+
+// MayReadConfigMap implements Source.
+func (c *ClusterSource) MayReadConfigMap(ctx context.Context, key types.NamespacedName, user User) bool {
+	action := authorizationv1.ResourceAttributes{Verb: "get", Resource: "configmaps", Namespace: key.Namespace, Name: key.Name}
+	return c.may(ctx, user, action) == rules.Yes
+}
+
+func (fileSource) MayReadConfigMap(context.Context, types.NamespacedName, User) bool { return true }
+
+// scriptIsForbidden reports whether a request newly names a ConfigMap that its sender may not read. Sluice would copy
+// the text to where that user can read it.
+func (v Validator) scriptIsForbidden(ctx context.Context, request Request) bool {
+	reference := v1beta1.SQLOf(request.New).Reference()
+	isNew := reference != nil && !ptr.Equal(reference, v1beta1.SQLOf(request.Old).Reference())
+	if !isNew || reference.Name == "" || request.Requester.Username == "" || v.Installation.GateOnly {
+		return false
+	}
+	configMap := types.NamespacedName{Namespace: request.New.GetNamespace(), Name: reference.Name}
+	return !v.Source.MayReadConfigMap(ctx, configMap, request.Requester)
+}
+
+// OnlyLoadsScript reports whether an update changes nothing but the copy of a ConfigMap's script.
+func (r Request) OnlyLoadsScript() bool {
+	if v1beta1.SQLOf(r.New).Reference() == nil || v1beta1.SQLOf(r.Old).Reference() == nil {
+		return false
+	}
+	loaded := r.Old.DeepCopyObject().(v1beta1.Object)
+	loaded.SetGeneration(r.New.GetGeneration())
+	loaded.SetManagedFields(r.New.GetManagedFields())
+	v1beta1.SQLOf(loaded).LoadedScript = v1beta1.SQLOf(r.New).LoadedScript
+	return equality.Semantic.DeepEqual(loaded, r.New)
 }
 
 func (v Validator) findScript(ctx context.Context, namespace string, reference *v1beta1.ConfigMapKeyRef) rules.Script {

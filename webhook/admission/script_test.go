@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,6 +17,10 @@ type scriptSource struct{ Source }
 
 func (scriptSource) Script(_ context.Context, configMap types.NamespacedName, _ string) rules.Script {
 	return rules.Script{ConfigMapExists: rules.Yes, Text: "in " + configMap.Name}
+}
+
+func (scriptSource) MayReadConfigMap(_ context.Context, configMap types.NamespacedName, _ User) bool {
+	return configMap.Name != "private"
 }
 
 func TestAScriptIsLoadedWhenItsReferenceIsNew(t *testing.T) {
@@ -33,13 +38,17 @@ func TestAScriptIsLoadedWhenItsReferenceIsNew(t *testing.T) {
 	}{
 		"a new resource":           {nil, parent("a", ""), "in a"},
 		"a child of a template":    {nil, parent("a", "old"), "old"},
+		"a forbidden ConfigMap":    {nil, parent("private", ""), ""},
 		"another edit":             {parent("a", "old"), parent("a", "old"), "old"},
 		"a replacement":            {parent("a", "old"), parent("a", ""), "old"},
 		"the controller's edit":    {parent("a", "old"), parent("a", "new"), "new"},
 		"another ConfigMap":        {parent("a", "old"), parent("b", "old"), "in b"},
 		"a script in the manifest": {parent("a", "old"), parent("", "old"), ""},
 	} {
-		defaulted := Validator{Source: scriptSource{}}.Default(t.Context(), Request{Old: row.old, New: row.edited})
+		request := Request{Old: row.old, New: row.edited, Requester: User{Username: "dev"}}
+		defaulted := Validator{Source: scriptSource{}}.Default(t.Context(), request)
 		assert.Equal(t, row.want, v1beta1.SQLOf(defaulted).LoadedScript, name)
+		sameReference := slices.Contains([]string{"another edit", "a replacement", "the controller's edit"}, name)
+		assert.Equal(t, sameReference, request.OnlyLoadsScript(), name)
 	}
 }

@@ -27,6 +27,8 @@ type Source interface {
 	ConfigMap(ctx context.Context, key types.NamespacedName) rules.Tristate
 	// Script returns the text under a key of a ConfigMap.
 	Script(ctx context.Context, configMap types.NamespacedName, key string) rules.Script
+	// MayReadConfigMap reports whether the user is known to have that right.
+	MayReadConfigMap(ctx context.Context, key types.NamespacedName, user User) bool
 	// Account returns whether a service account exists, and which of the needed permissions it lacks.
 	Account(ctx context.Context, key types.NamespacedName, needs []flink.Permission) rules.Account
 	// NamedOwner looks for the object that the owner annotation names, if the user may read it.

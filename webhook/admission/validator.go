@@ -104,6 +104,9 @@ func (v Validator) evaluate(ctx context.Context, request Request) policy.Result 
 
 	in := v.ResolveReferences(ctx, request)
 	v.fetchFacts(ctx, &in)
+	if v.scriptIsForbidden(ctx, request) {
+		in.Facts.Script = rules.Script{Forbidden: true}
+	}
 	return policies.Validate(in, env).With(ofLabels)
 }
 
@@ -125,7 +128,7 @@ func (v Validator) ValidateSuspension(ctx context.Context, request Request) poli
 // Default returns a copy of the new object with the defaults and the owner references that admission adds. A
 // FlinkBlueGreenDeployment gets only its SQL script, since its children get the rest.
 func (v Validator) Default(ctx context.Context, request Request) v1beta1.Object {
-	if v1beta1.SQLOf(request.New) != nil {
+	if v1beta1.SQLOf(request.New) != nil && !v.scriptIsForbidden(ctx, request) {
 		request.New = request.New.DeepCopyObject().(v1beta1.Object)
 		v.loadScript(ctx, request.New, request.Old)
 	}

@@ -147,7 +147,7 @@ func whyNeverRescaled(v *validation) string {
 		return "it needs Flink 1.17 or later"
 	case v.config.ReactiveMode():
 		return "in reactive mode the number of TaskManagers decides the parallelism"
-	case strings.EqualFold(v.config.Text(flink.KeyRuntimeMode), "batch"):
+	case v.config.BatchMode():
 		return "it is a batch job"
 	default:
 		return ""

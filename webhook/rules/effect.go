@@ -21,6 +21,9 @@ var (
 			"` does not confirm that edit.")
 )
 
+var stateIgnored = define("state-ignored", Error,
+	"Full mode: a stateful streaming job that has run is switched to batch mode, in which Flink passes over its state.")
+
 const (
 	fromEmptyState     = "empty state"
 	fromInitialPath    = "initialSavepointPath"
@@ -45,6 +48,7 @@ func checkEffect(v *validation) {
 	redeploys := workload.Compare(edited.LastReconciled, edited.Desired) == workload.Redeploy
 	if !redeploys {
 		checkStateKept(v, was)
+		checkStateRestored(v, was)
 	}
 	// An earlier edit that is still pending has had its own warning.
 	changes := workload.Compare(was.Desired, edited.Desired) != workload.Unchanged
@@ -93,6 +97,17 @@ func checkStateKept(v *validation, was *workload.Workload) {
 		"the job has state, which upgradeMode stateless drops when the job next restarts or resumes.",
 		fmt.Sprintf("Keep upgradeMode, or confirm this one edit with the annotation %s: %q.",
 			v1beta1.AnnotationConfirmStateLoss, generation))
+}
+
+// checkStateRestored is needed because a batch job does not refuse a restore path. It starts empty.
+func checkStateRestored(v *validation, was *workload.Workload) {
+	staysStateful := v.job != nil && v.job.Spec.UpgradeMode.Stateful() && was.Stateful()
+	wasBatch := was.LastReconciled.Config.BatchMode() || was.Run() != nil && was.Run().Batch
+	if staysStateful && v.config.BatchMode() && !wasBatch && was.HasState() {
+		v.reportKey(stateIgnored, flink.KeyRuntimeMode,
+			"the job has state, and in batch mode it would start without it.",
+			"Keep the streaming mode, or set upgradeMode to stateless.")
+	}
 }
 
 // startingPoint names the state from which the job will start next, if it stays as its status shows it. It returns ""

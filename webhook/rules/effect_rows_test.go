@@ -37,6 +37,20 @@ var (
 
 var effectRows = []row{
 	{
+		rule: "state-ignored", want: refuseFull, on: app,
+		given: savepointApp,
+		bad:   running + config(`execution.runtime-mode: batch`),
+		good:  deployed(neverRan, "CREATED") + config(`execution.runtime-mode: batch`),
+		says:  "batch mode",
+	},
+	{
+		rule: "state-ignored", want: refuseFull, on: app,
+		given: `job: {jarURI: null, upgradeMode: savepoint, sql: {script: "` + insert + `"}}, ` + stateOnS3,
+		bad:   running + withScript("SET 'execution.runtime-mode' = 'batch';"+insert),
+		good:  running + withScript(insert),
+		says:  "batch mode",
+	},
+	{
 		rule: "edit-restarts", want: warnFull, on: app,
 		given: savepointApp,
 		bad:   running + newArguments,

@@ -17,7 +17,7 @@ func Evaluate(in Input) []Finding {
 		before := in
 		before.New = *in.Old
 		before.Facts.Jar = artifact.Result{} // The probe was of the new jar.
-		if !ptr.Equal(scriptReference(in.New), scriptReference(*in.Old)) {
+		if !ptr.Equal(v1beta1.SQLOf(in.New.Object).Reference(), v1beta1.SQLOf(in.Old.Object).Reference()) {
 			before.Facts.Script = Script{}
 		}
 		before.Facts.Pods = in.Facts.OldPods

@@ -83,6 +83,8 @@ type layer struct {
 	AddsFiles, NoAnswer, OverQuota bool
 	// TLSStores is as the flag --rest-tls spells it.
 	TLSStores string
+	// MayNotRead forbids the requester to read ConfigMaps.
+	MayNotRead bool
 	// NoRights takes all permissions from the service accounts.
 	NoRights bool
 	// TargetUnknown makes the lookup of a job's cluster fail.
@@ -198,6 +200,7 @@ func (s *fixture) validateRequest(request admission.Request) []rules.Finding {
 	defaults, err := flink.ParseDefaults(map[string]string{flink.ConfigFile: string(s.json(s.facts.Defaults))})
 	require.NoError(s.t, err)
 	request.DryRun = s.facts.DryRun
+	request.Requester.Username = "dev"
 	if s.facts.UnknownField {
 		request.UnknownFields = []string{"spec.job.upgradMode"}
 	}

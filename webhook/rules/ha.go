@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -11,7 +12,10 @@ import (
 var (
 	haTypeInvalid = define("ha-type-invalid", Error, "The kind of high availability is not one that Flink knows.")
 	haIncomplete  = define("ha-incomplete", Error, "High availability lacks its `storageDir`, or ZooKeeper's quorum.")
-	haRequired    = define("ha-required", Error,
+	haQuorum      = define("ha-quorum-invalid", Error,
+		"ZooKeeper's quorum is written as a URL. A warning if it names the pod itself, where a sidecar may listen.")
+	haUnused   = define("ha-unused", Warning, "High availability has settings, and no `high-availability.type` turns it on.")
+	haRequired = define("ha-required", Error,
 		"Standby JobManagers, a FlinkDeployment's rollback or a `last-state` session job are used without high availability.")
 	haAdvised = define("ha-advised", Warning,
 		"A `last-state` application or a `savepoint` session job runs without high availability.")
@@ -35,6 +39,7 @@ func checkHA(v *validation) {
 		checkHASettings(v)
 		return
 	}
+	checkHAUnused(v)
 	fix := "Set " + haSettings(v.cluster.Version)
 	if v.config.Int(flink.KeyJobManagerReplicas, 1) > 1 {
 		v.reportKey(haRequired, flink.KeyJobManagerReplicas,
@@ -79,10 +84,44 @@ func checkHASettings(v *validation) {
 			"high availability is on, and has no storageDir to keep its data in.",
 			"Set "+flink.KeyHAStorageDir+" to a bucket or to a directory on a persistent volume.")
 	}
-	if zooKeeper && !v.config.Has(flink.KeyHAQuorum) {
+	if zooKeeper {
+		checkQuorum(v)
+	}
+}
+
+var loopbackServer = regexp.MustCompile(`(?i)(^|,)\s*(localhost|127(\.\d+){3}|\[::1\])\s*([:,/]|$)`)
+
+func checkQuorum(v *validation) {
+	const form = "as in zk-0.zk:2181,zk-1.zk:2181."
+	switch quorum := v.config.Text(flink.KeyHAQuorum); {
+	case quorum == "":
 		v.reportKey(haIncomplete, flink.KeyHAQuorum,
 			"high availability uses ZooKeeper, and has no address for it.",
 			"Set "+flink.KeyHAQuorum+".")
+	case strings.Contains(quorum, "://"):
+		v.reportKey(haQuorum, flink.KeyHAQuorum,
+			"ZooKeeper's client takes no URL.",
+			"Give only hosts and ports, "+form)
+	case loopbackServer.MatchString(quorum):
+		v.reportKey(haQuorum.asWarning(), flink.KeyHAQuorum,
+			"with this address, each of Flink's pods looks for ZooKeeper in itself.",
+			"Name ZooKeeper's Service or pods, "+form)
+	}
+}
+
+// checkHAUnused passes over the administrator's defaults, which may be there for the clusters that want them.
+func checkHAUnused(v *validation) {
+	if v.config.IsExplicit(flink.KeyHAType) {
+		return
+	}
+	key, kind := flink.KeyHAStorageDir, flink.KubernetesHAName(v.cluster.Version)
+	if v.config[flink.KeyHAQuorum].Origin == flink.FromCluster {
+		key, kind = flink.KeyHAQuorum, "zookeeper"
+	}
+	if v.config[key].Origin == flink.FromCluster {
+		v.reportKey(haUnused, key,
+			key+" has no effect, because high availability is off.",
+			fmt.Sprintf("Set %s: %s, or remove the key.", flink.KeyForVersion(v.cluster.Version, flink.KeyHAType), kind))
 	}
 }
 

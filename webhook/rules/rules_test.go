@@ -164,7 +164,8 @@ func eachRefusal(t *testing.T, test func(t *testing.T, r row, s *fixture)) {
 
 // checkedOnlyOnCreate reports whether a row needs a fact that an update fetches only if it changes the field.
 func checkedOnlyOnCreate(r row) bool {
-	return strings.HasPrefix(r.rule, "owner-") || strings.Contains(r.bad, "probe:") || strings.Contains(r.bad, "jar:")
+	isAboutRequester := strings.HasPrefix(r.rule, "owner-") || r.rule == "sql-script-forbidden"
+	return isAboutRequester || strings.Contains(r.bad, "probe:") || strings.Contains(r.bad, "jar:")
 }
 
 func TestAnOldErrorOnlyWarns(t *testing.T) {

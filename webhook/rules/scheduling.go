@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
@@ -80,7 +79,7 @@ func checkMaxParallelism(v *validation) {
 
 func checkSlots(v *validation) {
 	// These schedulers run a job with fewer slots than it asks for.
-	if v.config.AdaptiveScheduler() || strings.EqualFold(v.config.Text(flink.KeyRuntimeMode), "batch") {
+	if v.config.AdaptiveScheduler() || v.config.BatchMode() {
 		return
 	}
 	slots := v.cluster.Config.Int(flink.KeyMaxSlots, 0)

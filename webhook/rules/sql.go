@@ -3,12 +3,12 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/sql"
 	"github.com/sluice-operator/sluice/internal/render"
@@ -18,15 +18,19 @@ var (
 	sqlUnsupported = define("sql-unsupported", Error, "A SQL job is in gate-only mode, or on a Flink before 1.20.")
 	sqlFields      = define("sql-fields-invalid", Error,
 		"`sql` lacks a script or has two, or stands beside `jarURI`, `entryClass` or `args`.")
-	sqlScriptMissing = define("sql-script-missing", Error, "The ConfigMap or the key of a SQL script does not exist.")
-	sqlScriptInvalid = define("sql-script-invalid", Error,
+	sqlScriptMissing = define("sql-script-missing", Error,
+		"The ConfigMap or the key of a SQL script does not exist. A warning on a dry run.")
+	sqlScriptForbidden = define("sql-script-forbidden", Error, "A SQL job names a ConfigMap that the requester may not read.")
+	sqlScriptInvalid   = define("sql-script-invalid", Error,
 		"A SQL script does not end in exactly one job, leaves a quote open, or has a variable where Flink could log it.")
 	sqlKeyForbidden = define("sql-key-forbidden", Error,
 		"A SQL script sets a key that Sluice owns, or that is fixed when the cluster starts.")
+	sqlCatalogRisk = define("sql-catalog-risk", Warning,
+		"A SQL script with a catalog of its own drops a table at each start, or has that catalog store a variable's value.")
 	sqlVariableMissing = define("sql-variable-missing", Warning,
 		"A SQL script reads an environment variable that the manifests do not give the JobManager.")
 	sqlStateAtRisk = define("sql-state-at-risk", Warning,
-		"The script or the Flink version of a stateful SQL job changes, so its state may no longer fit.")
+		"An edit may change the plan of a stateful SQL job, so that its state no longer fits.")
 )
 
 const (
@@ -37,14 +41,11 @@ const (
 
 // Script is what the ConfigMap of a SQL job holds.
 type Script struct {
+	// Forbidden means that the requester may not read the ConfigMap. Nothing else is known then.
+	Forbidden       bool
 	ConfigMapExists Tristate
 	// Text is empty if the key is absent.
 	Text string
-}
-
-// scriptReference returns nil unless the resource has a SQL job that names a ConfigMap.
-func scriptReference(subject Subject) *v1beta1.ConfigMapKeyRef {
-	return ptr.Deref(v1beta1.SQLOf(subject.Object), v1beta1.SQLSpec{}).ConfigMapKeyRef
 }
 
 func checkSQL(v *validation) {
@@ -68,6 +69,12 @@ func checkSQL(v *validation) {
 	if spec.ConfigMapKeyRef != nil {
 		field = sqlField + ".configMapKeyRef"
 		text = cmp.Or(text, v.Facts.Script.Text)
+	}
+	if v.Facts.Script.Forbidden {
+		v.report(sqlScriptForbidden, field,
+			"you may not read the ConfigMap "+quote(spec.ConfigMapKeyRef.Name)+", whose text Sluice would copy into this resource.",
+			"Put the text into spec.job.sql.script, or have this applied by someone who may read it.")
+		return
 	}
 	if text == "" {
 		checkScriptExists(v, field)
@@ -97,15 +104,17 @@ func checkSQLFields(v *validation) bool {
 	return false
 }
 
+// checkScriptExists only warns on a dry run, which Flux and Helm make before they create the ConfigMap.
 func checkScriptExists(v *validation, field string) {
+	rule := sqlScriptMissing.ErrorIf(!v.DryRun)
 	reference := v.job.Spec.SQL.ConfigMapKeyRef
 	switch v.Facts.Script.ConfigMapExists {
 	case No:
-		v.report(sqlScriptMissing, field,
+		v.report(rule, field,
 			fmt.Sprintf("no ConfigMap %s in namespace %s.", quote(reference.Name), quote(v.New.Object.GetNamespace())),
 			"Create it before this resource, or correct the name.")
 	case Yes:
-		v.report(sqlScriptMissing, field,
+		v.report(rule, field,
 			fmt.Sprintf("the ConfigMap %s has no text under the key %s.", quote(reference.Name), quote(reference.Key)),
 			"Put the script into its data, or correct the key.")
 	case Unknown:
@@ -119,6 +128,9 @@ func checkStatements(v *validation, field string, script *sql.Script) {
 			place = fmt.Sprintf("in line %d, ", fault.Line)
 		}
 		v.report(sqlScriptInvalid, field, place+fault.Cause+".", fault.Fix)
+	}
+	for _, risk := range script.Risks {
+		v.report(sqlCatalogRisk, field, fmt.Sprintf("in line %d, %s.", risk.Line, risk.Cause), risk.Fix)
 	}
 	reported := 0
 	for _, setting := range script.Settings {
@@ -163,7 +175,9 @@ func checkScriptState(v *validation, field, text string) {
 	if v.Old == nil || v.Old.Job == nil || !v.job.Spec.UpgradeMode.Stateful() {
 		return
 	}
-	if v.Old.Job.Spec.SQL.Text() == text && v.Old.Version() == v.New.Version() {
+	sameJob := v.Old.Job.Spec.SQL.Text() == text && v.Old.Job.Parallelism == v.job.Parallelism
+	samePlanner := maps.Equal(v.Old.Job.Config.PlannerSettings(), v.config.PlannerSettings())
+	if sameJob && samePlanner && v.Old.Version() == v.New.Version() {
 		return
 	}
 	if ptr.Deref(v.job.Spec.AllowNonRestoredState, v.config.Bool(flink.KeyIgnoreUnclaimed, false)) {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/sluice-operator/sluice/webhook/admission"
 	"github.com/sluice-operator/sluice/webhook/rules"
 )
 
@@ -26,6 +27,10 @@ func (s *fixture) Script(_ context.Context, configMap types.NamespacedName, key 
 		return rules.Script{ConfigMapExists: rules.No}
 	}
 	return rules.Script{ConfigMapExists: rules.Yes, Text: map[string]string{"orders.sql": insert, "tables.sql": "USE a"}[key]}
+}
+
+func (s *fixture) MayReadConfigMap(context.Context, types.NamespacedName, admission.User) bool {
+	return !s.facts.MayNotRead
 }
 
 var sqlRows = []row{
@@ -49,6 +54,16 @@ var sqlRows = []row{
 		bad: `job: {sql: {configMapKeyRef: {key: order.sql}}}`, says: `key "order.sql"`,
 	},
 	{
+		rule: "sql-script-missing", want: warnFull, on: app, given: fromConfigMap,
+		bad: `absent: [queries], dryRun: true`, says: `no ConfigMap "queries"`,
+	},
+	{rule: "sql-script-forbidden", want: refuseFull, on: job, given: fromConfigMap, bad: `mayNotRead: true`, says: `"queries"`},
+	{
+		rule: "sql-script-forbidden", want: refuseFull, on: job, given: fromConfigMap + `, mayNotRead: true`,
+		bad:  `old: {job: {sql: {configMapKeyRef: {key: tables.sql}}}}, job: {sql: {loadedScript: "` + insert + `"}}`,
+		good: `old: {}`, says: "may not read",
+	},
+	{
 		rule: "sql-script-invalid", want: refuseFull, on: app, given: withScript(insert),
 		bad: withScript("USE a"), says: "no job",
 	},
@@ -70,6 +85,10 @@ var sqlRows = []row{
 		bad: withScript("set table.dml-sync=true;" + insert), says: "table.dml-sync",
 	},
 	{
+		rule: "sql-catalog-risk", want: warnFull, on: app, given: withScript(insert),
+		bad: withScript("USE CATALOG c;\nDROP TABLE a;" + insert), says: "in line 2, a table is dropped",
+	},
+	{
 		rule: "sql-variable-missing", want: warnFull, on: app,
 		given: withScript("CREATE TABLE a WITH ('password' = '${env:PASSWORD}');" + insert),
 		good:  passwordVariable, says: `"PASSWORD"`,
@@ -79,5 +98,12 @@ var sqlRows = []row{
 		given: `job: {jarURI: null, upgradeMode: savepoint, sql: {script: "` + insert + `"}}, ` +
 			config(checkpointsOnS3, savepointsOnS3),
 		bad: `old: {}, ` + withScript("INSERT INTO a SELECT DISTINCT * FROM b"), good: `old: {}`, says: "does not start",
+	},
+	{
+		rule: "sql-state-at-risk", want: warnFull, on: app,
+		given: `job: {jarURI: null, upgradeMode: savepoint, sql: {script: "` + insert + `"}}, ` +
+			config(checkpointsOnS3, savepointsOnS3),
+		bad:  `old: {}, ` + config(`table.optimizer.agg-phase-strategy: TWO_PHASE`),
+		good: `old: {}, ` + config(`execution.checkpointing.interval: 1 min`), says: "does not start",
 	},
 }

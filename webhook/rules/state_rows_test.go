@@ -69,6 +69,32 @@ var stateRows = []row{
 		says:  "quorum",
 	},
 	{
+		rule: "ha-quorum-invalid", want: refuse, on: app,
+		given: config(`high-availability: {type: zookeeper, storageDir: "s3://state/ha"}`),
+		bad:   config(`high-availability.zookeeper.quorum: "http://zk:2181"`),
+		good:  config(`high-availability.zookeeper.quorum: "zk:2181/flink"`),
+		says:  "no URL",
+	},
+	{
+		rule: "ha-quorum-invalid", want: warn, on: session,
+		given: config(`high-availability: {type: zookeeper, storageDir: "s3://state/ha"}`),
+		bad:   config(`high-availability.zookeeper.quorum: "zk:2181,localhost:2181"`),
+		good:  config(`high-availability.zookeeper.quorum: "localhost.zk:2181"`),
+		says:  "in itself",
+	},
+	{
+		rule: "ha-unused", want: warn, on: session,
+		given: config(`high-availability.zookeeper.quorum: "zk:2181", high-availability.storageDir: "s3://state/ha"`),
+		good:  config(`high-availability.type: NONE`),
+		says:  "high-availability.type: zookeeper",
+	},
+	{
+		rule: "ha-unused", want: warn, on: app,
+		bad:  config(`high-availability.storageDir: "s3://state/ha"`),
+		good: `defaults: {high-availability.storageDir: "s3://state/ha"}`,
+		says: "high-availability.type: kubernetes",
+	},
+	{
 		rule: "version-unsupported", want: warn, on: session,
 		given: config(haOnS3),
 		bad:   `spec: {flinkVersion: v2_3}`,

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/launch"
 	"github.com/sluice-operator/sluice/internal/text"
@@ -17,6 +18,9 @@ var tlsUnreachable = define("tls-unreachable", Error,
 	"Full mode: the REST API uses TLS, and Sluice has no trust store or, for mutual TLS, no key store. "+
 		"A warning if `check` or `audit` is not told which it has.")
 
+var tlsUnused = define("tls-unused", Warning,
+	"The REST API has a keystore or asks for certificates, and nothing turns its TLS on.")
+
 var (
 	keystoreSettings   = []string{"keystore", "keystore-password", "key-password"}
 	truststoreSettings = []string{"truststore", "truststore-password"}
@@ -25,8 +29,31 @@ var (
 func checkTLS(v *validation) {
 	checkTLSOf(v, "internal", slices.Concat(keystoreSettings, truststoreSettings), v.cluster.Roles())
 	checkTLSOf(v, "rest", keystoreSettings, []*flink.Role{&v.cluster.JobManager})
-	if v.cluster.RESTOverTLS() && !v.GateOnly {
+	if !v.cluster.RESTOverTLS() {
+		checkTLSUnused(v)
+		return
+	}
+	if key := flink.TLSPrefix + "rest.truststore"; v.cluster.RESTOverMutualTLS() && v.config.Has(key) {
+		requireFile(v, v.config.Field(key), "the file in "+key, v.config.Text(key), &v.cluster.JobManager)
+	}
+	if !v.GateOnly {
 		checkSluiceHasStores(v)
+	}
+}
+
+// checkTLSUnused passes over the administrator's defaults, and over a cluster that says that TLS is off.
+func checkTLSUnused(v *validation) {
+	if v.config.IsExplicit(v.cluster.TLSSwitch("rest")) {
+		return
+	}
+	key := flink.TLSPrefix + "rest.keystore"
+	if v.config.Bool(flink.KeyRESTMutualTLS, false) {
+		key = flink.KeyRESTMutualTLS
+	}
+	if v.config[key].Origin == flink.FromCluster {
+		v.reportKey(tlsUnused, key,
+			key+" has no effect, so the REST API is open to all and not encrypted.",
+			"Set "+flink.TLSPrefix+"rest.enabled: true, or remove the key.")
 	}
 }
 
@@ -36,20 +63,25 @@ func checkSluiceHasStores(v *validation) {
 		"The password of a Java store goes into the Secret of tls.secretKeyRef."
 	const trustStore = "the issuer of the cluster's certificate"
 	key, stores := v.cluster.TLSSwitch("rest"), v.Facts.TLSStores
-	switch mutual := v.cluster.RESTOverMutualTLS(); {
-	case stores == nil:
+	mutual := v.cluster.RESTOverMutualTLS()
+	if stores == nil {
 		level := "server"
 		if mutual {
 			level = "mutual"
 		}
-		v.reportKey(tlsUnreachable.ErrorIf(false), key,
-			"the REST API uses TLS, so Sluice can run the cluster only if it has certificates for that.",
-			fmt.Sprintf(install+" If that is done, pass --rest-tls=%s.", trustStore, level))
-	case stores.TrustErr != nil:
+		if status := v.deployment.Status; status.Sluice == nil || status.JobManagerDeploymentStatus != v1beta1.JobManagerReady {
+			v.reportKey(tlsUnreachable.asWarning(), key,
+				"the REST API uses TLS, so Sluice can run the cluster only if it has certificates for that.",
+				fmt.Sprintf(install+" If that is done, pass --rest-tls=%s.", trustStore, level))
+		}
+		return
+	}
+	if stores.TrustErr != nil {
 		v.reportKey(tlsUnreachable, key,
 			fmt.Sprintf("the REST API uses TLS, and %v.", stores.TrustErr),
 			fmt.Sprintf(install, trustStore))
-	case mutual && stores.KeyErr != nil:
+	}
+	if mutual && stores.KeyErr != nil {
 		v.reportKey(tlsUnreachable, flink.KeyRESTMutualTLS,
 			fmt.Sprintf("the REST API asks for a certificate, and %v.", stores.KeyErr),
 			fmt.Sprintf(install, "a key and a certificate that the cluster trusts"))

@@ -32,4 +32,23 @@ var tlsRows = []row{
 		good:  config(`security.ssl.rest.enabled: true, security.ssl.rest.authentication-enabled: true`) + `, tlsStores: mutual`,
 		says:  "--rest-tls=mutual",
 	},
+	{
+		rule: "tls-unreachable", want: warnFull, on: session,
+		given: withStores + `, spec: {flinkConfiguration: {security.ssl.rest.enabled: true}}`,
+		bad:   `status: {jobManagerDeploymentStatus: READY}`,
+		good:  `status: {jobManagerDeploymentStatus: READY, sluice: {runs: 1}}`,
+		says:  "--rest-tls=server",
+	},
+	{
+		rule: "tls-unused", want: warn, on: session,
+		bad:  config(`security.ssl.rest.authentication-enabled: true`),
+		good: config(`security.ssl.rest.authentication-enabled: true, security.ssl.rest.enabled: false`),
+		says: "not encrypted",
+	},
+	{
+		rule: "tls-unused", want: warn, on: app,
+		bad:  config(`security.ssl.rest.keystore: /a`),
+		good: `defaults: {security.ssl.rest.keystore: /a}`,
+		says: "security.ssl.rest.enabled",
+	},
 }

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
@@ -48,8 +47,7 @@ func withUpgradeMode(in Input, mode v1beta1.UpgradeMode) Input {
 // hasDurableCheckpoints reports whether the job has a checkpoint directory that outlives its pods. It ignores the
 // interval, because a job's code often turns checkpoints on.
 func hasDurableCheckpoints(cluster *flink.Cluster, job *flink.Job) bool {
-	if cluster == nil || job == nil || !job.Config.Has(flink.KeyCheckpointDir) ||
-		strings.EqualFold(job.Config.Text(flink.KeyRuntimeMode), "BATCH") {
+	if cluster == nil || job == nil || !job.Config.Has(flink.KeyCheckpointDir) || job.Config.BatchMode() {
 		return false
 	}
 	dir := job.Config.Text(flink.KeyCheckpointDir)

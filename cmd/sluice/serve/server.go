@@ -97,6 +97,10 @@ func Run(ctx context.Context, config *rest.Config, settings Settings) error {
 	forWebhooks := admission.Validator{Installation: settings.Installation, Prober: artifacts, Policies: policies}
 	stores := &resttls.Stores{Dir: settings.RESTTLSDir, PasswordFile: settings.RESTTLSPasswordFile}
 	forWebhooks.TLSStores = admission.TLSStoresOf(stores)
+	if found := forWebhooks.TLSStores(); stores.Dir != "" && errors.Join(found.TrustErr, found.KeyErr) != nil {
+		log.FromContext(ctx).Info("a store for REST over TLS cannot be used",
+			"trustStore", found.TrustErr, "keyStore", found.KeyErr)
+	}
 	for path, handler := range webhook.Handlers(forWebhooks, cluster) {
 		mgr.GetWebhookServer().Register(path, closeConnectionsAfter(ctx, handler))
 	}

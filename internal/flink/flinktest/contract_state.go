@@ -88,7 +88,12 @@ func stopAndRestore(c *contractTest) {
 
 	// Without the sink, the savepoint has state that the program lacks.
 	c.cannotRestore(rest.RunRequest{SavepointPath: stopped.Location}, "Cannot map checkpoint/savepoint state")
-	restored := c.run(rest.RunRequest{SavepointPath: stopped.Location, AllowNonRestoredState: true})
+	c.cannotRestore(rest.RunRequest{
+		SavepointPath:         stopped.Location,
+		AllowNonRestoredState: new(false),
+		Configuration:         map[string]string{keyIgnoreState[0]: "true"},
+	}, "Cannot map checkpoint/savepoint state")
+	restored := c.run(rest.RunRequest{SavepointPath: stopped.Location, AllowNonRestoredState: new(true)})
 	c.cancel(restored)
 	start := c.finalPoint(restored)
 	c.Equal(&rest.RestorePoint{ID: latest.ID, Path: latest.Path, Savepoint: true, Restored: true, Time: start.Time}, start)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
@@ -109,7 +111,7 @@ func (j *job) initialize() {
 		}
 	}
 	if from != nil {
-		mayDropState := j.Request.AllowNonRestoredState || j.program.config.get(keyIgnoreState) == "true"
+		mayDropState := ptr.Deref(j.Request.AllowNonRestoredState, j.program.config.get(keyIgnoreState) == "true")
 		if from.hasSink && !j.program.hasSink && !mayDropState {
 			cause := "java.lang.IllegalStateException: Failed to rollback to checkpoint/savepoint " + from.Path +
 				". Cannot map checkpoint/savepoint state for operator files to the new program."

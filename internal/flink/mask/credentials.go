@@ -56,7 +56,7 @@ var (
 	option = regexp.MustCompile(`(?:^|\s)(--?[\w.-]+)[ \t]+`)
 	// leadingValue is the value at the start of a text.
 	leadingValue = regexp.MustCompile(
-		`^(?:\\?"([^"]*?)\\?"|'([^']*)'|((?i:(?:bearer|basic|token) +)?(?:\{\{|[^\s,;&'"]*)))`)
+		`^(?:\\?"([^"]*?)\\?"|'((?:[^']|'')*)'|((?i:(?:bearer|basic|token) +)?(?:\{\{|[^\s,;&'"]*)))`)
 
 	// credentialPatterns match credentials that are recognizable without a name. The first group is the secret.
 	credentialPatterns = []*regexp.Regexp{
@@ -111,8 +111,8 @@ func Secrets(name, value string) []string {
 	return found
 }
 
-// maxValue bounds the search for the end of each value, which would otherwise be quadratic.
-const maxValue = 256
+// longValue is the length from which no further secret is looked for inside a secret, since that would be quadratic.
+const longValue = 256
 
 func embedded(text string) (found []string) {
 	// Each pattern needs one of these characters, and most values have none.
@@ -134,11 +134,14 @@ func embedded(text string) (found []string) {
 			}
 			name := rest[match[2]:match[3]]
 			after := rest[match[1]:]
-			if namesSecret(name) && (pattern == pair || !strings.HasPrefix(after, "-")) {
-				value := leadingValue.FindStringSubmatch(after[:min(len(after), maxValue)])
-				found = append(found, value[1]+value[2]+value[3])
-			}
 			rest = rest[match[3]:]
+			if namesSecret(name) && (pattern == pair || !strings.HasPrefix(after, "-")) {
+				value := leadingValue.FindStringSubmatch(after)
+				found = append(found, value[1]+value[2]+value[3])
+				if len(value[0]) > longValue {
+					rest = after[len(value[0]):]
+				}
+			}
 		}
 	}
 	return found

@@ -111,8 +111,9 @@ type RunRequest struct {
 	Args        []string `json:"programArgsList,omitempty"`
 	Parallelism int32    `json:"parallelism,omitempty"`
 	// SavepointPath is the savepoint or retained checkpoint to start from.
-	SavepointPath         string `json:"savepointPath,omitempty"`
-	AllowNonRestoredState bool   `json:"allowNonRestoredState,omitempty"`
+	SavepointPath string `json:"savepointPath,omitempty"`
+	// AllowNonRestoredState overrides the configuration, unless it is nil.
+	AllowNonRestoredState *bool `json:"allowNonRestoredState,omitempty"`
 	// Configuration overrides the cluster's for this job. It must be empty before Flink 1.17.
 	Configuration map[string]string `json:"flinkConfiguration,omitempty"`
 }

@@ -21,6 +21,10 @@ type Script struct {
 	Options []Setting `json:"-"`
 	// Faults are the reasons why the script cannot run.
 	Faults []Fault `json:"-"`
+	// Risks are faults only if a catalog outlives the job.
+	Risks []Fault `json:"-"`
+
+	hasCatalog bool
 }
 
 // Statement is one statement, or a whole statement set.
@@ -58,6 +62,8 @@ type Fault struct {
 	Line       int
 	Cause, Fix string
 }
+
+const keyRuntimeMode = "execution.runtime-mode"
 
 // maxFaults bounds what a text that is no SQL at all can cause.
 const maxFaults = 10
@@ -112,6 +118,8 @@ func (s *Script) add(text string, pieces []tokens) {
 	head := pieces[0]
 	statement := Statement{Line: head[0].line, Column: head[0].column, Effect: effectOf(head)}
 	switch {
+	case head.beginWith(clientSet) && len(head) > len(strings.Fields(clientSet)):
+		s.addFault(statement.Line, clientSet+" lacks its semicolon", "Add it.")
 	case head.beginWith(clientSet):
 		opening := "EXECUTE STATEMENT SET BEGIN " + strings.Repeat("\n", pieces[1][0].line-head[0].line)
 		if pieces[1][0].line > head[0].line {
@@ -121,11 +129,14 @@ func (s *Script) add(text string, pieces []tokens) {
 		pieces = pieces[1:]
 	case head.beginWith("SET"):
 		s.addSetting(head[1:])
+	case head.beginWith("RESET") && (len(head) == 1 || head[1:].joined() == keyRuntimeMode):
+		s.RuntimeMode = ""
 	case head.beginWith("SELECT", "WITH", "VALUES", "TABLE", "("):
 		s.addFault(statement.Line, "a query's result goes nowhere", "Write it into a table with INSERT INTO.")
 	}
 	statement.Parts = append(statement.Parts, s.parts(text, slices.Concat(pieces...))...)
 	s.Statements = append(s.Statements, statement)
+	s.checkCatalogUse(head, statement)
 }
 
 func effectOf(head tokens) Effect {
@@ -152,17 +163,29 @@ func (s *Script) addSetting(assignment tokens) {
 	if equals < 0 {
 		return
 	}
-	join := func(parts tokens) string {
-		var joined strings.Builder
-		for _, part := range parts {
-			joined.WriteString(part.value())
-		}
-		return strings.TrimSpace(joined.String())
-	}
-	setting := Setting{Line: assignment[0].line, Key: join(assignment[:equals]), Value: join(assignment[equals+1:])}
+	setting := Setting{Line: assignment[0].line, Key: assignment[:equals].joined(), Value: assignment[equals+1:].joined()}
 	s.Settings = append(s.Settings, setting)
-	if setting.Key == "execution.runtime-mode" {
+	if setting.Key == keyRuntimeMode {
 		s.RuntimeMode = setting.Value
+	}
+}
+
+// checkCatalogUse finds what harms a catalog that outlives the job. The script does not say whether its catalog does.
+func (s *Script) checkCatalogUse(head tokens, statement Statement) {
+	s.hasCatalog = s.hasCatalog || head.beginWith("CREATE CATALOG", "USE CATALOG")
+	hasVariable := slices.ContainsFunc(statement.Parts, func(part Part) bool { return part.Variable != "" })
+	risk := Fault{Line: statement.Line}
+	switch {
+	case !s.hasCatalog:
+	case head.beginWith("REPLACE TABLE", "CREATE OR REPLACE TABLE", "TRUNCATE", "DROP TABLE", "DROP DATABASE"):
+		risk.Cause = "a table is dropped or emptied, which happens again at each upgrade and failover"
+		risk.Fix = "If the catalog holds data, use CREATE TABLE IF NOT EXISTS and INSERT INTO."
+	case hasVariable && head.beginWith("CREATE TABLE", "CREATE DATABASE", "CREATE MODEL", "ALTER"):
+		risk.Cause = "the catalog may store the value of a variable in clear text, and never take a new one"
+		risk.Fix = "Use CREATE TEMPORARY TABLE."
+	}
+	if risk.Cause != "" && len(s.Risks) < maxFaults {
+		s.Risks = append(s.Risks, risk)
 	}
 }
 

@@ -29,14 +29,15 @@ func TestAScriptIsDividedAsTheClientDividesIt(t *testing.T) {
 	const set = "EXECUTE STATEMENT SET BEGIN " + insert + "; INSERT INTO c SELECT CASE WHEN x THEN 1 END FROM b; END"
 	for script, want := range map[string][]string{
 		"\uFEFF" + insert: {insert},
-		";; USE a;;\r\n" + insert + "; -- the end;":    {"USE a", insert},
-		"/* a; 'b */ -- c; \"\n" + insert + " /**/ ;":  {insert},
-		`USE "a;"; SET 'a' = 'it''s; -- \';` + insert:  {`USE "a;"`, `SET 'a' = 'it''s; -- \'`, insert},
-		"INSERT INTO `a;``'` /*+ X(';') */ VALUES (1)": {"INSERT INTO `a;``'` /*+ X(';') */ VALUES (1)"},
-		insert + " /*+ OPTIONS('a' = 'b') */;":         {insert + " /*+ OPTIONS('a' = 'b') */"},
-		"USE a; " + set + ";":                          {"USE a", set},
-		"begin statement set;\n  " + insert + ";\nend": {"EXECUTE STATEMENT SET BEGIN \n  " + insert + ";\nend"},
-		"EXPLAIN " + set + ";" + insert:                {"EXPLAIN " + set, insert},
+		";; USE a;;\r\n" + insert + "; -- the end;":       {"USE a", insert},
+		"/* a; 'b */ -- c; \"\n" + insert + " /**/ ;":     {insert},
+		`USE "a;"; SET 'a' = 'it''s; -- \';` + insert:     {`USE "a;"`, `SET 'a' = 'it''s; -- \'`, insert},
+		"INSERT INTO `a;``'` /*+ X(';') */ VALUES (1)":    {"INSERT INTO `a;``'` /*+ X(';') */ VALUES (1)"},
+		insert + " /*+ OPTIONS('a' = 'b') */;":            {insert + " /*+ OPTIONS('a' = 'b') */"},
+		"// don't; \nUSE a; -- b\rSET c=s3://d;" + insert: {"USE a", "SET c=s3://d", insert},
+		"USE a; " + set + ";":                             {"USE a", set},
+		"begin statement set;\n  " + insert + ";\nend":    {"EXECUTE STATEMENT SET BEGIN \n  " + insert + ";\nend"},
+		"EXPLAIN " + set + ";" + insert:                   {"EXPLAIN " + set, insert},
 		"CREATE TABLE a (b AS 1); CREATE VIEW v AS TABLE a; CREATE TABLE c AS TABLE v": {
 			"CREATE TABLE a (b AS 1)", "CREATE VIEW v AS TABLE a", "CREATE TABLE c AS TABLE v",
 		},
@@ -65,6 +66,7 @@ func TestAScriptThatCannotRunHasAFaultWithItsLine(t *testing.T) {
 		{"\nSET 'a' = 'b;\n" + insert, "never ends", 2},
 		{insert + " /*/", "never ends", 1},
 		{"USE a;\nBEGIN STATEMENT SET;" + insert, "no END", 2},
+		{"BEGIN STATEMENT SET\n" + insert + ";" + insert + ";END", "semicolon", 1},
 		{"SET 'a' = '${env:A}';" + insert, "could log", 1},
 		{insert + "\nWHERE ('a' = '${env:A}')", "could log", 2},
 		{insert + " /*+ OPTIONS('a' = '${env:A}') */ WHERE x", "could log", 1},
@@ -97,6 +99,26 @@ func TestSettingsOptionsAndEffects(t *testing.T) {
 	assert.Equal(t, []Effect{OnSession, OnSession, OnSession, OnCatalog, Unknown, StartsJob}, effects)
 	assert.Equal(t, 4, script.Statements[5].Line)
 	assert.Equal(t, 19, script.Statements[5].Column)
+}
+
+func TestResetTakesTheRuntimeModeBack(t *testing.T) {
+	for reset, want := range map[string]string{"RESET": "", "RESET 'execution.runtime-mode'": "", "RESET 'a'": "batch"} {
+		assert.Equal(t, want, Parse("SET 'execution.runtime-mode' = 'batch';"+reset+";"+insert).RuntimeMode, reset)
+	}
+}
+
+func TestWhatHarmsALastingCatalogIsARisk(t *testing.T) {
+	const catalog = "CREATE CATALOG c WITH ('token' = '${env:A}');\n"
+	for statement, risks := range map[string]int{
+		"DROP TABLE IF EXISTS a":                            1,
+		"CREATE OR REPLACE TABLE a AS TABLE b":              1,
+		"CREATE TABLE a WITH ('b' = '${env:B}')":            1,
+		"CREATE TEMPORARY TABLE a WITH ('b' = '${env:B}')":  0,
+		"CREATE TABLE IF NOT EXISTS a WITH ('b' = 'plain')": 0,
+	} {
+		assert.Len(t, Parse(catalog+statement).Risks, risks, statement)
+		assert.Empty(t, Parse(statement).Risks, statement)
+	}
 }
 
 func FuzzParse(f *testing.F) {

@@ -63,9 +63,13 @@ func measure(text string) (length int, isToken bool) {
 	switch {
 	case unicode.IsSpace(first), first == '\uFEFF':
 		return size, false
-	case strings.HasPrefix(text, "--"):
-		comment, _, _ := strings.Cut(text, "\n")
-		return len(comment), false
+	case strings.HasPrefix(text, "://"):
+		return len("://"), true // SET takes an address without quotes.
+	case strings.HasPrefix(text, "--"), strings.HasPrefix(text, "//"):
+		if end := strings.IndexAny(text, "\r\n"); end >= 0 {
+			return end, false
+		}
+		return len(text), false
 	case strings.HasPrefix(text, "/*"):
 		comment, _, ends := strings.Cut(text[len("/*"):], "*/")
 		if !ends {
@@ -99,6 +103,15 @@ func isInWord(char rune) bool { return unicode.IsLetter(char) || unicode.IsDigit
 
 // tokens are those of one statement.
 type tokens []token
+
+// joined returns the values of the tokens as one text.
+func (t tokens) joined() string {
+	var joined strings.Builder
+	for _, part := range t {
+		joined.WriteString(part.value())
+	}
+	return strings.TrimSpace(joined.String())
+}
 
 // beginWith reports whether the first tokens are the words of any of the phrases.
 func (t tokens) beginWith(phrases ...string) bool {

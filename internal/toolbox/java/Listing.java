@@ -48,7 +48,7 @@ final class Listing {
                 break;
             }
             FileStatus file = metadataOf.get(directory);
-            CheckpointMetadata metadata = RestorePoint.loadMetadata(storage, file);
+            CheckpointMetadata metadata = loadIfReadable(file);
             if (metadata != null) {
                 points.addObject()
                         .put("path", directory.toString())
@@ -57,6 +57,15 @@ final class Listing {
                         .put("bytes", metadata.getOperatorStates().stream().mapToLong(OperatorState::getStateSize).sum())
                         .put("mayBeForeign", candidates.get(directory));
             }
+        }
+    }
+
+    /** Returns null for a file that this release of Flink cannot parse, and so could not restore. */
+    private CheckpointMetadata loadIfReadable(FileStatus file) throws IOException {
+        try {
+            return RestorePoint.loadMetadata(storage, file);
+        } catch (RestorePoint.Unparsable e) {
+            return null;
         }
     }
 

@@ -30,7 +30,7 @@ final class Preflight {
         ObjectNode answer = Toolbox.JSON.createObjectNode().put("done", true);
         ObjectNode faults = answer.putObject("faults");
         putFirst(faults, "flinkVersion", versionFault(request.path("flinkVersion").asText()));
-        if (!request.has("programs") && !request.has("stateDirs")) {
+        if (!request.has("programs") && !request.has("stateDirs") && !request.has("quorum")) {
             return answer;
         }
 
@@ -48,6 +48,9 @@ final class Preflight {
             if (!faults.has("storage")) {
                 putFirst(faults, "storage", storageFault(directory.asText(), request.path("timeoutSeconds").asLong()));
             }
+        }
+        if (request.has("quorum") && !faults.has("storage")) {
+            putFirst(faults, "storage", ZNodes.fault(request.get("quorum").asText(), configuration));
         }
         return answer;
     }

@@ -61,7 +61,16 @@ final class RestorePoint {
             if (in.available() == 0 && !otherRelease) {
                 return null; // The parser ran into the end of the file.
             }
-            throw new IOException(file.getPath().toString(), e);
+            throw new Unparsable(file, e);
+        }
+    }
+
+    /** A file was read whole, and is corrupt or of another release of Flink. */
+    static final class Unparsable extends IOException {
+        private static final long serialVersionUID = 1;
+
+        Unparsable(FileStatus file, Exception cause) {
+            super(file.getPath().toString(), cause);
         }
     }
 

@@ -46,6 +46,8 @@ public final class SqlRunner {
         }
         statements = script.path("statements");
         initialSettings = new HashMap<>(settings);
+        // A session job cannot wait for its result, and Sluice watches the job itself.
+        initialSettings.put("table.dml-sync", "false");
         if (script.has("runtimeMode")) {
             // It chooses the planner, so it cannot be set later.
             initialSettings.put(RUNTIME_MODE, script.get("runtimeMode").asText());

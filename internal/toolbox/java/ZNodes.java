@@ -12,7 +12,7 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.Obje
 import org.apache.flink.shaded.zookeeper3.org.apache.zookeeper.KeeperException;
 import org.apache.flink.shaded.zookeeper3.org.apache.zookeeper.data.Stat;
 
-/** Deletes the high-availability data that clusters have left in ZooKeeper, with the client that Flink itself uses. */
+/** Reaches ZooKeeper with the client that Flink itself uses, to check a quorum or to delete what clusters have left. */
 final class ZNodes {
     private final CuratorFramework client;
     private final ObjectNode answer = Toolbox.JSON.createObjectNode().put("done", true);
@@ -21,23 +21,40 @@ final class ZNodes {
         this.client = client;
     }
 
-    static ObjectNode delete(JsonNode request, Configuration flinkConfiguration) throws Exception {
+    static ObjectNode delete(JsonNode request, Configuration configuration) throws Exception {
         String quorum = request.path("quorum").asText();
+        try (CuratorFrameworkWithUnhandledErrorListener curator = connect(quorum, configuration)) {
+            if (curator == null) {
+                return Toolbox.failure(noAnswer(quorum));
+            }
+            // The client's namespace is the configured path, which it would create.
+            return new ZNodes(curator.asCuratorFramework().usingNamespace(null)).deleteAll(request.path("znodes"));
+        }
+    }
+
+    /** Returns why Flink cannot connect to the quorum, or null. */
+    static String fault(String quorum, Configuration configuration) throws InterruptedException {
+        try (CuratorFrameworkWithUnhandledErrorListener curator = connect(quorum, configuration)) {
+            return curator == null ? noAnswer(quorum) + "." : null;
+        } catch (RuntimeException e) {
+            return "ZooKeeper at " + quorum + " cannot be used: " + Storage.describe(e);
+        }
+    }
+
+    private static String noAnswer(String quorum) {
+        return "ZooKeeper at " + quorum + " does not answer";
+    }
+
+    /** Returns null if ZooKeeper does not answer. That client stays open, since closing it would wait for the server. */
+    private static CuratorFrameworkWithUnhandledErrorListener connect(String quorum, Configuration flinkConfiguration)
+            throws InterruptedException {
         Configuration configuration = new Configuration(flinkConfiguration);
         configuration.set(HighAvailabilityOptions.HA_ZOOKEEPER_QUORUM, quorum);
         CuratorFrameworkWithUnhandledErrorListener curator =
                 ZooKeeperUtils.startCuratorFramework(configuration, Throwable::printStackTrace);
-        // The client's namespace is the configured path, which it would create.
-        CuratorFramework client = curator.asCuratorFramework().usingNamespace(null);
-        if (!client.blockUntilConnected(client.getZookeeperClient().getConnectionTimeoutMs(), TimeUnit.MILLISECONDS)) {
-            // There is no session to end, and closing the client would wait for the same silent server.
-            return Toolbox.failure("ZooKeeper at " + quorum + " does not answer");
-        }
-        try {
-            return new ZNodes(client).deleteAll(request.path("znodes"));
-        } finally {
-            curator.close();
-        }
+        CuratorFramework client = curator.asCuratorFramework();
+        int timeout = client.getZookeeperClient().getConnectionTimeoutMs();
+        return client.blockUntilConnected(timeout, TimeUnit.MILLISECONDS) ? curator : null;
     }
 
     /** One path that cannot be deleted keeps no other. */

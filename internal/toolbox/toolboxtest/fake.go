@@ -83,6 +83,9 @@ func (f *Fake) Run(request *toolbox.Request, points []Point, now time.Time) stri
 		answer.Leftovers = f.Leftovers
 	case toolbox.Preflight:
 		answer.Faults = f.Image.preflight(request)
+		if request.Quorum != "" && f.ZooKeepers[request.Quorum] == nil && answer.Faults.Storage == "" {
+			answer.Faults.Storage = noAnswerFrom(request.Quorum) + "."
+		}
 	case toolbox.DeleteZNodes:
 		answer = f.deleteZNodes(request)
 	case toolbox.Check, toolbox.Batch:

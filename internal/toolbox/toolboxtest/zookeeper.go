@@ -1,6 +1,7 @@
 package toolboxtest
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -24,10 +25,12 @@ func (z ZooKeeper) Below(path string) []string {
 
 var jobNode = regexp.MustCompile(`/([0-9a-f]{32})(/|$)`)
 
+func noAnswerFrom(quorum string) string { return "ZooKeeper at " + quorum + " does not answer" }
+
 func (f *Fake) deleteZNodes(request *toolbox.Request) toolbox.Answer {
 	zooKeeper := f.ZooKeepers[request.Quorum]
 	if zooKeeper == nil {
-		return toolbox.Answer{Failure: "ZooKeeper at " + request.Quorum + " does not answer"}
+		return toolbox.Answer{Failure: noAnswerFrom(request.Quorum)}
 	}
 	var kept []string
 	var failure string
@@ -62,11 +65,11 @@ type ZooKeeperSubject interface {
 	Ask(*toolbox.Request) string
 }
 
-// ZooKeeperContract checks the command DeleteZNodes.
+// ZooKeeperContract checks the commands that take a quorum.
 func ZooKeeperContract(t *testing.T, z ZooKeeperSubject) {
 	up, down := z.Quorums()
 	ask := func(request *toolbox.Request) toolbox.Answer {
-		request.Command = toolbox.DeleteZNodes
+		request.Command = cmp.Or(request.Command, toolbox.DeleteZNodes)
 		output := z.Ask(request)
 		answer, whole := toolbox.ParseAnswer(output)
 		require.True(t, whole, output)
@@ -80,6 +83,10 @@ func ZooKeeperContract(t *testing.T, z ZooKeeperSubject) {
 		z.Create(cluster+"/jobs/"+id+"/checkpoints/0000000000000000007/locks", false)
 	}
 	done := toolbox.Answer{Done: true}
+
+	assert.Equal(t, done, ask(&toolbox.Request{Command: toolbox.Preflight, Quorum: up}))
+	assert.Equal(t, toolbox.Faults{Storage: "ZooKeeper at " + down + " does not answer."},
+		ask(&toolbox.Request{Command: toolbox.Preflight, Quorum: down}).Faults)
 
 	addJob("/flink/etl_1/orders", Run1)
 	addJob("/flink/etl_12/orders", Run2)

@@ -1,5 +1,5 @@
 // Package script is the controller that follows the ConfigMap of a SQL job. It copies a changed script into
-// spec.job.sql.loadedScript. So admission judges it, and from there on it is like any other edit of the resource.
+// spec.job.sql.loadedScript. From there on it is like any other edit of the resource.
 //
 // It polls, because a watch would have to hold every ConfigMap of a namespace.
 package script
@@ -13,7 +13,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -54,16 +53,14 @@ func itselfIfItFollows(ctx context.Context, object client.Object) []controller.R
 	return nil
 }
 
-// followsConfigMap is false for a blue/green child, which gets a new script from its parent.
+// followsConfigMap is false for a blue/green child, which gets a new script from its parent. It is false for a canary
+// too, since admission has not checked who may read that ConfigMap.
 func followsConfigMap(object v1beta1.Object) bool {
-	sql := v1beta1.SQLOf(object)
-	if sql == nil || sql.ConfigMapKeyRef == nil || object.GetDeletionTimestamp() != nil {
+	if v1beta1.SQLOf(object).Reference() == nil || object.GetDeletionTimestamp() != nil || v1beta1.IsCanary(object) {
 		return false
 	}
-	owner := metav1.GetControllerOf(object)
-	isChild := owner != nil && owner.Kind == v1beta1.KindBlueGreen
 	isPaused := object.GetAnnotations()[v1beta1.AnnotationPaused] == "true"
-	return !isChild && !isPaused && object.Undecodable() == nil
+	return v1beta1.ParentOf(object) == nil && !isPaused && object.Undecodable() == nil
 }
 
 func (r *reconciler) drop(name types.NamespacedName) bool {

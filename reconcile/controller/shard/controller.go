@@ -130,7 +130,7 @@ func (r *reconciler) takeIfLeaderless(ctx context.Context, object v1beta1.Object
 func (r *reconciler) report(
 	ctx context.Context, root kube.ID, object v1beta1.Object, members []member,
 ) (wait time.Duration, err error) {
-	if parentOf(object) != nil {
+	if v1beta1.ParentOf(object) != nil {
 		return 0, nil // The parent says it. Once that runs again, it would take a Stalled child for one that has failed.
 	}
 	message := fmt.Sprintf("No shard selects the labels of the %s %q, so Sluice does nothing for this resource.",

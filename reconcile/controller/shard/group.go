@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -105,7 +104,7 @@ func (f *Filter) observe(ctx context.Context, root v1beta1.Object) (shard.Observ
 		return o, nil // Nothing else could change the decision.
 	}
 	o.OtherOperator = isOfOtherOperator(root)
-	owner := parentOf(root)
+	owner := v1beta1.ParentOf(root)
 	if owner == nil {
 		return o, nil
 	}
@@ -141,17 +140,6 @@ func isOfOtherOperator(object v1beta1.Object) bool {
 	default:
 		return false
 	}
-}
-
-// parentOf returns the reference of a blue/green child to its parent, or nil.
-func parentOf(object v1beta1.Object) *metav1.OwnerReference {
-	parent, _, isChild := v1beta1.ParseChildName(object.GetName())
-	for _, owner := range object.GetOwnerReferences() {
-		if isChild && owner.Kind == v1beta1.KindBlueGreen && owner.Name == parent {
-			return &owner
-		}
-	}
-	return nil
 }
 
 // members returns a resource, if it exists, and all that belongs to it.
