@@ -54,6 +54,7 @@ func TestSlowThePluginRunsEachCommand(t *testing.T) {
 
 		savepoint := plugin("savepoint")
 		assert.FileExists(s.T, metadataFile(s, savepoint))
+		assert.Contains(s.T, harness.Run(command("restart", "--dry-run")).Stderr, "This edit restarts the job from a new savepoint.\n")
 		plugin("restart")
 		second := job.resumesFrom(v1beta1.RestoreSavepoint, first)
 
@@ -72,6 +73,7 @@ func TestSlowThePluginRunsEachCommand(t *testing.T) {
 
 		assert.Contains(s.T, plugin("suspend"), "Suspended")
 		assert.Regexp(s.T, `\n1 +Savepoint `, plugin("restore-points"))
+		assert.Contains(s.T, harness.Run(command("resume", "--dry-run")).Stderr, "This edit starts the job from the savepoint")
 		plugin("resume")
 		job.resumesFrom(v1beta1.RestoreSavepoint, second)
 

@@ -39,7 +39,8 @@ func (p *plugin) connect(command *cobra.Command) (err error) {
 		return err
 	}
 	p.config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	p.config.WarningHandler = rest.NewWarningWriter(p.stderr, rest.WarningWriterOptions{Deduplicate: true})
+	p.warnings.printer = rest.NewWarningWriter(p.stderr, rest.WarningWriterOptions{Deduplicate: true})
+	p.config.WarningHandler = &p.warnings
 	p.config.UserAgent = "kubectl-sluice/" + version.String()
 	p.config.QPS = -1
 	if p.core, err = p.restClient("/api", corev1.SchemeGroupVersion); err != nil {

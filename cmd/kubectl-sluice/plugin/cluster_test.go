@@ -3,6 +3,8 @@ package plugin_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -31,6 +33,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/testenv"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 var env *testenv.Env
@@ -171,7 +174,23 @@ func (c *cluster) setStatus(kind, name, state, reason, rest string) {
 		conditions += ", " + condition("Ready", "False")
 	}
 	patch := fmt.Sprintf("status: {observedGeneration: %d, conditions: [%s], %s}", object.GetGeneration(), conditions, rest)
-	require.NoError(c.t, env.Client.Status().Patch(c.t.Context(), object, c.mergePatch(patch)))
+	require.NoError(c.t, env.Client.Status().Patch(c.t.Context(), object, c.withChecksum(object, patch)))
+}
+
+// withChecksum makes a patch of a status look like Sluice's.
+func (c *cluster) withChecksum(object v1beta1.Object, patch string) client.Patch {
+	var whole struct{ Status v1beta1.CommonStatus }
+	stored, err := json.Marshal(object)
+	require.NoError(c.t, err)
+	require.NoError(c.t, json.Unmarshal(stored, &whole))
+	var tree map[string]map[string]any
+	require.NoError(c.t, errors.Join(yaml.Unmarshal([]byte(patch), &whole), yaml.Unmarshal([]byte(patch), &tree)))
+	if _, isWorkload := tree["status"]["sluice"]; isWorkload {
+		tree["status"]["sluice"].(map[string]any)["seal"] = workload.StatusChecksum(&whole.Status)
+	}
+	sealed, err := json.Marshal(tree)
+	require.NoError(c.t, err)
+	return client.RawPatch(types.MergePatchType, sealed)
 }
 
 const runs = "state: {running: {}}"

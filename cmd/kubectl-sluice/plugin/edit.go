@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,8 +25,9 @@ type fields map[string]any
 
 // edit is a change of the spec that Sluice then carries out.
 type edit struct {
-	// effect says what will happen to the job and its state.
-	effect string
+	// effect says what will happen to the job and its state. With admissionKnows, admission says the rest.
+	effect         string
+	admissionKnows bool
 	// field is the one that a GitOps tool may set back.
 	field       string
 	spec        fields
@@ -50,31 +52,49 @@ func (p *plugin) editCommand(command *cobra.Command, plan func(context.Context, 
 		if err != nil {
 			return err
 		}
-		p.say("%s", e.effect)
+		if err := p.sayEffect(ctx, t, e); err != nil {
+			return err
+		}
 		if tool := gitOpsTool(t.named); tool != "" {
 			p.say("Warning: %s manages %s, and will undo this if the manifest in Git sets %s. Change it there too.",
 				tool, t, e.field)
 		}
-		if e.confirm != nil && !*dryRun {
+		if *dryRun {
+			p.say("Nothing was changed (dry run).")
+			return p.awaitEdit(ctx, t, e, t.named.GetGeneration(), false)
+		}
+		if e.confirm != nil {
 			if err := e.confirm(); err != nil {
 				return err
 			}
 		}
-		generation, err := p.patch(ctx, t, e, *dryRun)
+		generation, err := p.patch(ctx, t, e, false)
 		if err != nil {
 			return err
 		}
-		if *dryRun {
-			p.say("Nothing was changed (dry run).")
-		}
-		return p.awaitEdit(ctx, t, e, generation, *wait && !*dryRun)
+		return p.awaitEdit(ctx, t, e, generation, *wait)
 	})
 }
 
+// sayEffect also checks the edit in a dry run, so that no one confirms an edit that is then refused.
+func (p *plugin) sayEffect(ctx context.Context, t *target, e *edit) error {
+	if _, err := p.patch(ctx, t, e, true); err != nil {
+		return err
+	}
+	if e.admissionKnows {
+		p.say("%s", cmp.Or(p.warnings.effect, "Admission does not say what happens to the state."))
+	}
+	if e.effect != "" {
+		p.say("%s", e.effect)
+	}
+	return nil
+}
+
 func (t *target) requireEditable() error {
-	owner := metav1.GetControllerOf(t.named)
-	switch {
-	case owner != nil && owner.Kind == v1beta1.KindBlueGreen:
+	switch owner := v1beta1.ParentOf(t.named); {
+	case summarize(t.runner).Reason == reasonOtherOperator:
+		return fmt.Errorf("%s is run by another operator, so edit it with kubectl", t)
+	case owner != nil:
 		return fmt.Errorf("%s is a colour of a blue/green deployment, which would undo an edit. Name %s instead", t, owner.Name)
 	case t.named.GetDeletionTimestamp() != nil:
 		return fmt.Errorf("%s is being deleted", t)

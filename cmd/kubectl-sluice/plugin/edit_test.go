@@ -2,6 +2,7 @@ package plugin_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 	"time"
 
@@ -42,7 +43,7 @@ func TestSuspendAndResumeWaitForTheResult(t *testing.T) {
 	resume := c.start("", "resume", "orders", "-o", "json")
 	resume.says(pending)
 	c.setStatus(deployment, "orders", "Stalled", "RestorePathUnusable", "")
-	assert.Contains(t, resume.exits(1, "starts from s3://state/a"), `"reason": "RestorePathUnusable"`)
+	assert.Contains(t, resume.exits(1, "Admission does not say"), `"reason": "RestorePathUnusable"`)
 }
 
 func TestAnEditThatIsUndoneOrSlowDoesNotPass(t *testing.T) {
@@ -72,9 +73,9 @@ func TestABlueGreenDeploymentIsEditedThroughItsTemplate(t *testing.T) {
 	c.resource(blueGreen, "orders", "spec: {template: {spec: "+applicationSpec("savepoint", "")+"}}")
 	c.application("orders-blue", "savepoint", "")
 	c.patch(deployment, "orders-blue", `metadata: {ownerReferences: [
-  {apiVersion: flink.apache.org/v1beta1, kind: FlinkBlueGreenDeployment, name: orders, uid: a, controller: true}]}`)
+  {apiVersion: flink.apache.org/v1beta1, kind: FlinkBlueGreenDeployment, name: orders, uid: a, controller: false}]}`)
 	c.run("restart", "orders-blue").exits(2, "Name orders instead")
-	c.run("restart", "orders", "--wait=false").exits(0, "The other colour starts")
+	c.run("restart", "orders", "--wait=false").exits(0)
 	assert.NotNil(t, c.get(blueGreen, "orders").(*v1beta1.FlinkBlueGreenDeployment).Spec.Template.Spec.RestartNonce)
 }
 
@@ -168,6 +169,7 @@ func TestRestoreNeedsAConfirmation(t *testing.T) {
 	c.run("restore", "orders", "--from", storedSavepoint).exits(2, "gives up all newer state", "not confirmed")
 	c.start("n\n", "restore", "orders", "--from", storedSavepoint).exits(2, "not confirmed")
 	c.run("restore", "orders", "--yes").exits(2, "--from")
+	c.run("restore", "orders", "--yes", "--from", storedCheckpoint).exits(2, "Flink may delete")
 	restore := c.start("3\ny\n", "restore", "orders")
 	c.runToolbox(restore, fakeStorage)
 	restore.exits(2, "no number of the list")
@@ -187,4 +189,24 @@ func TestRestoreNeedsAConfirmation(t *testing.T) {
 	c.run("restore", "orders", "--from", storedSavepoint, "--yes", "--wait=false").exits(0)
 	assert.True(t, v1beta1.NonceChanged(first.SavepointRedeployNonce, c.job("orders").SavepointRedeployNonce))
 	assert.Equal(t, v1beta1.RecoverFresh, c.get(deployment, "orders").GetAnnotations()[v1beta1.AnnotationRecover])
+}
+
+func TestNoEditGivesUpStateForARestoreThatIsPending(t *testing.T) {
+	c := newCluster(t)
+	c.application("orders", "savepoint", "")
+	record, err := json.Marshal(map[string]any{"spec": c.get(deployment, "orders").(*v1beta1.FlinkDeployment).Spec})
+	require.NoError(t, err)
+	c.run("restore", "orders", "--from", storedSavepoint, "--yes", "--wait=false").exits(0)
+	c.setStatus(deployment, "orders", "Stalled", "RestorePathUnusable",
+		fmt.Sprintf("%s, reconciliationStatus: {lastReconciledSpec: %q}", running, record))
+	c.run("suspend", "orders").exits(2, "remove job.savepointRedeployNonce")
+	c.run("restart", "orders").exits(2, "remove job.savepointRedeployNonce")
+}
+
+func TestWhatAnotherOperatorRunsIsNotEdited(t *testing.T) {
+	c := newCluster(t)
+	c.resource(deployment, "orders", "spec: "+applicationSpec("savepoint", ""))
+	c.setStatus(deployment, "orders", "Running", "Running", "lifecycleState: STABLE")
+	assert.Contains(t, c.run("status", "orders").exits(1), "Another operator runs it")
+	c.run("suspend", "orders").exits(2, "another operator")
 }

@@ -2,10 +2,6 @@ package plugin
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"time"
 
@@ -50,8 +46,7 @@ type vertex struct {
 const (
 	flinkTimeout = time.Minute
 	// metricsTries is how often Flink is asked for metrics, which it fetches only after the first request.
-	metricsTries    = 4
-	maxMetricsBytes = 1 << 20
+	metricsTries = 4
 )
 
 // askFlink returns what it has learnt, even with an error.
@@ -96,7 +91,7 @@ func (p *plugin) askFlink(ctx context.Context, t *target) (*flinkStatus, error) 
 	return s, wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (complete bool, err error) {
 		s.restarts, complete, err = client.Restarts(ctx, job)
 		for i := 0; i < len(s.Vertices) && err == nil; i++ {
-			err = s.Vertices[i].readLoad(ctx, transport, tunnel.url+"/jobs/"+string(job))
+			s.Vertices[i].Busy, s.Vertices[i].BackPressure, err = client.VertexLoad(ctx, job, s.Vertices[i].ID)
 			complete = complete && s.Vertices[i].BackPressure != nil
 		}
 		tries++
@@ -113,35 +108,4 @@ func (s *flinkStatus) readCheckpoints(ctx context.Context, client *rest.Client, 
 		}
 	}
 	return err
-}
-
-// readLoad reads the gauges that Flink's web UI shows. The counters of rest.JobMetrics would need two readings, 10 s apart.
-func (v *vertex) readLoad(ctx context.Context, transport http.RoundTripper, jobURL string) error {
-	const busy, backPressured = "busyTimeMsPerSecond", "backPressuredTimeMsPerSecond"
-	address := fmt.Sprintf("%s/vertices/%s/subtasks/metrics?agg=max&get=%s,%s", jobURL, v.ID, busy, backPressured)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
-	}
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	var metrics []struct {
-		ID string `json:"id"`
-		// Max is the text "NaN" for the busy time of a legacy source.
-		Max any `json:"max"`
-	}
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxMetricsBytes)).Decode(&metrics); err != nil {
-		return fmt.Errorf("cannot read the back pressure: Flink answered %d, and no list of metrics", response.StatusCode)
-	}
-	shares := map[string]*float64{}
-	for _, metric := range metrics {
-		if millis, isNumber := metric.Max.(float64); isNumber {
-			shares[metric.ID] = new(millis / 1000)
-		}
-	}
-	v.Busy, v.BackPressure = shares[busy], shares[backPressured]
-	return nil
 }

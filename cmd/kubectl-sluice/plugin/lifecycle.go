@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -17,11 +18,10 @@ func (p *plugin) suspendCommand() *cobra.Command {
 		Short: "Stop a job until it is resumed",
 		Long:  "Set job.state to suspended, and wait until the job has stopped. Its upgradeMode decides about its state.",
 	}, func(_ context.Context, t *target) (*edit, error) {
-		effect := t.stopEffect()
 		if isSuspended(specOf(t.named)) {
-			effect = "The spec already asks for the job to be suspended."
+			return stateEdit(v1beta1.JobSuspended, "The spec already asks for the job to be suspended."), nil
 		}
-		return stateEdit(v1beta1.JobSuspended, effect), t.requireJob()
+		return stateEdit(v1beta1.JobSuspended, t.stopEffect()), cmp.Or(t.requireJob(), t.requireNoRestore())
 	})
 }
 
@@ -31,7 +31,12 @@ func (p *plugin) resumeCommand() *cobra.Command {
 		Short: "Start a suspended job",
 		Long:  "Set job.state to running, and wait until the job runs.",
 	}, func(_ context.Context, t *target) (*edit, error) {
-		return stateEdit(v1beta1.JobRunning, t.resumeEffect()), t.requireJob()
+		if !isSuspended(specOf(t.named)) {
+			return stateEdit(v1beta1.JobRunning, "The spec already asks for the job to run."), t.requireJob()
+		}
+		e := stateEdit(v1beta1.JobRunning, "")
+		e.admissionKnows = true
+		return e, nil
 	})
 }
 
@@ -55,12 +60,22 @@ func (p *plugin) restartCommand() *cobra.Command {
 		}
 		nonce := newNonce(specOf(t.named).RestartNonce)
 		return &edit{
-			effect: t.restartEffect(),
-			field:  "restartNonce",
-			spec:   fields{"restartNonce": nonce},
-			holds:  func(spec *v1beta1.CommonSpec) bool { return ptr.Deref(spec.RestartNonce, nonce) == nonce },
-		}, nil
+			effect:         t.restartRemark(),
+			admissionKnows: true,
+			field:          "restartNonce",
+			spec:           fields{"restartNonce": nonce},
+			holds:          func(spec *v1beta1.CommonSpec) bool { return ptr.Deref(spec.RestartNonce, nonce) == nonce },
+		}, t.requireNoRestore()
 	})
+}
+
+// requireNoRestore fails while a restore is pending, since the next stop then gives up the job's state for it.
+func (t *target) requireNoRestore() error {
+	if t.Edit() == workload.Redeploy {
+		return fmt.Errorf("%s waits to be restored from its initialSavepointPath, and would give up its state. "+
+			"To call that off, remove job.savepointRedeployNonce", t)
+	}
+	return nil
 }
 
 // stopEffect is the table "How a job is stopped" of docs/reference/state.md, as far as the resource decides it.
@@ -69,7 +84,7 @@ func (t *target) stopEffect() string {
 	case !t.Stateful():
 		return "The job is stateless: it is cancelled, and its state is dropped. Its next run starts empty."
 	case t.Status.JobStatus.State != v1beta1.StateRunning:
-		return "The job does not run, so it takes no savepoint. Its next run starts from its newest checkpoint or savepoint."
+		return "The job does not run, so it takes no savepoint. It is stopped only if that loses no checkpoint."
 	case t.UpgradeMode() == v1beta1.UpgradeSavepoint:
 		return "The job stops with a savepoint, and its next run starts from that."
 	default:
@@ -77,33 +92,13 @@ func (t *target) stopEffect() string {
 	}
 }
 
-func (t *target) restartEffect() string {
+func (t *target) restartRemark() string {
 	switch {
+	case summarize(t.named).Reason == v1beta1.ReasonRolledBack:
+		return "The spec that was rolled back is tried again."
 	case t.Kind == workload.SessionCluster:
-		return "The session cluster restarts, with all its jobs. The FlinkSessionJobs that are stateful keep their state."
-	case t.runner != t.named && t.Stateful() && summarize(t.runner).Ready && !t.Desired.SharesCheckpointDir():
-		return "The other colour starts, and takes the job over from a savepoint."
+		return "This command waits for the cluster, and not for its jobs."
 	default:
-		return t.stopEffect()
-	}
-}
-
-func (t *target) resumeEffect() string {
-	state := ptr.Deref(t.Status.Sluice, v1beta1.ReconcilerState{})
-	job := jobOf(specOf(t.named))
-	redeploys := t.LastReconciled.HasJob() &&
-		v1beta1.NonceChanged(t.LastReconciled.Job.Spec.SavepointRedeployNonce, job.SavepointRedeployNonce)
-	isFirst := state.Runs == 0 || state.Restore.Source == v1beta1.RestoreInitial
-	switch {
-	case job.State != v1beta1.JobSuspended:
-		return "The spec already asks for the job to run."
-	case (isFirst || redeploys) && job.InitialSavepointPath != "":
-		return "The job starts from " + t.Redact(job.InitialSavepointPath) + "."
-	case t.Stateful() && state.Restore.Path != "":
-		return "The job starts from " + t.Redact(state.Restore.Path) + "."
-	case !t.Stateful() || state.Restore.Source == v1beta1.RestoreEmpty:
-		return "The job starts with empty state."
-	default:
-		return "The job starts from its newest state, if it has any."
+		return ""
 	}
 }

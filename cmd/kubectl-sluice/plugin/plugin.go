@@ -43,6 +43,7 @@ func failed(format string, args ...any) error {
 
 // plugin holds the flags and the clients of one run.
 type plugin struct {
+	warnings   warnings
 	kubeconfig clientcmd.ClientConfig
 	output     string
 	timeout    time.Duration

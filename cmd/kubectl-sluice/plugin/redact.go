@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/mask"
+	"github.com/sluice-operator/sluice/internal/flink/sql"
 )
 
 // redactor removes the secrets from a report. It first learns those of every object, since a secret that one object
@@ -37,7 +40,20 @@ func (r *redactor) learn(tree any) {
 	})
 }
 
+// keyName matches a variable or an option such as SIGNING_KEY. Admission lets those pass, since some are no secret.
+var keyName = regexp.MustCompile(`^([A-Z0-9_]*_KEY|--?([\w.-]*[._-])?key)$`)
+
 func (r *redactor) learnValue(name, value string) {
+	if name == "script" || name == "loadedScript" {
+		script := sql.Parse(value)
+		for _, option := range slices.Concat(script.Options, script.Settings) {
+			r.learnValue(option.Key, option.Value)
+			r.learnValue(option.Key, strings.ReplaceAll(option.Value, "'", "''"))
+		}
+	}
+	if keyName.MatchString(name) && len(value) >= shortSecret {
+		r.secrets[value] = true
+	}
 	for _, secret := range mask.Secrets(name, value) {
 		// A short value must be a credential beyond doubt, or a switch would hide each "true".
 		if len(secret) >= shortSecret || mask.HasCredentials(name, value) {

@@ -26,6 +26,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/cmd/sluice/version"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 // report holds the files of an archive, with their secrets still in them.
@@ -90,6 +91,10 @@ func (p *plugin) gather(ctx context.Context, t *target, tail int) *report {
 		p.gatherPods(ctx, r, name, tail)
 	}
 
+	if t.Kind != workload.Application && t.deployment != nil {
+		p.gatherSessionJobs(ctx, r, t.deployment.Name)
+	}
+
 	var snapshots v1beta1.FlinkStateSnapshotList
 	r.has("the snapshots", p.on(p.flink.Get(), resourceOf(v1beta1.KindSnapshot)).Do(ctx).Into(&snapshots))
 	for _, snapshot := range snapshots.Items {
@@ -106,6 +111,17 @@ func (p *plugin) gather(ctx context.Context, t *target, tail int) *report {
 	}
 	r.add("events.yaml", events.Items)
 	return r
+}
+
+// gatherSessionJobs adds all jobs of a cluster, since its logs hold the arguments of each, and so their secrets.
+func (p *plugin) gatherSessionJobs(ctx context.Context, r *report, cluster string) {
+	var jobs v1beta1.FlinkSessionJobList
+	r.has("the session jobs", p.on(p.flink.Get(), resourceOf(v1beta1.KindSessionJob)).Do(ctx).Into(&jobs))
+	for _, job := range jobs.Items {
+		if workload.SessionClusterName(&job) == cluster {
+			r.addObject(v1beta1.KindSessionJob, &job)
+		}
+	}
 }
 
 func (p *plugin) gatherPods(ctx context.Context, r *report, cluster string, tail int) {

@@ -3,6 +3,7 @@ package plugin_test
 import (
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,7 +27,7 @@ spec:
     env.java.opts.all: -Ddb.password=leak-option -Xss1m
   podTemplate:
     spec:
-      containers: [{name: flink-main-container, env: [{name: API_TOKEN, value: leak-variable}]}]
+      containers: [{name: flink-main-container, env: [{name: API_TOKEN, value: leak-variable}, {name: STRIPE_KEY, value: leak-2}]}]
   job:
     jarURI: https://jars.example.com/job.jar?signature=leak-query
     args: [--topic, payments, --password, leak, --api-key=leak-inline]
@@ -41,6 +42,7 @@ spec:
 	c.logs.Store("jm/flink-main-container/previous", `Arguments: --topic;payments;--password;leak;
 Denied: leak-key leak-nested 90817263 leak-address leak-option leak-inline leak-applied leak-stable leak-default
 jdbc:mysql://db/orders?password=leak-log and token=leak-token
+token=`+strings.Repeat("a", 900)+`leak 'secret' = '`+strings.Repeat("b", 900)+`leak'
 -----BEGIN PRIVATE KEY-----
 leakAAAA
 -----END PRIVATE KEY-----
@@ -69,4 +71,21 @@ leakAAAA
 	} {
 		assert.Contains(t, content, kept)
 	}
+}
+
+func TestAReportOfASessionClusterHoldsNoSecretOfItsJobs(t *testing.T) {
+	c := newCluster(t)
+	c.resource(deployment, "shared", `spec: {image: "flink:2.1"}`)
+	c.resource("FlinkSessionJob", "orders", `spec: {deploymentName: shared, job: {sql: {script: `+
+		`"CREATE TABLE totals WITH ('password' =\n 'it''s-a-leak'); INSERT INTO totals VALUES (1)"}}}`)
+	c.pod("jm", "shared", "jobmanager", runs)
+	c.logs.Store("jm/flink-main-container", "Denied: it's-a-leak")
+
+	file := filepath.Join(t.TempDir(), "report.tar.gz")
+	c.run("report", "shared", "--file", file).exits(0)
+	content, err := exec.CommandContext(t.Context(), "tar", "-xOzf", file).Output()
+	require.NoError(t, err)
+	assert.NotContains(t, string(content), "leak")
+	assert.Contains(t, string(content), "Denied: ***")
+	assert.Contains(t, string(content), "INSERT INTO totals")
 }

@@ -39,6 +39,10 @@ Without --from, it lists the restore points and asks for one. Sluice checks the 
 		if err != nil {
 			return nil, err
 		}
+		if job := t.Status.JobStatus; job.State == v1beta1.StateRunning && strings.Contains(path, job.JobID+"/chk-") {
+			return nil, errors.New("that is a checkpoint of the job that runs, which Flink may delete at any moment. " +
+				"Choose a savepoint, or suspend the job first")
+		}
 		e := restoreEdit(t, path)
 		if !*confirmed {
 			e.confirm = func() error {
@@ -72,9 +76,6 @@ func restoreEdit(t *target, path string) *edit {
 	if summarize(t.named).Reason == v1beta1.ReasonStateSurvives {
 		// Only with this does a resource that was created again start from its initialSavepointPath.
 		e.annotations = fields{v1beta1.AnnotationRecover: v1beta1.RecoverFresh}
-	}
-	if status := t.Status.JobStatus; status.State == v1beta1.StateRunning && strings.Contains(path, status.JobID+"/chk-") {
-		e.effect += " Flink deletes this checkpoint as the job completes newer ones. If it is gone, the job runs on."
 	}
 	return e
 }

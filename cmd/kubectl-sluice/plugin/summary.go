@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 // summary is what a resource says about itself. Scripts read its JSON.
@@ -31,21 +32,30 @@ type summary struct {
 // reasonPending stands for a status that does not describe the present spec.
 const reasonPending v1beta1.Reason = "Pending"
 
+// reasonOtherOperator stands for a status that has none of Sluice's conditions, and never will before a takeover.
+const reasonOtherOperator v1beta1.Reason = "OtherOperator"
+
 func summarize(object v1beta1.Object) summary {
 	var status *v1beta1.ConditionedStatus
 	var job v1beta1.JobStatus
+	ofOtherOperator := false
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
 		status, job = &object.Status.ConditionedStatus, object.Status.JobStatus
+		ofOtherOperator = workload.WrittenByOtherOperator(&object.Status.CommonStatus)
 	case *v1beta1.FlinkSessionJob:
 		status, job = &object.Status.ConditionedStatus, object.Status.JobStatus
+		ofOtherOperator = workload.WrittenByOtherOperator(&object.Status)
 	case *v1beta1.FlinkBlueGreenDeployment:
 		status, job = &object.Status.ConditionedStatus, object.Status.JobStatus
+		ofOtherOperator = object.Status.Sluice == nil && !object.Status.IsDefault()
 	case *v1beta1.FlinkStateSnapshot:
 		status = &object.Status.ConditionedStatus
 	}
 	state := conditions.Get(status)
-	if status.ObservedGeneration < object.GetGeneration() || state.Reason == "" {
+	if ofOtherOperator {
+		state = conditions.New(conditions.Reconciling, reasonOtherOperator, "Another operator runs it, so its readiness is not known.")
+	} else if status.ObservedGeneration < object.GetGeneration() || state.Reason == "" {
 		state = conditions.New(conditions.Reconciling, reasonPending, "Sluice has not acted on this spec yet.")
 	}
 	s := summary{
