@@ -91,7 +91,7 @@ func TestEachAlertHasARunbookEntryAndUsesKnownMetrics(t *testing.T) {
 			assert.Equal(h, page+"#"+strings.ToLower(rule.Name), rule.Annotations["runbook_url"])
 			assert.Contains(h, runbook, "\n## "+rule.Name+"\n")
 			for _, metric := range regexp.MustCompile(`sluice_\w+`).FindAllString(rule.Expr, -1) {
-				assert.Contains(h, generatedFromCode, "\n| `"+metric+"` |")
+				assert.Contains(h, generatedFromCode, "\n| `"+strings.TrimSuffix(metric, "_count")+"` |")
 			}
 		}
 	})

@@ -134,7 +134,7 @@ flinkConfiguration:
   execution.checkpointing.interval: 30 min
   job.autoscaler.enabled: "true"
   job.autoscaler.stabilization.interval: 1 s
-  job.autoscaler.metrics.window: 10 s
+  job.autoscaler.metrics.window: 15 s
 job: {entryClass: `+flinktest.LoadClass+`, args: [--rates, rates, --cost, "10"]}`)
 	orders := f.jobWith(t, "orders", `flinkConfiguration: {execution.checkpointing.interval: 2 s}`)
 	crashing := f.job(t, "crashing", clusterName(0), smallJar)

@@ -126,15 +126,18 @@ tests:
               description: FlinkSessionJob etl/orders is not scaled up, because of Quota.
               runbook_url: docs/guides/runbook.md#sluiceautoscalerlimited
 
-  - name: a shard whose replicas are gone alerts, and a change of leader does not
+  - name: a shard whose leader runs no controllers alerts, and a change of leader does not
     interval: 1m
     input_series:
-      - series: leader_election_master_status{pod="a", name="gate-sluice"}
+      - series: leader_election_master_status{instance="a", name="gate-sluice"}
         values: 1x4 0x20
-      - series: leader_election_master_status{pod="b", name="gate-sluice"}
+      - series: leader_election_master_status{instance="b", name="gate-sluice"}
         values: 0x6 1x20
-      - series: leader_election_master_status{pod="c", name="gate-sluice-shard-a"}
-        values: 1x4 stale
+      - series: leader_election_master_status{instance="c", name="gate-sluice-shard-a"}
+        values: 1x20
+      - {series: 'sluice_upgrade_duration_seconds_count{instance="a"}', values: 0x4 stale}
+      - {series: 'sluice_upgrade_duration_seconds_count{instance="b"}', values: _x7 0x20}
+      - {series: 'sluice_upgrade_duration_seconds_count{instance="c"}', values: 0x4 stale}
     alert_rule_test:
       - {eval_time: 9m, alertname: SluiceNoLeader}
       - eval_time: 11m
@@ -142,8 +145,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, lease: gate-sluice-shard-a}
             exp_annotations:
-              summary: Sluice has no leader, or Prometheus does not scrape it.
-              description: No replica reports that it holds the lease gate-sluice-shard-a.
+              summary: Sluice has no working leader, or Prometheus does not scrape it.
+              description: No replica reports that it works under the lease gate-sluice-shard-a.
               runbook_url: docs/guides/runbook.md#sluicenoleader
 
   - name: an invalid policy alerts once for all replicas

@@ -36,7 +36,10 @@ func newRestarts(before, after *v1beta1.CommonStatus, event *conditions.Explanat
 		return 1
 	}
 	was, is := runOf(before), runOf(after)
+	hadFailed := was != nil && was.End != nil && was.End.State == v1beta1.StateFailed
 	switch {
+	case hadFailed && is == nil && after.Sluice != nil && after.Sluice.LastFailure != nil:
+		return 1 // Sluice is about to try the job again. An edit would have cleared the failure.
 	case is == nil || is.Restarts == nil:
 		return 0
 	case was == nil || was.Restarts == nil:

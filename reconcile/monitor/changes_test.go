@@ -36,6 +36,12 @@ func TestEachRestartCountsOnce(t *testing.T) {
 	assert.Zero(t, newRestarts(restarted(5, 50), restarted(5, 50), nil), "something else is written")
 	assert.Zero(t, newRestarts(restarted(5, 50), restarted(0, 0), nil), "it ends")
 
+	failed := restarted(0, 0)
+	failed.Sluice.Run.End = &v1beta1.RunEnd{State: v1beta1.StateFailed}
+	retried := &v1beta1.CommonStatus{Sluice: &v1beta1.ReconcilerState{LastFailure: &v1beta1.LastFailure{}}}
+	assert.EqualValues(t, 1, newRestarts(failed, retried, nil), "a failed job is tried again")
+	assert.Zero(t, newRestarts(failed, &v1beta1.CommonStatus{Sluice: &v1beta1.ReconcilerState{}}, nil), "it is edited")
+
 	none := &v1beta1.CommonStatus{}
 	assert.EqualValues(t, 1, newRestarts(restarted(0, 0), none, conditions.Explain(v1beta1.ReasonJobLost, "")))
 	assert.Zero(t, newRestarts(none, restarted(0, 0), conditions.Explain(v1beta1.ReasonTakenOver, "")))

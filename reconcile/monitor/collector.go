@@ -158,8 +158,8 @@ func (s scrape) addWorkload(ctx context.Context, id kube.ID, object *metav1.Obje
 	for decided, count := range recorded.rescales {
 		s.out <- resource.with(s.shared.get("decision", decisionLabels[decided])).counter(rescalesMetric, count)
 	}
-	// The status keeps the decisions of a suspended job, which needs no capacity.
-	if status.Autoscaler != nil && status.LifecycleState != v1beta1.LifecycleSuspended {
+	// The status keeps the decisions of a job that is suspended or has ended, and so needs no capacity.
+	if status.Autoscaler != nil && status.LifecycleState != v1beta1.LifecycleSuspended && !status.JobStatus.State.Terminal() {
 		s.addDecisions(resource, status.Autoscaler)
 	}
 }

@@ -65,16 +65,17 @@ forResources:
       summary: A Flink job needs more capacity than the autoscaler can give it.
       description: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.name }} is not scaled up, because of {{ $labels.reason }}."
 
-# The template puts in the name of each shard's lease.
+# The template puts in the name of each shard's lease, and in full mode the test that the leader's controllers run.
+reconciles: and on (job, instance) sluice_upgrade_duration_seconds_count
 forEachLease:
   alert: SluiceNoLeader
   expr: |
-    absent(leader_election_master_status{name="LEASE"} == 1)
+    absent(leader_election_master_status{name="LEASE"} == 1 RECONCILES)
   for: 5m
   labels: {severity: critical, lease: LEASE}
   annotations:
-    summary: Sluice has no leader, or Prometheus does not scrape it.
-    description: No replica reports that it holds the lease LEASE.
+    summary: Sluice has no working leader, or Prometheus does not scrape it.
+    description: No replica reports that it works under the lease LEASE.
 
 forAdmission:
   - alert: SluicePolicyInvalid

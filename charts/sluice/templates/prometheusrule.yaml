@@ -8,8 +8,9 @@
 {{- $leases = append $leases (printf "%s-shard-%s" $fullname .name) }}
 {{- end }}
 {{- $all := .Values.reconciler.enabled | ternary $file.forResources list }}
+{{- $reconciles := .Values.reconciler.enabled | ternary $file.reconciles "" }}
 {{- range $leases }}
-{{- $all = append $all (toJson $file.forEachLease | replace "LEASE" . | fromJson) }}
+{{- $all = append $all (toJson $file.forEachLease | replace "LEASE" . | replace "RECONCILES" $reconciles | fromJson) }}
 {{- end }}
 {{- $all = concat $all $file.forAdmission }}
 {{- $names := list }}
