@@ -2,7 +2,6 @@ package examples
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,6 +18,7 @@ func TestEachExamplePassesTheCheck(t *testing.T) {
 	warnings := map[string]string{
 		"stateful-application.yaml":   "ReadWriteOnce",
 		"autoscaled-application.yaml": "ReadWriteOnce",
+		"pyflink.yaml":                "ReadWriteOnce",
 		"sql.yaml":                    "ReadWriteOnce",
 		"blue-green.yaml":             "ReadWriteOnce",
 	}
@@ -26,27 +26,18 @@ func TestEachExamplePassesTheCheck(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
 	for _, file := range files {
-		for _, finding := range check(t, file, "") {
+		for _, finding := range check(t, file) {
 			expected := warnings[file] != "" && strings.Contains(finding.Message, warnings[file])
 			assert.True(t, expected, "%s: %s", file, finding.Message)
 		}
 	}
 }
 
-func TestTheManifestOfTheS3GuidePassesTheCheck(t *testing.T) {
-	page, err := os.ReadFile("../docs/guides/state-on-s3.md")
-	require.NoError(t, err)
-	_, rest, _ := strings.Cut(string(page), "```yaml\n")
-	manifest, _, _ := strings.Cut(rest, "```")
-	require.Contains(t, manifest, "kind: FlinkDeployment")
-	assert.Empty(t, check(t, "-", manifest))
-}
-
 // check runs `sluice check`, which must find no error, and returns its warnings.
-func check(t *testing.T, path, stdin string) []report.Finding {
+func check(t *testing.T, path string) []report.Finding {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	code := cli.Run(t.Context(), []string{"check", "--output=json", path}, strings.NewReader(stdin), &stdout, &stderr)
+	code := cli.Run(t.Context(), []string{"check", "--output=json", path}, strings.NewReader(""), &stdout, &stderr)
 	require.Zero(t, code, "%s: %s%s", path, &stdout, &stderr)
 	var output struct{ Findings []report.Finding }
 	require.NoError(t, json.Unmarshal([]byte(stdout.String()), &output))

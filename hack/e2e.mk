@@ -7,6 +7,7 @@ E2E_ROOTFS := $(CACHE)/e2e-rootfs.tar
 E2E_FLINKS := $(FLINK_VERSIONS:%=$(CACHE)/flink-%)
 E2E_IMAGES := $(BIN)/e2e-images.tar
 E2E_S3 := $(CACHE)/e2e-s3
+E2E_PYTHON := $(CACHE)/e2e-python
 E2E_PATH := PATH=$(BIN):$(dir $(HELM)):$(dir $(COREDNS)):$(CONDA_ENVTEST)/bin:$$PATH
 E2E_CLUSTER := $(E2E_PATH) $(BIN)/e2e-cluster
 
@@ -57,6 +58,9 @@ $(E2E_S3):
 		mvn -q dependency:copy -Dartifact=org.apache.flink:$$plugin -DoutputDirectory=$@.new/plugins || exit; done
 	mv $@.new $@
 
+$(E2E_PYTHON):
+	micromamba create -y -q -p $@ -c conda-forge apache-flink=2.1.0 apache-flink-libraries=2.1.0 || { rm -rf $@; exit 1; }
+
 $(E2E_IMAGES): $(E2E_ROOTFS) $(shell find e2e/cmd/e2e-images internal/flink/testjobs -type f) \
 		| $(E2E_FLINKS) $(CONDA_ENVTEST)/bin/kube-apiserver e2e-packages
 	go -C e2e run ./cmd/e2e-images -o $@ -rootfs $(E2E_ROOTFS) -busybox /bin/busybox \
@@ -92,6 +96,7 @@ e2e-compile:
 
 # Scenarios wait more than they compute, so three run at a time even on two cores.
 E2E_TEST = env GOPROXY=off SLUICE_E2E_FLINKS="$(E2E_FLINKS)" SLUICE_E2E_RELEASE=$(E2E_RELEASE) SLUICE_E2E_S3=$(E2E_S3) \
+	SLUICE_E2E_PYTHON=$(E2E_PYTHON) \
 	go -C e2e test -v -count=1 -p 1 -parallel 3 -vet=off -timeout 180m -run '$(RUN)' $(if $(SLUICE_E2E_FULL),,-skip ^TestSlow) $(PKG)
 
 .PHONY: e2e
@@ -105,7 +110,7 @@ endif
 
 .PHONY: e2e-full
 e2e-full: export SLUICE_E2E_FULL := true
-e2e-full: $(E2E_S3) e2e ## Run every scenario on every Flink version
+e2e-full: $(E2E_S3) $(E2E_PYTHON) e2e ## Run every scenario on every Flink version
 
 .PHONY: e2e-up
 e2e-up: e2e-setup ## Start the cluster and keep it for later runs
