@@ -16,9 +16,10 @@ import (
 
 // FileSet holds manifests that serve as facts for each other. The zero value is empty.
 type FileSet struct {
-	resources map[kindInNamespace]map[string]byFile[v1beta1.Object]
-	claims    map[types.NamespacedName]byFile[rules.Claim]
-	labels    map[string]byFile[map[string]string]
+	resources  map[kindInNamespace]map[string]byFile[v1beta1.Object]
+	claims     map[types.NamespacedName]byFile[rules.Claim]
+	configMaps map[types.NamespacedName]byFile[map[string]string]
+	labels     map[string]byFile[map[string]string]
 }
 
 type kindInNamespace struct{ kind, namespace string }
@@ -64,6 +65,11 @@ func (f *FileSet) AddResource(file, kind string, object v1beta1.Object) {
 // AddClaim records a PersistentVolumeClaim.
 func (f *FileSet) AddClaim(file string, key types.NamespacedName, modes []corev1.PersistentVolumeAccessMode) {
 	put(&f.claims, key, file, rules.Claim{Exists: rules.Yes, AccessModes: modes})
+}
+
+// AddConfigMap records the data of a ConfigMap, which may hold a SQL script.
+func (f *FileSet) AddConfigMap(file string, key types.NamespacedName, data map[string]string) {
+	put(&f.configMaps, key, file, data)
 }
 
 // AddNamespace records the labels of a namespace.

@@ -20,8 +20,12 @@ func (c *ClusterSource) Script(ctx context.Context, configMap types.NamespacedNa
 	return rules.Script{ConfigMapExists: exists, Text: found.Data[key]}
 }
 
-func (fileSource) Script(context.Context, types.NamespacedName, string) rules.Script {
-	return rules.Script{}
+func (s fileSource) Script(_ context.Context, configMap types.NamespacedName, key string) rules.Script {
+	data, exists := s.configMaps[configMap].pick(s.file)
+	if exists != rules.Yes {
+		return rules.Script{}
+	}
+	return rules.Script{ConfigMapExists: rules.Yes, Text: data[key]}
 }
 
 // MayReadConfigMap implements Source.

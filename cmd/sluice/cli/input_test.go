@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -142,4 +143,14 @@ func TestAClaimsQuantitiesAreNotParsed(t *testing.T) {
 	const claim = "---\napiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: state}\n" +
 		"spec: {resources: {requests: {storage: '1e-999999999'}}}\n"
 	assert.Empty(t, reported(t, cluster+claim, "-"))
+}
+
+func TestASQLScriptIsCheckedIfItsConfigMapIsInTheInput(t *testing.T) {
+	const job = `---
+{apiVersion: flink.apache.org/v1beta1, kind: FlinkDeployment, metadata: {name: orders},
+  spec: {image: "flink:2.1", job: {sql: {configMapKeyRef: {name: queries, key: orders.sql}}}}}
+`
+	const configMap = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: queries}, data: {orders.sql: USE a}}\n"
+	assert.Empty(t, reported(t, job, "-"))
+	assert.Contains(t, fmt.Sprint(reported(t, job+configMap, "-")), "sql-script-invalid")
 }

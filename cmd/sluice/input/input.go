@@ -54,8 +54,9 @@ func Collect(documents []manifest.Document, defaultNamespace string) ([]Resource
 	return resources, files, errors.Join(errs...)
 }
 
-// addCoreObject records a PersistentVolumeClaim or a Namespace, and passes over any other kind.
+// addCoreObject records a PersistentVolumeClaim, a ConfigMap or a Namespace, and passes over any other kind.
 func addCoreObject(files *admission.FileSet, document manifest.Document, namespace string) {
+	key := types.NamespacedName{Namespace: namespace, Name: document.Name}
 	switch document.Kind {
 	case "PersistentVolumeClaim":
 		// Decoding the whole claim would parse its quantities, and a hostile one takes minutes.
@@ -65,8 +66,12 @@ func addCoreObject(files *admission.FileSet, document manifest.Document, namespa
 			}
 		}
 		if json.Unmarshal(document.JSON, &claim) == nil {
-			key := types.NamespacedName{Namespace: namespace, Name: document.Name}
 			files.AddClaim(document.File, key, claim.Spec.AccessModes)
+		}
+	case "ConfigMap":
+		var object corev1.ConfigMap
+		if json.Unmarshal(document.JSON, &object) == nil {
+			files.AddConfigMap(document.File, key, object.Data)
 		}
 	case "Namespace":
 		var object corev1.Namespace
