@@ -2,8 +2,8 @@ apiVersion: v2
 name: sluice
 description: An admission webhook and reconciler for Apache Flink on Kubernetes
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 # Match conditions on webhooks are stable from 1.30.
 kubeVersion: ">=1.30.0-0"
 keywords: [flink, admission-webhook, operator]
