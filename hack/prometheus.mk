@@ -11,12 +11,14 @@ endif
 endif
 
 # The packages are only unpacked, because installing them would start a server. From Debian 13 on, promtool has its own.
+# Only root may update the list of packages, so anyone else goes on without them.
 $(CACHE)/prometheus/usr/bin/promtool:
 	mkdir -p $(CACHE)/prometheus
 	cd $(CACHE)/prometheus && rm -f *.deb && \
 		download() { apt-get download -qq prometheus $$(apt-cache pkgnames promtool); } && \
-		{ download || { apt-get update -qq && download; }; } && \
-		for package in *.deb; do dpkg-deb --extract $$package . && rm $$package || exit; done
+		if download || { [ "$$(id -u)" = 0 ] && apt-get update -qq && download; }; then \
+			for package in *.deb; do dpkg-deb --extract $$package . && rm $$package || exit; done; \
+		else echo "WARNING: apt-get cannot download prometheus, so its tests are SKIPPED" >&2; [ "$$(id -u)" != 0 ]; fi
 
 .PHONY: prometheus
 prometheus: $(PROMTOOL)

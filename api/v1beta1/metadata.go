@@ -43,7 +43,7 @@ const (
 	AnnotationAutoscaled = "sluice.dev/autoscaled"
 	// AnnotationHandover is set by Sluice on such a child, and gives its part in a transition.
 	AnnotationHandover = "sluice.dev/handover"
-	// HandoverIncoming means that the child's cluster starts, and that its job waits for an `initialSavepointPath`.
+	// HandoverIncoming means that the child's cluster starts, and its job waits for an `initialSavepointPath`.
 	HandoverIncoming = "incoming"
 	// HandoverOutgoing means that the child is suspended with a savepoint, whatever its `upgradeMode`.
 	HandoverOutgoing = "outgoing"
