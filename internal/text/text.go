@@ -1,5 +1,5 @@
 // Package text prepares strings for messages: it shortens them, keeps them on one line, lists them in prose, and
-// finds the name that a misspelt one was meant to be.
+// finds the name that a misspelt one was meant to be. It also makes the parts of generated names and IDs (names.go).
 package text
 
 import (

@@ -21,6 +21,10 @@ import (
 // Admission relies on that to make the cluster the owner of new jobs without reading it for each one.
 const DeletionDelay = time.Second
 
+// AnnotationDigest holds the text.Digest of an Ingress or a Service as Sluice has rendered it. Only the metadata of
+// these is read, so nothing else tells whether one is up to date.
+const AnnotationDigest = "sluice.dev/digest"
+
 // Kind is what a resource runs.
 type Kind int
 

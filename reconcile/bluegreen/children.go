@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
@@ -22,7 +23,7 @@ func (p *planner) newChild(template *v1beta1.DeploymentTemplate, colour v1beta1.
 	owner := p.controllerReference()
 	owner.Controller = new(false) // As under the Apache operator.
 	child.OwnerReferences = []metav1.OwnerReference{owner}
-	metav1.SetMetaDataAnnotation(&child.ObjectMeta, v1beta1.AnnotationTemplate, digestOf(template))
+	metav1.SetMetaDataAnnotation(&child.ObjectMeta, v1beta1.AnnotationTemplate, text.Digest(template))
 	return child
 }
 
@@ -43,7 +44,7 @@ func (p *planner) newOtherColour() *v1beta1.FlinkDeployment {
 
 // isUpToDate reports whether the active child needs no edit.
 func (p *planner) isUpToDate(child *Child) bool {
-	madeFromTemplate := child.Meta.Annotations[v1beta1.AnnotationTemplate] == digestOf(p.template())
+	madeFromTemplate := child.Meta.Annotations[v1beta1.AnnotationTemplate] == text.Digest(p.template())
 	return madeFromTemplate && child.Suspended() == p.desired.Suspended() && !p.lacksRecover(child)
 }
 
@@ -152,7 +153,7 @@ func needsTakeoverLabel(child *Child) bool {
 func (p *planner) adopt(child *Child) *Write {
 	digest := unknownTemplate
 	if p.templateError() == "" && p.change() == workload.Unchanged && p.keepsState() == child.Stateful() {
-		digest = digestOf(p.template())
+		digest = text.Digest(p.template())
 	}
 	return edit(child, func(edited *v1beta1.FlinkDeployment) {
 		wanted := workload.NewChild(p.Parent, p.template(), p.state.Active)

@@ -2,15 +2,15 @@ package bluegreen
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/render"
+	"github.com/sluice-operator/sluice/internal/text"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 // This file keeps the Service and the Ingress that have the parent's name.
-
-// annotationDigest tells whether an object is what Sluice would render, since only its metadata is read.
-const annotationDigest = "sluice.dev/digest"
 
 // serving returns the child that has the job's JobManager, or would have. It may be nil.
 func (p *planner) serving() *Child {
@@ -29,13 +29,13 @@ func (p *planner) routes() (writes []Write, problem *step) {
 		return nil, nil
 	}
 	keep := func(wanted Object, stored *metav1.PartialObjectMetadata) {
-		digest := digestOf(wanted)
+		digest := text.Digest(wanted)
 		switch {
 		case stored != nil && !p.owns(stored):
 			problem = stalled(v1beta1.ReasonNameTaken, "The job is not affected, but the %s %q belongs to something else. "+
 				"Delete it, and Sluice creates its own.", stored.Kind, stored.Name)
-		case stored == nil || stored.Annotations[annotationDigest] != digest:
-			wanted.SetAnnotations(replaced(wanted.GetAnnotations(), nil, map[string]string{annotationDigest: digest}))
+		case stored == nil || stored.Annotations[workload.AnnotationDigest] != digest:
+			wanted.SetAnnotations(labels.Merge(wanted.GetAnnotations(), labels.Set{workload.AnnotationDigest: digest}))
 			wanted.SetOwnerReferences([]metav1.OwnerReference{p.controllerReference()})
 			writes = append(writes, Write{Verb: Apply, Object: wanted})
 		}

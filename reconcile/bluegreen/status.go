@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // This file builds the status. The Apache operator's fields keep their meaning, so that it could take a resource back.
@@ -39,7 +40,7 @@ func (p *planner) buildStatus(summary conditions.Summary) *v1beta1.FlinkBlueGree
 func timestamp(moment time.Time) string { return moment.UTC().Format(time.RFC3339) }
 
 func checksumOf(status *v1beta1.FlinkBlueGreenDeploymentStatus) string {
-	return digestOf(status.LastReconciledSpec + string(status.BlueGreenState))
+	return text.Digest(status.LastReconciledSpec + string(status.BlueGreenState))
 }
 
 func (p *planner) blueGreenState(summary conditions.Summary) v1beta1.BlueGreenState {

@@ -1,7 +1,6 @@
 package bluegreen
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -30,11 +29,6 @@ func templateIn(text string) *v1beta1.DeploymentTemplate {
 		return nil
 	}
 	return &decoded.Spec.Template
-}
-
-func digestOf(value any) string {
-	text, _ := json.Marshal(value)
-	return fmt.Sprintf("%.8x", sha256.Sum256(text))
 }
 
 func (p *planner) template() *v1beta1.DeploymentTemplate { return &p.Parent.Spec.Template }

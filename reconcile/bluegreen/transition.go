@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // This file has what both strategies share: how a transition begins and ends.
@@ -53,7 +54,7 @@ func (p *planner) setReady(ready bool) {
 
 // superseded reports whether the template has been edited since the transition began.
 func (p *planner) superseded() bool {
-	return digestOf(templateIn(p.state.Transition.Spec)) != digestOf(p.template())
+	return text.Digest(templateIn(p.state.Transition.Spec)) != text.Digest(p.template())
 }
 
 func (p *planner) abortAsked() bool {

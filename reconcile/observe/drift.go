@@ -1,8 +1,6 @@
 package observe
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 
@@ -13,12 +11,11 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/render"
+	"github.com/sluice-operator/sluice/internal/text"
+	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 	"github.com/sluice-operator/sluice/reconcile/storage"
 )
-
-// annotationDigest tells whether an Ingress is what the last reconciled spec renders.
-const annotationDigest = "sluice.dev/digest"
 
 // annotationZooKeeperRoot is on a JobManager Deployment, where it outlasts another operator's write of the status.
 const annotationZooKeeperRoot = "sluice.dev/zookeeper-root"
@@ -64,8 +61,7 @@ func (s *Scope) DesiredObjects() render.Objects {
 		metav1.SetMetaDataAnnotation(&objects.JobManager.ObjectMeta, annotationZooKeeperRoot, root)
 	}
 	if ingress := objects.Ingress; ingress != nil {
-		text, _ := json.Marshal(ingress)
-		metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, annotationDigest, fmt.Sprintf("%.8x", sha256.Sum256(text)))
+		metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, workload.AnnotationDigest, text.Digest(ingress))
 	}
 	return objects
 }
@@ -123,7 +119,7 @@ func (c *ClusterObjects) Repairs(scope *Scope, desired render.Objects) (repairs 
 		found := c.child(object.GetObjectKind().GroupVersionKind(), object.GetName())
 		switch {
 		case found == nil,
-			object == desired.Ingress && found.Annotations[annotationDigest] != object.GetAnnotations()[annotationDigest]:
+			object == desired.Ingress && !haveSameDigest(found, object):
 			repairs = append(repairs, Repair{Kind: Apply, Object: object})
 		case object == desired.TaskManager && found.BelongsToRun(scope.Meta):
 			if replicas := *desired.TaskManager.Spec.Replicas; found.replicas != replicas {
@@ -136,6 +132,10 @@ func (c *ClusterObjects) Repairs(scope *Scope, desired render.Objects) (repairs 
 		repairs = append(repairs, Repair{Kind: Delete, Object: ingress.PartialObjectMetadata})
 	}
 	return repairs
+}
+
+func haveSameDigest(a, b metav1.Object) bool {
+	return a.GetAnnotations()[workload.AnnotationDigest] == b.GetAnnotations()[workload.AnnotationDigest]
 }
 
 // MeshRepair returns nil unless the JobManager has an Istio sidecar, and lacks the Service that STRICT mode needs.

@@ -1,0 +1,14 @@
+package text
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+)
+
+// Digest returns 16 hexadecimal digits that change with the JSON of a value. Statuses and annotations store them, so
+// the way that they are computed must not change.
+func Digest(value any) string {
+	encoded, _ := json.Marshal(value)
+	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
+}
