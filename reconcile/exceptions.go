@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +18,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/panics"
+	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/reconcile/exception"
 )
 
@@ -50,7 +50,7 @@ func (r exceptionRecorder) record(ctx context.Context, job v1beta1.Object, event
 		return err
 	}
 	digest := sha256.Sum256([]byte(string(job.GetUID()) + event.Message))
-	prefix := strings.TrimRight(fmt.Sprintf("%.200s", object.Name), ".-") // A session job's name may leave no room.
+	prefix := text.NamePrefix(object.Name, 200) // A session job's name may leave no room.
 	name := client.ObjectKey{Namespace: object.Namespace, Name: fmt.Sprintf("%s.%.8x", prefix, digest)}
 	stored := &corev1.Event{}
 	err = r.live.Get(ctx, name, stored)

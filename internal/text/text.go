@@ -47,6 +47,9 @@ func Printable(s string) string {
 // OneLine makes a string Printable, and then collapses its spaces.
 func OneLine(s string) string { return CollapseSpace(Printable(s)) }
 
+// Sentence ends a text that may quote Flink or Kubernetes with a full stop, so that another can follow.
+func Sentence(s string) string { return strings.TrimSuffix(s, ".") + "." }
+
 // List joins items as a sentence does: "a, b and c" for the conjunction "and".
 func List(items []string, conjunction string) string {
 	last := len(items) - 1

@@ -1,7 +1,6 @@
 package bluegreen
 
 import (
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -81,9 +80,6 @@ func sameAs(child *Child) *step {
 	summary.Message = child.Meta.Name + ": " + summary.Message
 	return &step{Summary: summary, hasOwnDeadline: summary.Reason != v1beta1.ReasonDeploying}
 }
-
-// sentence ends a text that may quote Flink or Kubernetes, so that another can follow.
-func sentence(text string) string { return strings.TrimSuffix(text, ".") + "." }
 
 func (s *step) do(write *Write) *step {
 	s.write = write

@@ -3,6 +3,7 @@ package bluegreen
 import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
@@ -114,7 +115,7 @@ func (p *planner) stayAborted() *step {
 		return stalled(v1beta1.ReasonTransitionAborted,
 			"The transition was aborted, and %s runs the earlier spec. %s Edit the spec to try again.", active.Meta.Name, cause)
 	}
-	next.Message = sentence(next.Message) + " It has the earlier spec, since the transition was aborted. " + cause
+	next.Message = text.Sentence(next.Message) + " It has the earlier spec, since the transition was aborted. " + cause
 	return next
 }
 

@@ -93,7 +93,7 @@ func failureOf(child *Child) string {
 // abort gives the new colour up. If a handover may have let it run, it must first show that it has no state of its own.
 func (p *planner) abort(cause string) *step {
 	transition := p.state.Transition
-	transition.Cause = sentence(p.desired.Redact(cause))
+	transition.Cause = text.Sentence(p.desired.Redact(cause))
 	if transition.Strategy == v1beta1.StrategyHandover && transition.Step == v1beta1.TransitionStarting {
 		p.enter(v1beta1.TransitionAborting)
 		return transitioning("Aborting the transition. %s", cause)

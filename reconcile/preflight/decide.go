@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
@@ -126,7 +127,7 @@ func (o Observation) fail(role flink.RoleName, stage v1beta1.PreflightStage, cau
 		Outcome: v1beta1.PreflightFailed,
 		Role:    string(role),
 		Stage:   stage,
-		Message: o.sentence(cause),
+		Message: o.message(cause),
 	}}
 }
 
@@ -138,13 +139,11 @@ func (o Observation) skip(role flink.RoleName, pod PodState, cause string) Decis
 		failure, _, _ := strings.Cut(last.Message, notRepeated)
 		return o.fail(role, last.Stage, failure+notRepeated+cause)
 	}
-	return Decision{Result: v1beta1.PreflightResult{Outcome: v1beta1.PreflightSkipped, Message: o.sentence(cause)}}
+	return Decision{Result: v1beta1.PreflightResult{Outcome: v1beta1.PreflightSkipped, Message: o.message(cause)}}
 }
 
-// sentence makes a text that may quote Flink or Kubernetes fit for a status.
-func (o Observation) sentence(text string) string {
-	return strings.TrimSuffix(o.Workload.Redact(text), ".") + "."
-}
+// message makes a cause that may quote Flink or Kubernetes fit for a status.
+func (o Observation) message(cause string) string { return text.Sentence(o.Workload.Redact(cause)) }
 
 // withRetry leaves the pods until it is time to check again, so that the user can read their logs.
 func (o Observation) withRetry(failure v1beta1.PreflightResult) Decision {

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/schedule"
+	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
@@ -175,12 +176,7 @@ func (s scheduler) newSnapshot(of snapshotType, trigger v1beta1.TriggerType, key
 // generatedName has no random part, so that a second try to create a snapshot finds the first.
 func generatedName(job *workload.Workload, of snapshotType, trigger v1beta1.TriggerType, key string) string {
 	digest := sha256.Sum256([]byte(string(job.Meta.UID) + " " + key))
-	return strings.ToLower(fmt.Sprintf("%s-%s-%s-%.5x", namePrefix(job, 220), of, trigger, digest))
-}
-
-// namePrefix shortens the job's name, to leave room for the rest of a snapshot's name.
-func namePrefix(job *workload.Workload, length int) string {
-	return strings.TrimRight(fmt.Sprintf("%.*s", length, job.Meta.Name), ".-")
+	return strings.ToLower(fmt.Sprintf("%s-%s-%s-%.5x", text.NamePrefix(job.Meta.Name, 220), of, trigger, digest))
 }
 
 // ReferenceTo returns the jobReference of the job's snapshots.

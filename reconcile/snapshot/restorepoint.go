@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/lifecycle"
 )
@@ -23,7 +24,7 @@ func Final(job *workload.Workload, point *lifecycle.RestorePoint, now time.Time)
 	return &v1beta1.FlinkStateSnapshot{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:   job.Meta.Namespace,
-			Name:        fmt.Sprintf("%s-final-%.8s", namePrefix(job, 230), job.Meta.UID),
+			Name:        fmt.Sprintf("%s-final-%.8s", text.NamePrefix(job.Meta.Name, 230), job.Meta.UID),
 			Annotations: annotations,
 		},
 		Spec: v1beta1.FlinkStateSnapshotSpec{

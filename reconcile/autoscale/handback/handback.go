@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 const (
@@ -26,8 +27,7 @@ const (
 // Name names the ConfigMap in which the Apache operator looks for a resource's autoscaler state. A name that would be
 // too long for Kubernetes is cut. That operator cannot store any state for such a resource, and does not find this.
 func Name(resource string) string {
-	name := component + "-" + resource
-	return strings.TrimRight(name[:min(len(name), validation.DNS1123SubdomainMaxLength)], "-.")
+	return text.NamePrefix(component+"-"+resource, validation.DNS1123SubdomainMaxLength)
 }
 
 // ConfigMap returns that ConfigMap for a resource of the given kind. It has no data if the status is nil.
@@ -85,6 +85,6 @@ func configOverrides(tuned *v1beta1.TunedMemory) string {
 		changes.Overrides = tuned.Settings
 		changes.Removals = flink.TuningRemovals()
 	}
-	text, _ := json.Marshal(changes) // It holds only strings.
-	return string(text)
+	encoded, _ := json.Marshal(changes) // It holds only strings.
+	return string(encoded)
 }
