@@ -1,5 +1,6 @@
 // Package controller describes a controller as data: its name, its watches and its Reconcile. The manager and the
 // simulation both run controllers from that description. Each package below this one holds one controller.
+// What several of them do alike is here too.
 package controller
 
 import (

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -18,23 +16,19 @@ import (
 	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/internal/toolbox"
 	"github.com/sluice-operator/sluice/internal/workload"
+	"github.com/sluice-operator/sluice/reconcile/controller"
 	"github.com/sluice-operator/sluice/reconcile/observe"
 	"github.com/sluice-operator/sluice/reconcile/preflight"
 )
 
-// The annotations of a preflight's pod. The cache drops a pod's spec, so the name of its ConfigMap stands here too.
-const (
-	annotationPreflight = "sluice.dev/preflight-id"
-	annotationConfigMap = "sluice.dev/toolbox-config"
-)
+// annotationPreflight holds the ID of the preflight that a pod belongs to.
+const annotationPreflight = "sluice.dev/preflight-id"
 
 // podSet holds the pods that exist.
 type podSet map[preflight.Pod]*corev1.Pod
 
-// podName is fixed, so that a cache that lags cannot lead to more pods.
 func podName(cluster *metav1.ObjectMeta, which preflight.Pod) string {
-	name := strings.TrimRight(fmt.Sprintf("%.40s", cluster.Name), ".-")
-	return fmt.Sprintf("%s-preflight-%.8s-%s", name, cluster.UID, which)
+	return controller.ToolboxPodName(cluster, "preflight", which.String())
 }
 
 func (r reconciler) getPods(ctx context.Context, scope *observe.Scope) (podSet, error) {
@@ -58,18 +52,10 @@ func (r reconciler) createPod(ctx context.Context, scope *observe.Scope, which p
 	if err != nil {
 		return preflight.PodState{}, err
 	}
-	name := podName(scope.Meta, which)
-	// Each pod gets a ConfigMap of another name, so that it cannot mount the request of the pod before it.
-	configMapName := fmt.Sprintf("%s-%.6s", name, r.RandomID())
-	pod := render.PreflightPod(which.Cluster(scope.Workload), which.Role, configMapName, request)
-	pod.Name = name
-	pod.Annotations = labels.Merge(pod.Annotations, labels.Set{
-		annotationPreflight: scope.Status.Sluice.Preflight.ID,
-		annotationConfigMap: configMapName,
+	pod := r.NewToolboxPod(scope.Meta, podName(scope.Meta, which), func(configMap string) *corev1.Pod {
+		return render.PreflightPod(which.Cluster(scope.Workload), which.Role, configMap, request)
 	})
-	owner := metav1.NewControllerRef(scope.Object, kube.FlinkDeployment)
-	owner.BlockOwnerDeletion = nil
-	pod.OwnerReferences = []metav1.OwnerReference{*owner}
+	pod.Annotations[annotationPreflight] = scope.Status.Sluice.Preflight.ID
 
 	switch err := r.Client.Create(ctx, pod); {
 	case err == nil:
@@ -87,7 +73,7 @@ func (r reconciler) existsUnseen(ctx context.Context, pod *corev1.Pod) bool {
 	return r.Live.Get(ctx, client.ObjectKeyFromObject(pod), &corev1.Pod{}) == nil
 }
 
-// observePod also gives a pod that has not started its ConfigMap. That comes after the pod, so that the pod can own it.
+// observePod also gives a pod that has not started its ConfigMap.
 func (r reconciler) observePod(
 	ctx context.Context, scope *observe.Scope, which preflight.Pod, pod *corev1.Pod,
 ) preflight.PodState {
@@ -113,11 +99,10 @@ func (r reconciler) observePod(
 func (r reconciler) ensureConfigMap(
 	ctx context.Context, scope *observe.Scope, which preflight.Pod, pod *corev1.Pod,
 ) (time.Time, error) {
-	name := client.ObjectKey{Namespace: pod.Namespace, Name: pod.Annotations[annotationConfigMap]}
 	// A quota would refuse a second request for the ConfigMap, so the cache alone must not say that it is absent.
 	for _, reader := range []client.Reader{r.Client, r.Live} {
 		stored := kube.Metadata(kube.ConfigMap)
-		if err := reader.Get(ctx, name, stored); !apierrors.IsNotFound(err) {
+		if err := reader.Get(ctx, controller.ToolboxConfigMapKey(pod), stored); !apierrors.IsNotFound(err) {
 			return stored.CreationTimestamp.Time, err
 		}
 	}
@@ -125,9 +110,7 @@ func (r reconciler) ensureConfigMap(
 	if err != nil {
 		return time.Time{}, err
 	}
-	configMap := render.ToolboxConfigMap(which.Cluster(scope.Workload), name.Name, request)
-	configMap.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}}
-	return r.Now(), client.IgnoreAlreadyExists(r.Client.Create(ctx, configMap))
+	return r.Now(), r.CreateToolboxConfigMap(ctx, pod, which.Cluster(scope.Workload), request)
 }
 
 func (r reconciler) request(ctx context.Context, scope *observe.Scope, which preflight.Pod) (*toolbox.Request, error) {

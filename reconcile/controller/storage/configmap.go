@@ -5,22 +5,21 @@ import (
 	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/kube"
-	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/internal/toolbox"
 	"github.com/sluice-operator/sluice/internal/workload"
+	"github.com/sluice-operator/sluice/reconcile/controller"
 	"github.com/sluice-operator/sluice/reconcile/snapshot"
 	"github.com/sluice-operator/sluice/reconcile/storage"
 )
 
-// ensureConfigMap creates the ConfigMap after its pod, so that the pod can own it. It returns why that was refused.
+// ensureConfigMap gives a pod its ConfigMap. It returns why that was refused.
 func (r *reconciler) ensureConfigMap(ctx context.Context, pod toolboxPod, batch []dueTask) (*conditions.Explanation, error) {
-	name := client.ObjectKey{Namespace: pod.Namespace, Name: pod.Annotations[annotationConfigMap]}
+	name := controller.ToolboxConfigMapKey(pod.Pod)
 	if err := r.Client.Get(ctx, name, kube.Metadata(kube.ConfigMap)); !apierrors.IsNotFound(err) {
 		return nil, err
 	}
@@ -35,9 +34,7 @@ func (r *reconciler) ensureConfigMap(ctx context.Context, pod toolboxPod, batch 
 	if err != nil {
 		return nil, err
 	}
-	configMap := render.ToolboxConfigMap(batch[0].Cluster, name.Name, batchRequest(batch))
-	configMap.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID}}
-	if err := client.IgnoreAlreadyExists(r.Client.Create(ctx, configMap)); err != nil {
+	if err := r.CreateToolboxConfigMap(ctx, pod.Pod, batch[0].Cluster, batchRequest(batch)); err != nil {
 		return conditions.Explain(v1beta1.ReasonPodBlocked, "The toolbox's ConfigMap cannot be created: %v", err), nil
 	}
 	return nil, nil

@@ -3,25 +3,20 @@ package storage
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/render"
 	"github.com/sluice-operator/sluice/internal/toolbox"
+	"github.com/sluice-operator/sluice/reconcile/controller"
 )
 
-// The annotations of a toolbox pod. The cache drops a pod's spec, so the name of its ConfigMap stands here too.
-const (
-	annotationTasks     = "sluice.dev/toolbox-tasks"
-	annotationConfigMap = "sluice.dev/toolbox-config"
-)
+// annotationTasks holds the tasks of a pod.
+const annotationTasks = "sluice.dev/toolbox-tasks"
 
 // toolboxPod is a pod and its tasks, in the order of its requests.
 type toolboxPod struct {
@@ -34,10 +29,8 @@ type podTask struct {
 	ID  string `json:"id"`
 }
 
-// podName gives each of a cluster's pods a fixed name, so that a cache that lags cannot lead to more of them.
 func (c clusterReconciler) podName(number int) string {
-	name := strings.TrimRight(fmt.Sprintf("%.40s", c.cluster.Name), ".-")
-	return fmt.Sprintf("%s-%s-%.8s-%d", name, render.ToolboxComponent, c.cluster.UID, number)
+	return controller.ToolboxPodName(c.cluster, render.ToolboxComponent, strconv.Itoa(number))
 }
 
 // listPods returns the cluster's own toolbox pods.
@@ -58,21 +51,14 @@ func (c clusterReconciler) listPods(ctx context.Context) (pods []toolboxPod, err
 }
 
 func (c clusterReconciler) renderPod(name string, batch []dueTask) toolboxPod {
-	// Each pod gets a ConfigMap of another name, so that it cannot mount the requests of the pod before it.
-	configMapName := fmt.Sprintf("%s-%.6s", name, c.RandomID())
-	pod := toolboxPod{Pod: render.ToolboxPod(batch[0].Cluster, configMapName, batchRequest(batch))}
+	pod := toolboxPod{Pod: c.NewToolboxPod(c.cluster, name, func(configMap string) *corev1.Pod {
+		return render.ToolboxPod(batch[0].Cluster, configMap, batchRequest(batch))
+	})}
 	for _, due := range batch {
 		pod.tasks = append(pod.tasks, podTask{Job: due.job(), ID: due.id()})
 	}
 	tasks, _ := json.Marshal(pod.tasks)
-	pod.Name = name
-	pod.Annotations = labels.Merge(pod.Annotations, labels.Set{
-		annotationTasks:     string(tasks),
-		annotationConfigMap: configMapName,
-	})
-	owner := metav1.NewControllerRef(c.cluster, kube.FlinkDeployment)
-	owner.BlockOwnerDeletion = nil
-	pod.OwnerReferences = []metav1.OwnerReference{*owner}
+	pod.Annotations[annotationTasks] = string(tasks)
 	return pod
 }
 
