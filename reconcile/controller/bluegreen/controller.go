@@ -5,7 +5,6 @@ package bluegreen
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
@@ -132,27 +130,15 @@ func (r *reconciler) carryOut(ctx context.Context, observed bluegreen.Observatio
 	if err := r.Status.PatchBlueGreen(ctx, observed.Parent, decision.Status, decision.Event); err != nil {
 		return 0, kube.IgnoreStale(err)
 	}
-	r.removeRecoverAnnotation(ctx, observed.Parent, decision.Status)
+	if !showsJobRunning(&observed.Parent.Status) && showsJobRunning(decision.Status) {
+		r.RemoveRecoverAnnotation(ctx, observed.Parent)
+	}
 	if observed.Failure != nil && !observed.Failure.Refused {
 		return 0, writeErr // The job may be down, and the work queue retries sooner than the decision would.
 	}
 	return decision.RequeueAfter, nil
 }
 
-// removeRecoverAnnotation removes the annotation when the status turns Ready for a job that runs. The user meant it for
-// one loss of state. The removal is tried once, so as not to fight a tool that puts the annotation back.
-func (r *reconciler) removeRecoverAnnotation(
-	ctx context.Context, parent *v1beta1.FlinkBlueGreenDeployment, status *v1beta1.FlinkBlueGreenDeploymentStatus,
-) {
-	runs := func(status *v1beta1.FlinkBlueGreenDeploymentStatus) bool {
-		return status != nil && conditions.Get(&status.ConditionedStatus).Reason == v1beta1.ReasonJobRunning
-	}
-	if _, annotated := parent.Annotations[v1beta1.AnnotationRecover]; !annotated || runs(&parent.Status) || !runs(status) {
-		return
-	}
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:null}}}`, parent.UID, v1beta1.AnnotationRecover)
-	err := r.Client.Patch(ctx, parent.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
-	if kube.IgnoreStale(err) != nil {
-		log.FromContext(ctx).Error(err, "the annotation stays", "annotation", v1beta1.AnnotationRecover)
-	}
+func showsJobRunning(status *v1beta1.FlinkBlueGreenDeploymentStatus) bool {
+	return status != nil && conditions.Get(&status.ConditionedStatus).Reason == v1beta1.ReasonJobRunning
 }

@@ -212,7 +212,9 @@ func (r *reconciler) carryOut(
 	if err != nil {
 		return 0, kube.IgnoreStale(err)
 	}
-	r.removeRecoverAnnotation(ctx, scope, decision.Status)
+	if firstShowsRunning(scope.Run(), decision.Status) {
+		r.RemoveRecoverAnnotation(ctx, scope.Object)
+	}
 	if observed.State.Live != nil {
 		t.Memory.update(observed, decision, r.Now())
 	}
@@ -227,6 +229,11 @@ func (r *reconciler) carryOut(
 		return lifecycle.Sooner(decision.RequeueAfter, PollInterval), nil
 	}
 	return decision.RequeueAfter, nil
+}
+
+// firstShowsRunning reports whether a new status is the first to show the stored run as running. Either may be nil.
+func firstShowsRunning(stored *v1beta1.Run, status *v1beta1.FlinkDeploymentStatus) bool {
+	return stored != nil && !stored.WasRunning && status != nil && status.Sluice.Run != nil && status.Sluice.Run.WasRunning
 }
 
 func (r *reconciler) startAction(t *workloadTask, observed *observe.Result, decision lifecycle.Decision) {

@@ -2,12 +2,8 @@ package workload
 
 import (
 	"context"
-	"fmt"
 
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/kube"
@@ -29,25 +25,5 @@ func (r *reconciler) ensureFinalizer(ctx context.Context, scope *observe.Scope) 
 		return false, kube.IgnoreStale(kube.Patch(ctx, r.Client, scope.Object, func(object v1beta1.Object) {
 			controllerutil.AddFinalizer(object, finalizer)
 		}))
-	}
-}
-
-// removeRecoverAnnotation removes the annotation when the new status first shows the run as running. The user meant
-// it for one loss of state, and in a backup it would apply to the next one too. The removal is tried once, so as not to
-// fight a tool that puts the annotation back.
-func (r *reconciler) removeRecoverAnnotation(
-	ctx context.Context, scope *observe.Scope, status *v1beta1.FlinkDeploymentStatus,
-) {
-	_, annotated := scope.Meta.Annotations[v1beta1.AnnotationRecover]
-	if !annotated || scope.Run() == nil || scope.Run().WasRunning || status == nil {
-		return
-	}
-	if run := status.Sluice.Run; run == nil || !run.WasRunning {
-		return
-	}
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:null}}}`, scope.Meta.UID, v1beta1.AnnotationRecover)
-	err := r.Client.Patch(ctx, scope.Object.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, patch))
-	if kube.IgnoreStale(err) != nil {
-		log.FromContext(ctx).Error(err, "the annotation stays", "annotation", v1beta1.AnnotationRecover)
 	}
 }
