@@ -1,8 +1,6 @@
 package workload
 
 import (
-	"strings"
-
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 )
@@ -34,10 +32,11 @@ func (w *Workload) TakeoverObstacles() (obstacles []TakeoverObstacle) {
 	if w.DecodeError != "" {
 		return []TakeoverObstacle{{Cause: w.DecodeError + ".", Fix: "Correct it."}}
 	}
-	features := w.Desired.unsupportedFeatures()
-	if features != nil && !w.Annotated(v1beta1.AnnotationAcceptUnsupported) {
+	config := w.Desired.Config
+	hasOwnHAFactory := config.HighAvailability() && !config.KubernetesHA() && !config.ZooKeeperHA()
+	if hasOwnHAFactory && !w.Annotated(v1beta1.AnnotationAcceptUnsupported) {
 		obstacles = append(obstacles, TakeoverObstacle{
-			Cause: "it uses " + strings.Join(features, " and ") + ", which Sluice lacks.",
+			Cause: "it uses high availability through a factory class of its own, which Sluice lacks.",
 			Fix:   "To take it over all the same, annotate it " + v1beta1.AnnotationAcceptUnsupported + "=true.",
 		})
 	}
@@ -65,12 +64,4 @@ func (w *Workload) TakeoverObstacles() (obstacles []TakeoverObstacle) {
 func (w *Workload) autoscaledUnasked() bool {
 	settled := w.Status.ObservedGeneration == w.Meta.Generation
 	return settled && w.Written.HasJob() && !w.Written.Config.Has(flink.KeyAutoscaler) && w.recordedDecisions() != nil
-}
-
-// unsupportedFeatures names the features that the job would lose, or that would keep Sluice from running it.
-func (s *ResolvedSpec) unsupportedFeatures() (features []string) {
-	if s.Config.HighAvailability() && !s.Config.KubernetesHA() && !s.Config.ZooKeeperHA() {
-		features = append(features, "high availability through a factory class of its own")
-	}
-	return features
 }

@@ -40,10 +40,8 @@ func TakeoverObstacles(parent *v1beta1.FlinkBlueGreenDeployment) []workload.Take
 // takeOver derives status.sluice from the status that another operator wrote. Until Sluice may take the resource over,
 // it writes no status at all, because that operator may still be at work.
 func (p *planner) takeOver() Decision {
-	const leftAlone = "Another operator wrote this status, so Sluice leaves the resource alone"
 	if !p.MayTakeOver && p.Parent.Labels[v1beta1.LabelTakeover] != "true" {
-		return Decision{Event: conditions.Explain(v1beta1.ReasonNotTakenOver,
-			"%s. Once that operator no longer watches it, label it %s=true.", leftAlone, v1beta1.LabelTakeover)}
+		return Decision{Event: takeover.NotOptedIn()}
 	}
 	if p.StandBack > 0 {
 		return Decision{Event: takeover.StandingBack(), RequeueAfter: p.StandBack}
@@ -54,15 +52,14 @@ func (p *planner) takeOver() Decision {
 		p.state.Active = v1beta1.Green
 	}
 	if obstacles := append(TakeoverObstacles(p.Parent), p.childObstacles()...); obstacles != nil {
-		return Decision{Event: conditions.Explain(v1beta1.ReasonNotTakenOver,
-			"%s: %s %s", leftAlone, obstacles[0].Cause, obstacles[0].Fix)}
+		return Decision{Event: takeover.BlockedBy(obstacles[0])}
 	}
 	if stored.JobStatus.State == v1beta1.StateFailing && p.active() != nil {
 		p.inheritAbort()
 	}
 	return Decision{
 		Status: p.buildStatus(conditions.New(conditions.Reconciling, v1beta1.ReasonDeploying, "Taking %s over.", p.activeName())),
-		Event:  conditions.Explain(v1beta1.ReasonTakenOver, "Taken over from another operator, with no restart."),
+		Event:  takeover.Done(),
 	}
 }
 

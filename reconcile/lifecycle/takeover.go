@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/takeover"
 )
@@ -16,17 +15,14 @@ import (
 // takeOver derives status.sluice from the status that another operator wrote, and changes nothing else. Until Sluice
 // may take the resource over, it writes no status at all, because that operator may still be at work.
 func (p *planner) takeOver(namespaceOptedIn bool, standBack time.Duration) Decision {
-	const leftAlone = "Another operator wrote this status, so Sluice leaves the resource alone"
 	if !namespaceOptedIn && p.Meta.Labels[v1beta1.LabelTakeover] != "true" {
-		return Decision{Event: conditions.Explain(v1beta1.ReasonNotTakenOver,
-			"%s. Once that operator no longer watches it, label it %s=true.", leftAlone, v1beta1.LabelTakeover)}
+		return Decision{Event: takeover.NotOptedIn()}
 	}
 	if standBack > 0 {
 		return Decision{Event: takeover.StandingBack(), RequeueAfter: standBack}
 	}
 	if obstacles := p.TakeoverObstacles(); obstacles != nil {
-		return Decision{Event: conditions.Explain(v1beta1.ReasonNotTakenOver,
-			"%s: %s %s", leftAlone, obstacles[0].Cause, obstacles[0].Fix)}
+		return Decision{Event: takeover.BlockedBy(obstacles[0])}
 	}
 	if p.Record != nil { // Without a record, that operator never deployed the resource.
 		p.inheritState()
@@ -39,7 +35,7 @@ func (p *planner) takeOver(namespaceOptedIn bool, standBack time.Duration) Decis
 	})
 	return Decision{
 		Status:       p.withState(status),
-		Event:        conditions.Explain(v1beta1.ReasonTakenOver, "Taken over from another operator, with no restart."),
+		Event:        takeover.Done(),
 		RequeueAfter: changingRequeueInterval,
 	}
 }

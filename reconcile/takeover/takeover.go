@@ -1,5 +1,5 @@
 // Package takeover notices another operator that is still at work on a resource which Sluice may take over. The package
-// does no I/O and reads no clock. Begin with Watch.
+// does no I/O and reads no clock. Begin with Watch. events.go has the events of a takeover, for all kinds.
 //
 // An operator shows itself only by writing the status. The Apache operator does that when it has something to report,
 // so its silence proves nothing, and one that is idle goes unnoticed until it writes.
@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/conditions"
 )
 
 // QuietPeriod is how long after another operator's last write Sluice takes the resource over. It is five times the
@@ -59,11 +58,4 @@ func (w *Watch) Observe(version Version, now time.Time) time.Duration {
 		w.lastWrite = now
 	}
 	return max(0, w.lastWrite.Add(QuietPeriod).Sub(now))
-}
-
-// StandingBack is the event for a resource whose Watch says to wait.
-func StandingBack() *conditions.Explanation {
-	return conditions.Explain(v1beta1.ReasonOtherOperatorActive,
-		"Another operator still writes this status, so Sluice stands back. Stop that operator. "+
-			"Sluice takes the resource over once it has written nothing for %.0f minutes.", QuietPeriod.Minutes())
 }
