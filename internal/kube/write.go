@@ -62,6 +62,11 @@ func CheckUnchanged(ctx context.Context, live client.Reader, id ID, version stri
 	return apierrors.NewConflict(schema.GroupResource{Resource: id.Kind}, id.Name, errors.New("it has changed"))
 }
 
+// IsRefusal reports whether the API server has turned a request down, and would do so again.
+func IsRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+}
+
 // IsStale reports whether a request failed because the object has changed or gone since it was read.
 func IsStale(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)

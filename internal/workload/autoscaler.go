@@ -100,7 +100,7 @@ func (w *Workload) WithDecisions(decisions *v1beta1.AutoscalerStatus) *ResolvedS
 				overrides[id] = parallelism
 			}
 		}
-		flink.OverrideKeys(&spec.CommonSpec, nil, map[string]string{flink.KeyVertexParallelism: formatOverrides(overrides)})
+		flink.OverrideKeys(&spec.CommonSpec, nil, map[string]string{flink.KeyVertexParallelism: FormatOverrides(overrides)})
 	}
 	applyTunedMemory(spec, decisions.Memory)
 	return w.resolve(spec)
@@ -130,7 +130,9 @@ func (s *ResolvedSpec) VertexParallelism() map[string]int32 {
 	return overrides
 }
 
-func formatOverrides(overrides map[string]int32) string {
+// FormatOverrides writes a parallelism for each vertex in Flink's older syntax for a map. The Apache operator reads that
+// whichever configuration file it has, but reads a YAML map only with config.yaml.
+func FormatOverrides(overrides map[string]int32) string {
 	var pairs []string
 	for _, id := range slices.Sorted(maps.Keys(overrides)) {
 		pairs = append(pairs, id+":"+strconv.Itoa(int(overrides[id])))

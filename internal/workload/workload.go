@@ -222,6 +222,14 @@ func (w *Workload) Edit() Change {
 // Edited reports whether the spec asks for something that has not been acted on.
 func (w *Workload) Edited() bool { return w.Edit() != Unchanged }
 
+// ResourceKind returns v1beta1.KindDeployment or v1beta1.KindSessionJob.
+func (w *Workload) ResourceKind() string {
+	if w.Kind == SessionJob {
+		return v1beta1.KindSessionJob
+	}
+	return v1beta1.KindDeployment
+}
+
 // Deleting reports whether the resource is being deleted.
 func (w *Workload) Deleting() bool { return w.Meta.DeletionTimestamp != nil }
 

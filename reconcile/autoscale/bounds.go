@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
@@ -90,7 +92,7 @@ func (d *decider) applyMaxFactors(b *bounds, v *vertex) {
 	b.forbidAbove(scaled(1+d.Settings.ScaleUpMaxFactor), v, v1beta1.VertexLimited,
 		"job.autoscaler.scale-up.max-factor allows no more in one step")
 	b.reachable = reachable
-	b.forbidBelow(scaled(1-valueOr(d.Settings.ScaleDownMaxFactor, defaultScaleDownMaxFactor)), v)
+	b.forbidBelow(scaled(1-ptr.Deref(d.Settings.ScaleDownMaxFactor, defaultScaleDownMaxFactor)), v)
 }
 
 // usefulWithHotKey returns the parallelism beyond which twice the subtasks gain too little. They take only the other

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
@@ -58,10 +60,10 @@ func (d *decider) assumedDowntime() time.Duration {
 // expectedDowntime is what the next rescale is taken to cost.
 func (d *decider) expectedDowntime() time.Duration {
 	s := d.Settings
-	if !valueOr(s.RestartTimeTracking, s.RestartTime == nil) {
-		return valueOr(s.RestartTime, defaultRestartTime)
+	if !ptr.Deref(s.RestartTimeTracking, s.RestartTime == nil) {
+		return ptr.Deref(s.RestartTime, defaultRestartTime)
 	}
-	return d.longestDowntime(valueOr(s.RestartTime, d.assumedDowntime()))
+	return d.longestDowntime(ptr.Deref(s.RestartTime, d.assumedDowntime()))
 }
 
 // mayBeCatchingUp reports whether the back pressure on a source without lag may be due to the last restart alone.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
@@ -82,7 +84,7 @@ func (d *decider) keepSample() bool {
 			return false
 		}
 	}
-	if next.uptime < valueOr(d.Settings.StabilizationInterval, defaultStabilization) {
+	if next.uptime < ptr.Deref(d.Settings.StabilizationInterval, defaultStabilization) {
 		return false
 	}
 	h.run.add(next, max(d.sustainedWindow(), d.longWindow()))
@@ -166,9 +168,9 @@ func isComplete(m *rest.VertexMetrics) bool {
 	if m == nil || m.Uptime <= 0 {
 		return false
 	}
-	busy := valueOr(m.Busy, rest.Spread{})
+	busy := ptr.Deref(m.Busy, rest.Spread{})
 	counters := []float64{
-		m.RecordsIn, m.RecordsOut, valueOr(m.Lag, 0), busy.Min, busy.Mean, busy.Max, m.BackPressured.Mean,
+		m.RecordsIn, m.RecordsOut, ptr.Deref(m.Lag, 0), busy.Min, busy.Mean, busy.Max, m.BackPressured.Mean,
 	}
 	// The bound keeps every rate that follows from the counters finite. The comparisons are false for NaN.
 	return !slices.ContainsFunc(counters, func(c float64) bool {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
@@ -124,7 +126,7 @@ func (d *decider) readsBacklog(v *vertex, span []*reading) bool {
 	readings := d.History.run.readings
 	count := max(len(span), d.Settings.ObservedRateMinObservations)
 	return count <= len(readings) && !slices.ContainsFunc(readings[len(readings)-count:], func(r *reading) bool {
-		return valueOr(r.counters[v.index].Lag, 0) <= threshold
+		return ptr.Deref(r.counters[v.index].Lag, 0) <= threshold
 	})
 }
 

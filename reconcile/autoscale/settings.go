@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-operator/sluice/internal/schedule"
 )
 
@@ -23,23 +25,16 @@ const (
 	defaultScaleDownMaxFactor = 0.75
 )
 
-func valueOr[T any](setting *T, fallback T) T {
-	if setting == nil {
-		return fallback
-	}
-	return *setting
-}
-
 func clamp[T int | float64 | time.Duration](value, lowest, highest T) T {
 	return min(max(value, lowest), highest)
 }
 
 func (d *decider) recentWindow() time.Duration {
-	return valueOr(d.Settings.MetricsWindow, defaultRecentWindow)
+	return ptr.Deref(d.Settings.MetricsWindow, defaultRecentWindow)
 }
 
 func (d *decider) sustainedWindow() time.Duration {
-	return valueOr(d.Settings.MetricsWindow, defaultSustainedWindow)
+	return ptr.Deref(d.Settings.MetricsWindow, defaultSustainedWindow)
 }
 
 // band holds shares of a vertex's capacity. A rescale aims at target, and none is made between low and high.
@@ -53,12 +48,12 @@ func (d *decider) band(g graph) band {
 		return band{low: 0, target: target, high: 1}
 	}
 	// The margin below shrinks with a low target, which would otherwise leave no room to scale down.
-	low := target - valueOr(s.UtilizationBoundary, min(defaultMarginBelow, target/3))
-	high := target + valueOr(s.UtilizationBoundary, defaultMarginAbove)
+	low := target - ptr.Deref(s.UtilizationBoundary, min(defaultMarginBelow, target/3))
+	high := target + ptr.Deref(s.UtilizationBoundary, defaultMarginAbove)
 	return band{
-		low:    clamp(valueOr(s.UtilizationMin, low), 0, target),
+		low:    clamp(ptr.Deref(s.UtilizationMin, low), 0, target),
 		target: target,
-		high:   clamp(valueOr(s.UtilizationMax, high), target, 1),
+		high:   clamp(ptr.Deref(s.UtilizationMax, high), target, 1),
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
@@ -75,7 +77,7 @@ func (d *decider) waitForFlink() {
 func (d *decider) checkGain() bool {
 	sustained := d.measureLast(d.sustainedWindow())
 	if sustained == nil {
-		settled := d.sustainedWindow() + valueOr(d.Settings.StabilizationInterval, defaultStabilization)
+		settled := d.sustainedWindow() + ptr.Deref(d.Settings.StabilizationInterval, defaultStabilization)
 		if d.Now.Sub(d.History.run.firstSeen)-startPatience > settled {
 			d.confirm(nil)
 			return false

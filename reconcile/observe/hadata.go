@@ -29,7 +29,7 @@ func listHAConfigMaps(ctx context.Context, live client.Reader, cluster *metav1.O
 
 // IsJobGraph reports whether a key of a high-availability ConfigMap points to a job's program.
 func IsJobGraph(key string) bool {
-	return strings.HasPrefix(key, "jobGraph-") || strings.HasPrefix(key, "executionPlan-")
+	return flink.HasAnyPrefix(key, "jobGraph-", "executionPlan-")
 }
 
 func parseHAData(cluster string, configMaps []corev1.ConfigMap) lifecycle.HAData {

@@ -74,17 +74,12 @@ func (o *Observer) LastPoll(scope *Scope, objects *ClusterObjects, maxAge time.D
 	return answer
 }
 
-// PolledJob returns the workload's job as the last poll listed it, or nil.
-func (o *Observer) PolledJob(scope *Scope) *rest.Job {
-	if scope.Cluster == nil {
-		return nil
-	}
-	return scope.JobIn(o.entry(scope.ClusterName()).poll.answer)
-}
-
 // SawTasksRun reports whether all tasks of the workload's job ran at the last poll.
 func (o *Observer) SawTasksRun(scope *Scope) bool {
-	job := o.PolledJob(scope)
+	if scope.Cluster == nil {
+		return false
+	}
+	job := scope.JobIn(o.entry(scope.ClusterName()).poll.answer)
 	return job != nil && job.AllTasksRun()
 }
 

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/toolbox"
 	"github.com/sluice-operator/sluice/reconcile/preflight"
 )
@@ -53,8 +53,7 @@ func RefusedPreflightPod(err error) preflight.PodState {
 		Cause: fmt.Sprintf("The pod cannot be created: %v", err),
 	}
 	// A quota, a policy or a missing right may refuse only such pods. An API server that fails could create none of Flink's.
-	isRefusal := apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
-	if isRefusal && !missingObject.MatchString(err.Error()) {
+	if kube.IsRefusal(err) && !missingObject.MatchString(err.Error()) {
 		state.Phase = preflight.PodInconclusive
 		state.Suspect = !strings.Contains(err.Error(), "exceeded quota")
 	}

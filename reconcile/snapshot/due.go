@@ -158,7 +158,7 @@ func (s scheduler) newSnapshot(of snapshotType, trigger v1beta1.TriggerType, key
 			Name:      generatedName(s.Workload, of, trigger, key),
 			Labels:    map[string]string{labelTrigger: string(trigger)},
 		},
-		Spec: v1beta1.FlinkStateSnapshotSpec{JobReference: ReferenceTo(s.Workload), BackoffLimit: new(int32(0))},
+		Spec: v1beta1.FlinkStateSnapshotSpec{JobReference: referenceTo(s.Workload), BackoffLimit: new(int32(0))},
 	}
 	if settings := s.Desired.Operator; of == checkpoint {
 		snapshot.Spec.Checkpoint = &v1beta1.CheckpointSpec{}
@@ -179,10 +179,6 @@ func generatedName(job *workload.Workload, of snapshotType, trigger v1beta1.Trig
 	return strings.ToLower(fmt.Sprintf("%s-%s-%s-%.5x", text.NamePrefix(job.Meta.Name, 220), of, trigger, digest))
 }
 
-// ReferenceTo returns the jobReference of the job's snapshots.
-func ReferenceTo(job *workload.Workload) *v1beta1.JobReference {
-	if job.Kind == workload.SessionJob {
-		return &v1beta1.JobReference{Kind: v1beta1.KindSessionJob, Name: job.Meta.Name}
-	}
-	return &v1beta1.JobReference{Kind: v1beta1.KindDeployment, Name: job.Meta.Name}
+func referenceTo(job *workload.Workload) *v1beta1.JobReference {
+	return &v1beta1.JobReference{Kind: job.ResourceKind(), Name: job.Meta.Name}
 }

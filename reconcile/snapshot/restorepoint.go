@@ -28,7 +28,7 @@ func Final(job *workload.Workload, point *lifecycle.RestorePoint, now time.Time)
 			Annotations: annotations,
 		},
 		Spec: v1beta1.FlinkStateSnapshotSpec{
-			JobReference: ReferenceTo(job),
+			JobReference: referenceTo(job),
 			Savepoint: &v1beta1.SavepointSpec{
 				Path:            flink.WithoutUserInfo(point.Path),
 				AlreadyExists:   true,

@@ -127,12 +127,8 @@ func RemovalRefusal(w *workload.Workload) *conditions.Explanation {
 }
 
 func removalCommand(w *workload.Workload, id string) string {
-	kind := v1beta1.KindDeployment
-	if w.Kind == workload.SessionJob {
-		kind = v1beta1.KindSessionJob
-	}
 	return fmt.Sprintf("kubectl annotate --overwrite --namespace %s %s/%s %s=%s",
-		w.Meta.Namespace, strings.ToLower(kind), w.Meta.Name, v1beta1.AnnotationRemoveLeftovers, id)
+		w.Meta.Namespace, strings.ToLower(w.ResourceKind()), w.Meta.Name, v1beta1.AnnotationRemoveLeftovers, id)
 }
 
 func describe(leftovers toolbox.Leftovers) string {

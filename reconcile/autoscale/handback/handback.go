@@ -4,10 +4,6 @@ package handback
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +12,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/text"
+	"github.com/sluice-operator/sluice/internal/workload"
 )
 
 const (
@@ -60,19 +57,9 @@ func data(status *v1beta1.AutoscalerStatus) map[string]string {
 		return nil
 	}
 	return map[string]string{
-		keyParallelism: parallelismOverrides(status.Parallelism),
+		keyParallelism: workload.FormatOverrides(status.Parallelism),
 		keyConfig:      configOverrides(status.Memory),
 	}
-}
-
-// parallelismOverrides uses Flink's older syntax for a map. The Apache operator reads that whichever configuration file
-// it has, but reads a YAML map only with config.yaml.
-func parallelismOverrides(parallelism map[string]int32) string {
-	var pairs []string
-	for _, id := range slices.Sorted(maps.Keys(parallelism)) {
-		pairs = append(pairs, id+":"+strconv.Itoa(int(parallelism[id])))
-	}
-	return strings.Join(pairs, ",")
 }
 
 // configOverrides writes JSON, which is also YAML, and in which every value is plainly a string.

@@ -63,7 +63,8 @@ func (r *reconciler) observeChildren(ctx context.Context, reader client.Reader, 
 			return err
 		case !kube.OwnedBy(scope.Object, o.Parent.UID):
 			o.NameTaken = name.Name
-			o.NameComesFree = scope.Deleting() || hasEarlierParent(scope.Object, o.Parent)
+			// The garbage collector is about to delete the child of an earlier parent of this name.
+			o.NameComesFree = scope.Deleting() || v1beta1.ParentOf(scope.Object) != nil
 			continue
 		}
 		child := &bluegreen.Child{Workload: scope.Workload, Object: scope.Object.(*v1beta1.FlinkDeployment)}
@@ -84,13 +85,6 @@ func (r *reconciler) observeChildren(ctx context.Context, reader client.Reader, 
 	o.NameTaken = namesake.Name
 	o.NameComesFree = namesake.DeletionTimestamp != nil
 	return nil
-}
-
-// hasEarlierParent reports whether the garbage collector is about to delete a FlinkDeployment that the parent does not own.
-func hasEarlierParent(object, parent client.Object) bool {
-	return slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
-		return owner.Kind == v1beta1.KindBlueGreen && owner.Name == parent.GetName()
-	})
 }
 
 func observeJobManagers(ctx context.Context, reader client.Reader, scope *observe.Scope, child *bluegreen.Child) error {

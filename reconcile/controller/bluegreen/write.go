@@ -19,7 +19,7 @@ func (r *reconciler) write(ctx context.Context, write bluegreen.Write) error {
 	case bluegreen.Patch:
 		return r.patch(ctx, write)
 	case bluegreen.Retire:
-		if err := r.patch(ctx, write); err != nil && !isRefusal(err) {
+		if err := r.patch(ctx, write); err != nil && !kube.IsRefusal(err) {
 			return err
 		}
 	case bluegreen.Delete:
@@ -31,10 +31,6 @@ func (r *reconciler) patch(ctx context.Context, write bluegreen.Write) error {
 	return r.Client.Patch(ctx, write.Object, client.MergeFromWithOptions(write.Stored, client.MergeFromWithOptimisticLock{}))
 }
 
-func isRefusal(err error) bool {
-	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
-}
-
 // isOutdated reports whether a write failed because its object had changed since it was read.
 func isOutdated(err error) bool { return kube.IsStale(err) || apierrors.IsAlreadyExists(err) }
 
@@ -42,5 +38,5 @@ func failureOf(err error) *bluegreen.Failure {
 	if err == nil {
 		return nil
 	}
-	return &bluegreen.Failure{Message: err.Error(), Refused: isRefusal(err)}
+	return &bluegreen.Failure{Message: err.Error(), Refused: kube.IsRefusal(err)}
 }

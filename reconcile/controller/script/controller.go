@@ -18,6 +18,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/kube"
 	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/reconcile/controller"
 )
@@ -107,7 +108,5 @@ func (r *reconciler) load(ctx context.Context, object v1beta1.Object) error {
 	if script == sql.LoadedScript {
 		return nil
 	}
-	edited := object.DeepCopyObject().(v1beta1.Object)
-	v1beta1.SQLOf(edited).LoadedScript = script
-	return r.Client.Patch(ctx, edited, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+	return kube.Patch(ctx, r.Client, object, func(edited v1beta1.Object) { v1beta1.SQLOf(edited).LoadedScript = script })
 }
