@@ -20,8 +20,8 @@ import (
 // newestStatusFields holds the newest field of each kind's status. The Apache operator's CRD lacks that field, and so
 // does the CRD of an older Sluice.
 var newestStatusFields = map[string]string{
-	v1beta1.KindDeployment: "sluice.preflight",
-	v1beta1.KindSessionJob: "sluice.preflight",
+	v1beta1.KindDeployment: "sluice.zooKeeper",
+	v1beta1.KindSessionJob: "sluice.zooKeeper",
 	v1beta1.KindSnapshot:   "conditions",
 }
 
