@@ -18,7 +18,8 @@ import (
 	"github.com/sluice-operator/sluice/reconcile/status"
 )
 
-// Controllers returns all controllers of full mode, except the cascade, which gate-only mode runs too.
+// Controllers returns the controllers of full mode. Add adds two more: the cascade, which gate-only mode runs too,
+// and the one that moves resources between shards.
 func Controllers(e *env.Env) []controller.Controller[controller.Request] {
 	shared := controller.Shared{Env: e, Observer: observe.New(e), Status: status.Writer{Env: e}}
 	return []controller.Controller[controller.Request]{

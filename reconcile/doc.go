@@ -6,7 +6,7 @@
 // Every reconcile does the same four things, and never waits for Flink:
 //
 //  1. Observe, from the caches and from the cluster's last poll (package observe).
-//  2. Decide, in a function that does no I/O (packages lifecycle, snapshot and health).
+//  2. Decide, in a function that does no I/O (package lifecycle, or the one that has the controller's name).
 //  3. Write the status if it has changed, over the version that the decision saw (package status).
 //  4. Start at most one action in the background (packages action and task).
 //

@@ -15,7 +15,8 @@ import (
 )
 
 // uploadJar streams a session job's jar to the JobManager. If the job's code is already in the pods, it uploads a jar
-// that holds only a manifest, since Flink runs nothing without an upload.
+// that holds only a manifest, since Flink runs nothing without an upload. For a SQL job, it uploads a jar that
+// holds the script.
 func (x *execution) uploadJar(ctx context.Context) error {
 	job := x.decision.Job
 	var jar io.Reader = bytes.NewReader(rest.StubJar())

@@ -2,7 +2,8 @@
 // clock.
 //
 // Begin with NextTask. Record (record.go) turns an answer into a status. This package owns status.sluice.link,
-// status.sluice.leftovers and status.sluice.lookup.result. Package lifecycle asks the questions.
+// status.sluice.leftovers and status.sluice.lookup.result, and takes paths off status.sluice.zooKeeper.obsolete.
+// Package lifecycle asks the questions, and lists those paths.
 package storage
 
 import (
@@ -24,7 +25,7 @@ const (
 	leftoversSeconds = 600
 )
 
-// Task is the work of one toolbox pod.
+// Task is one piece of work for the toolbox. The tasks of several jobs may share a pod.
 type Task struct {
 	// ID changes whenever the answer of an earlier pod no longer counts.
 	ID string

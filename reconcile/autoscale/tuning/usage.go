@@ -6,7 +6,7 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 )
 
-// window is the number of samples that a mean covers, and that tuning waits for. At one sample in 10 s, it is 5 minutes.
+// window is the number of samples that a mean covers, and that tuning waits for. They take a little over 5 minutes.
 const window = 30
 
 // Usage sums up the memory that the TaskManagers of one run have used. Its zero value holds no samples.
