@@ -33,11 +33,7 @@ func (a *auditor) audit(
 	if err != nil {
 		return nil, nil, err
 	}
-	allowed, err := a.validation.AllowEntries()
-	if err != nil {
-		return nil, nil, err
-	}
-	values, err := newChartValues(allowed)
+	values, err := newChartValues(a.validation.AllowEntries())
 	if err != nil {
 		return nil, nil, err
 	}

@@ -33,6 +33,9 @@ type Validation struct {
 	defaultsPath  string
 	artifactsPath string
 	restTLS       string
+
+	// artifacts is the content of --artifacts, once Validator has read it.
+	artifacts artifact.Options
 }
 
 // AddTo declares the flags on a command.
@@ -62,17 +65,18 @@ func (v *Validation) Validator(stdin io.Reader) (validator admission.Validator, 
 	if err != nil {
 		return validator, err
 	}
+	v.artifacts, err = LoadArtifacts(v.artifactsPath)
+	if err != nil {
+		return validator, err
+	}
 	if v.Probe || v.artifactsPath != "" {
 		validator.Prober, err = v.prober()
 	}
 	return validator, err
 }
 
-// AllowEntries returns those of --artifacts.
-func (v *Validation) AllowEntries() ([]artifact.AllowEntry, error) {
-	options, err := LoadArtifacts(v.artifactsPath)
-	return options.Settings.Allow, err
-}
+// AllowEntries returns those of --artifacts, once Validator has read them.
+func (v *Validation) AllowEntries() []artifact.AllowEntry { return v.artifacts.Settings.Allow }
 
 func loadPolicies(paths []string, stdin io.Reader) (policy.Set, error) {
 	if len(paths) == 0 {
@@ -86,10 +90,7 @@ func loadPolicies(paths []string, stdin io.Reader) (policy.Set, error) {
 }
 
 func (v *Validation) prober() (admission.Prober, error) {
-	options, err := LoadArtifacts(v.artifactsPath)
-	if err != nil {
-		return nil, err
-	}
+	options := v.artifacts
 	options.AllowUnlisted = v.artifactsPath == ""
 	client, err := artifact.NewClient(options)
 	if err != nil {
