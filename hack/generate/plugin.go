@@ -10,10 +10,10 @@ import (
 func pluginHelp(string) string {
 	var sections []string
 	for _, command := range plugin.Command().Commands() {
-		help := command.Long + "\n\nUsage:\n  " + command.UseLine() + "\n"
 		if command.Long == "" {
 			continue
 		}
+		help := command.Long + "\n\nUsage:\n  " + command.UseLine() + "\n"
 		if command.HasAvailableLocalFlags() {
 			help += "\nFlags:\n" + command.LocalFlags().FlagUsages()
 		}

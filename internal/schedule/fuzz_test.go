@@ -29,7 +29,7 @@ func FuzzSchedule(f *testing.F) {
 			return
 		}
 		require.True(t, due.After(last), "%s is due at once, and so for ever", due)
-		if _, err := ParseCron(text); err != nil {
+		if _, err := parseCron(text); err != nil {
 			return
 		}
 		require.WithinDuration(t, due, schedule(last.Add(due.Sub(last)/2)), 0, "asking later changes nothing")

@@ -51,7 +51,7 @@ func secondOfDay(t time.Time) int {
 
 // parseCronPeriod returns the seconds that a cron expression matches, or nil if the text is none.
 func parseCronPeriod(text string) Period {
-	next, err := ParseCron(text)
+	next, err := parseCron(text)
 	if err != nil {
 		return nil
 	}

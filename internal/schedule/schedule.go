@@ -21,7 +21,7 @@ var errSchedule = errors.New("a duration such as 30 min, or a Quartz cron expres
 func Parse(text string) (Schedule, error) {
 	interval, err := flink.ParseDuration(text)
 	if err != nil {
-		return ParseCron(text)
+		return parseCron(text)
 	}
 	return func(last time.Time) time.Time {
 		if interval <= 0 {
@@ -45,9 +45,9 @@ var (
 	weekdayNames = map[string]string{"1": "SUN", "2": "MON", "3": "TUE", "4": "WED", "5": "THU", "6": "FRI", "7": "SAT"}
 )
 
-// ParseCron reads a Quartz expression in UTC. It has six fields, from seconds to weekday, and optionally the year.
+// parseCron reads a Quartz expression in UTC. It has six fields, from seconds to weekday, and optionally the year.
 // Exactly one of the day and the weekday must be "?".
-func ParseCron(text string) (Schedule, error) {
+func parseCron(text string) (Schedule, error) {
 	const (
 		day     = 3
 		weekday = 5

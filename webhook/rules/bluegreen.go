@@ -165,7 +165,7 @@ func reportTransition(v *validation, was *workload.Workload, redeploys bool) boo
 	if v.New.Parent == nil || !runs || sharesCheckpointDir(v) || stateful && !was.Stateful() {
 		return false
 	}
-	from, fix := fromNewSavepoint, ifMeant
+	from := fromNewSavepoint
 	switch {
 	case redeploys, !stateful && v.job.Spec.InitialSavepointPath != "":
 		from = fromInitialPath
@@ -176,6 +176,6 @@ func reportTransition(v *validation, was *workload.Workload, redeploys bool) boo
 	if !stateful || strategyOf(v) == v1beta1.StrategyOverlap {
 		how = "while the old job still runs"
 	}
-	v.report(EditRestarts, "spec", fmt.Sprintf("this edit starts the job on the other colour from %s, %s.", from, how), fix)
+	v.report(EditRestarts, "spec", fmt.Sprintf("this edit starts the job on the other colour from %s, %s.", from, how), ifMeant)
 	return true
 }

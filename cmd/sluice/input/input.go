@@ -21,8 +21,6 @@ import (
 // Resource is a Flink resource in the input.
 type Resource struct {
 	Document manifest.Document
-	// Position is the index of the document in the input.
-	Position int
 	Object   v1beta1.Object
 }
 
@@ -38,7 +36,7 @@ func Collect(documents []manifest.Document, defaultNamespace string) ([]Resource
 	var resources []Resource
 	var errs []error
 	files := &admission.FileSet{}
-	for position, document := range documents {
+	for _, document := range documents {
 		namespace := cmp.Or(document.Namespace, defaultNamespace)
 		if document.APIVersion == "v1" {
 			addCoreObject(files, document, namespace)
@@ -48,7 +46,7 @@ func Collect(documents []manifest.Document, defaultNamespace string) ([]Resource
 		if object != nil {
 			object.SetNamespace(namespace)
 			files.AddResource(document.File, document.Kind, object)
-			resources = append(resources, Resource{document, position, object})
+			resources = append(resources, Resource{document, object})
 		}
 	}
 	return resources, files, errors.Join(errs...)
