@@ -49,6 +49,7 @@ const (
 	KeyRawHTTP             = "user.artifacts.raw-http-enabled"
 	KeyArtifactsDir        = "user.artifacts.base-dir"
 	KeyArtifactHeaders     = "user.artifacts.http-headers"
+	KeyLocalUpload         = "kubernetes.artifacts.local-upload-enabled"
 	KeyScheduler           = "jobmanager.scheduler"
 	KeySchedulerMode       = "scheduler-mode"
 	KeyFixedJobID          = "$internal.pipeline.job-id"

@@ -18,6 +18,7 @@ const (
 	PodTemplateVolume  = "pod-template-volume"
 	HadoopConfigVolume = "hadoop-config-volume"
 	ArtifactsVolume    = "user-artifacts-volume"
+	UserLibVolume      = "user-lib-dir"
 )
 
 // SecretVolume names the volume of a Secret that KeySecrets lists.

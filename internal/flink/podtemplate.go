@@ -14,6 +14,12 @@ import (
 // MainContainer is the name of the container that Flink runs in.
 const MainContainer = "flink-main-container"
 
+// TemplateFileKeys name a pod template on the disk of Flink's client, which is the Apache operator's disk.
+var TemplateFileKeys = []string{
+	"kubernetes.pod-template-file", "kubernetes.pod-template-file.default", "kubernetes.pod-template-file.jobmanager",
+	"kubernetes.pod-template-file.taskmanager",
+}
+
 // Template is one pod template as the manifest holds it.
 type Template struct {
 	Field string

@@ -3,6 +3,7 @@ package render
 import (
 	"encoding/json"
 	"math"
+	"path"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,11 +15,11 @@ import (
 	"github.com/sluice-operator/sluice/internal/flink"
 )
 
-const (
-	podIPVariable = "_POD_IP_ADDRESS"
-	// A native JobManager reads its TaskManagers' template from this fixed place.
-	templateDir  = "/opt/flink/pod-template"
-	templateFile = "taskmanager-pod-template.yaml"
+const podIPVariable = "_POD_IP_ADDRESS"
+
+var (
+	templateDir  = path.Dir(flink.TaskManagerTemplate)
+	templateFile = path.Base(flink.TaskManagerTemplate)
 )
 
 func (r *renderer) jobManager() *appsv1.Deployment {

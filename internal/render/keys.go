@@ -13,7 +13,6 @@ const (
 	keyServiceType     = "kubernetes.rest-service.exposed.type"
 	keyHadoopMount     = "kubernetes.decorator.hadoop-conf-mount.enabled"
 	keyKerberosMount   = "kubernetes.decorator.kerberos-mount.enabled"
-	keyLocalUpload     = "kubernetes.artifacts.local-upload-enabled"
 	keyRESTBindPort    = "rest.bind-port"
 	keyRPCPort         = "jobmanager.rpc.port"
 	keyRPCAddress      = "jobmanager.rpc.address"
@@ -23,10 +22,7 @@ const (
 )
 
 // clientFiles are the keys by which Flink's client would find files on its own machine.
-var clientFiles = []string{
-	"kubernetes.config.file", "kubernetes.context", "kubernetes.pod-template-file", "kubernetes.pod-template-file.default",
-	"kubernetes.pod-template-file.jobmanager", "kubernetes.pod-template-file.taskmanager",
-}
+var clientFiles = append([]string{"kubernetes.config.file", "kubernetes.context"}, flink.TemplateFileKeys...)
 
 // kerberosFiles are the keys whose files Flink's client would upload. They reach Flink as paths inside the pods.
 var kerberosFiles = []string{"security.kerberos.krb5-conf.path", "security.kerberos.login.keytab"}
@@ -40,8 +36,8 @@ func IgnoredKeys(cluster *flink.Cluster) []string {
 			ignored = append(ignored, key)
 		}
 	}
-	if config.Bool(keyLocalUpload, false) {
-		ignored = append(ignored, keyLocalUpload)
+	if config.Bool(flink.KeyLocalUpload, false) {
+		ignored = append(ignored, flink.KeyLocalUpload)
 	}
 	for _, key := range kerberosFiles {
 		if config.Has(key) && config.Bool(keyKerberosMount, true) && !mounted(cluster, config.Text(key)) {

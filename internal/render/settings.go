@@ -12,7 +12,7 @@ import (
 // have, or Sluice sets them itself.
 var withheld = append([]string{
 	"rest.bind-address", "jobmanager.bind-host", "taskmanager.bind-host", "taskmanager.host",
-	"kubernetes.jobmanager.owner.reference", "$internal.deployment.config-dir", keyLocalUpload, flink.KeyRestorePath,
+	"kubernetes.jobmanager.owner.reference", "$internal.deployment.config-dir", flink.KeyLocalUpload, flink.KeyRestorePath,
 }, clientFiles...)
 
 // How long the adaptive scheduler waits for slots. Flink 2 reads both keys.

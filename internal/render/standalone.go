@@ -93,6 +93,6 @@ func (r *renderer) addUserLib(p *pod) {
 		return flink.IsWithinDir(mount.MountPath, flink.UserLibDir)
 	})
 	if r.jarOnClasspath() && !r.Job.Jar().OverHTTP() && !inUse {
-		r.mount(p, "user-lib-dir", flink.UserLibDir, emptyDir())
+		r.mount(p, flink.UserLibVolume, flink.UserLibDir, emptyDir())
 	}
 }

@@ -19,19 +19,19 @@ func podsOf(cluster *flink.Cluster, gateOnly bool) (map[string]any, *uncertainty
 	for key, value := range derivedSizes(cluster) {
 		sized.Config[key] = flink.Setting{Written: key, Value: value}
 	}
-	jobManager, jobManagerErrs := render.ConfiguredPod(&sized, &sized.JobManager)
-	taskManager, taskManagerErrs := render.ConfiguredPod(&sized, &sized.TaskManager)
+	jobManager, jobManagerFaults := render.ConfiguredPod(&sized, &sized.JobManager)
+	taskManager, taskManagerFaults := render.ConfiguredPod(&sized, &sized.TaskManager)
 	pods := map[string]any{"jobManager": toJSONMap(jobManager), "taskManager": toJSONMap(taskManager)}
 	if !gateOnly {
 		return pods, nil // A built-in rule refuses what cannot be rendered, and Sluice reads no template from a file.
 	}
 
 	// Under the Apache operator, Flink may accept what Sluice cannot render, such as a toleration with an extra field.
-	if errs := slices.Concat(jobManagerErrs, taskManagerErrs); len(errs) > 0 {
-		return pods, &uncertainty{cause: errs[0].Field + " cannot be read as written", fix: errs[0].Fix}
+	if faults := slices.Concat(jobManagerFaults, taskManagerFaults); len(faults) > 0 {
+		return pods, &uncertainty{cause: faults[0].Field + " cannot be read as written", fix: faults[0].Fix}
 	}
-	for _, suffix := range []string{"", ".default", ".jobmanager", ".taskmanager"} {
-		if key := "kubernetes.pod-template-file" + suffix; cluster.Own.Config.Has(key) {
+	for _, key := range flink.TemplateFileKeys {
+		if cluster.Own.Config.Has(key) {
 			return pods, &uncertainty{
 				cause: key + " names a file on the Apache operator's disk", fix: "Write it as spec.podTemplate.",
 			}

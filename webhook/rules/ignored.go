@@ -129,17 +129,13 @@ func checkReporters(v *validation) {
 }
 
 func checkManagedMemory(v *validation) {
-	const (
-		keySize     = "taskmanager.memory.managed.size"
-		keyFraction = "taskmanager.memory.managed.fraction"
-		prefix      = "state.backend.rocksdb.memory."
-	)
+	const prefix = "state.backend.rocksdb.memory."
 	usesRocksDB := strings.Contains(strings.ToLower(v.config.Text(flink.KeyStateBackend)), "rocksdb")
 	if !usesRocksDB || !v.configKnown() || v.sessionJob != nil && !v.setsKey(flink.KeyStateBackend) {
 		return
 	}
-	hasNone := v.config.Float(keyFraction, 1) == 0
-	if size, err := memory.ParseSize(v.config.Text(keySize)); err == nil {
+	hasNone := v.config.Float(flink.KeyManagedFraction, 1) == 0
+	if size, err := memory.ParseSize(v.config.Text(flink.KeyManagedSize)); err == nil {
 		hasNone = size == 0
 	}
 	hasOwn := !v.config.Bool(prefix+"managed", true) ||

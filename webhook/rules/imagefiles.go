@@ -109,7 +109,7 @@ func checkJobFiles(v *validation) {
 	case v.job.IsPython():
 		checkPython(v)
 	case v.fieldsWithErrors[jarField] || v.job.Spec.JarURI == "":
-	case v.GateOnly && v.config.Bool("kubernetes.artifacts.local-upload-enabled", false): // The operator has the jar.
+	case v.GateOnly && v.config.Bool(flink.KeyLocalUpload, false): // The operator has the jar.
 	case jar.InImage() || jar.OnDisk() && v.deployment != nil:
 		checkJarIsInPod(v, jar.File())
 	}

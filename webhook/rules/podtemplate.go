@@ -27,7 +27,7 @@ var (
 // builtInVolumes come with the cluster, and a template may mount them too.
 var builtInVolumes = []string{
 	flink.ConfigVolume, flink.PodTemplateVolume, flink.HadoopConfigVolume, "kerberos-keytab-volume",
-	"kerberos-krb5conf-volume", "user-lib-dir", flink.ArtifactsVolume,
+	"kerberos-krb5conf-volume", flink.UserLibVolume, flink.ArtifactsVolume,
 }
 
 const mergeAdvice = "Lists of the base and the role template merge by position: " +

@@ -48,19 +48,14 @@ type Container struct {
 	flinkDirs []string
 }
 
-// templateFileKeys name a pod template on the disk of the Apache operator.
-var templateFileKeys = []string{
-	"kubernetes.pod-template-file", "kubernetes.pod-template-file.default", "kubernetes.pod-template-file.jobmanager",
-	"kubernetes.pod-template-file.taskmanager",
-}
-
 // Of returns the Flink container of a role.
 func Of(cluster *flink.Cluster, role *flink.Role) *Container {
 	main := role.Main()
 	c := &Container{Role: role, cluster: cluster}
 	c.opaque = role.Unreadable || cluster.EntryPath() != flink.DefaultEntryPath ||
 		main.Lifecycle != nil && main.Lifecycle.PostStart != nil ||
-		slices.ContainsFunc(main.VolumeMounts, replacesScripts) || slices.ContainsFunc(templateFileKeys, cluster.Config.Has)
+		slices.ContainsFunc(main.VolumeMounts, replacesScripts) ||
+		slices.ContainsFunc(flink.TemplateFileKeys, cluster.Config.Has)
 	c.flinkDirs = []string{cluster.ConfDir(), cluster.ArtifactsDir(), "/opt/hadoop", "/opt/kerberos"}
 	c.flinkDirs = slices.AppendSeq(c.flinkDirs, maps.Values(cluster.Config.Map(flink.KeySecrets)))
 	// An image that is never pulled was loaded into the node by hand, and may have any content.

@@ -59,7 +59,7 @@ func (r Release) CheckValue(key, value string) (refusal Refusal, found bool) {
 }
 
 // factoryKeys also take the name of a factory class.
-var factoryKeys = []string{"state.backend.type", "execution.checkpointing.storage"}
+var factoryKeys = []string{flink.KeyStateBackend, flink.KeyCheckpointStorage}
 
 // removedFactories are the state backends that only Flink 1 has.
 var removedFactories = []string{

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/sluice-operator/sluice/internal/flink"
 )
 
 // Config identifies the Flink that a JobManager runs.
@@ -62,9 +64,9 @@ func (c *Client) Identity(ctx context.Context) (identity Identity, err error) {
 	err = c.get(ctx, "read the JobManager's configuration", &reply, "jobmanager", "config")
 	for _, setting := range reply {
 		switch setting.Key {
-		case "kubernetes.namespace":
+		case flink.KeyNamespace:
 			identity.Namespace = setting.Value
-		case "kubernetes.cluster-id":
+		case flink.KeyClusterID:
 			identity.Name = setting.Value
 		}
 	}
