@@ -2,6 +2,7 @@ package flink
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sluice-operator/sluice/internal/flink/sql"
 )
@@ -38,7 +39,7 @@ var keysOfManifest = []string{
 // ScriptMaySet reports whether a SET statement may have the key, in any of its spellings.
 func ScriptMaySet(key string) bool {
 	key = CurrentName(key)
-	isFixed := IsClusterKey(key) || IsControllerKey(key) || HasAnyPrefix(key, "$internal.")
+	isFixed := IsClusterKey(key) || IsControllerKey(key) || strings.HasPrefix(key, "$internal.")
 	return !isFixed && !slices.Contains(keysOfManifest, key)
 }
 

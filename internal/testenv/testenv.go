@@ -14,7 +14,6 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -67,7 +66,7 @@ func Start(install Install) (*Env, error) {
 		return nil, err
 	}
 	plane := &envtest.Environment{
-		UseExistingCluster:       ptr.To(false),
+		UseExistingCluster:       new(false),
 		ErrorIfCRDPathMissing:    true,
 		ControlPlaneStartTimeout: Patience,
 		ControlPlaneStopTimeout:  Patience,

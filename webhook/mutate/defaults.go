@@ -69,11 +69,11 @@ func upgradeMode(in rules.Input, old v1beta1.Object) v1beta1.UpgradeMode {
 
 // Only constant defaults are stored. A derived one, such as the version from an image's tag, would become outdated.
 var (
-	constantJob     = v1beta1.JobSpec{State: v1beta1.JobRunning, Parallelism: ptr.To[int32](1)}
+	constantJob     = v1beta1.JobSpec{State: v1beta1.JobRunning, Parallelism: new(int32(1))}
 	constantCluster = v1beta1.FlinkDeploymentSpec{
 		CommonSpec:     v1beta1.CommonSpec{Job: &constantJob},
 		Mode:           v1beta1.ModeNative,
-		ServiceAccount: ptr.To(flink.DefaultServiceAccount),
+		ServiceAccount: new(flink.DefaultServiceAccount),
 	}
 )
 
@@ -88,7 +88,7 @@ func fill[T comparable](field *T, constant, previous T) {
 
 func fillPointer[T comparable](field **T, constant, previous *T) {
 	if *field == nil && ptr.Equal(previous, constant) {
-		*field = ptr.To(*constant)
+		*field = new(*constant)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/schedule"
@@ -80,7 +82,7 @@ func checkAutoscalerKeys(v *validation) {
 		if err := check(value); err != nil {
 			v.reportKey(autoscalerInvalid, key.Key, key.Key+" is malformed.", "Give "+err.Error()+".")
 		} else if key.Type == flink.TypeDuration && isBareNumber(value) {
-			v.reportKey(autoscalerInvalid.ErrorIf(false), key.Key,
+			v.reportKey(autoscalerInvalid.asWarning(), key.Key,
 				key.Key+" has no unit, so it counts in milliseconds.",
 				"Add one, such as s or min.")
 		}
@@ -194,8 +196,8 @@ func checkAutoscalerRoom(v *validation) {
 }
 
 func checkAutoscalerRanges(v *validation) {
-	enabled := func(name string) bool { return v.config.Bool(flink.AutoscalerPrefix+name, false) }
-	target := v.config.Float(flink.AutoscalerPrefix+"utilization.target", 0.7)
+	settings := v.config.AutoscalerSettings()
+	target := settings.UtilizationTarget
 	unbounded := math.Inf(1)
 	for _, bound := range []struct {
 		name     string
@@ -210,9 +212,9 @@ func checkAutoscalerRanges(v *validation) {
 		{"utilization.max", target, 1, true},
 		{"memory.gc-pressure.threshold", 0, 1, true},
 		{"memory.heap-usage.threshold", 0, 1, true},
-		{"scaling.effectiveness.threshold", 0, 1, enabled("scaling.effectiveness.detection.enabled")},
-		{"memory.tuning.overhead", 0, 1, enabled("memory.tuning.enabled")},
-		{"observed-scalability.coefficient-min", 0.01, 1, enabled("observed-scalability.enabled")},
+		{"scaling.effectiveness.threshold", 0, 1, settings.EffectivenessDetection},
+		{"memory.tuning.overhead", 0, 1, settings.MemoryTuning},
+		{"observed-scalability.coefficient-min", 0.01, 1, ptr.Deref(settings.ScalabilityEnabled, false)},
 	} {
 		key := flink.AutoscalerPrefix + bound.name
 		value, err := flink.ParseFloat(v.config.Text(key))

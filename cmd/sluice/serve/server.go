@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -168,12 +167,12 @@ func newManager(
 		PprofBindAddress:                    settings.PprofAddress,
 		LeaderElection:                      lease != nil,
 		LeaderElectionResourceLockInterface: lease,
-		LeaseDuration:                       ptr.To(leaseDuration),
-		RenewDeadline:                       ptr.To(renewDeadline),
+		LeaseDuration:                       new(leaseDuration),
+		RenewDeadline:                       new(renewDeadline),
 		LeaderElectionID:                    settings.Shard.Lease(settings.Service),
 		LeaderElectionReleaseOnCancel:       true,
 		// Tests run several servers in one process.
-		Controller: ctrlconfig.Controller{SkipNameValidation: ptr.To(true)},
+		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)},
 		WebhookServer: ctrlwebhook.NewServer(ctrlwebhook.Options{
 			Host: settings.WebhookHost,
 			Port: settings.WebhookPort,

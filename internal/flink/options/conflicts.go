@@ -54,7 +54,7 @@ var conflicts = []Conflict{
 			return s.number(keyConcurrent) > 1 && strings.EqualFold(s.text(keyUnaligned), "true") &&
 				s.duration(flink.KeyCheckpointInterval, 0) > 0 &&
 				!strings.EqualFold(s.text("execution.checkpointing.mode"), "AT_LEAST_ONCE") &&
-				!strings.EqualFold(s.text(flink.KeyRuntimeMode), "BATCH")
+				!s.config.BatchMode()
 		},
 		example:  checkpointing + keyUnaligned + "=true," + keyConcurrent + "=2",
 		nearMiss: checkpointing + keyUnaligned + "=true," + keyConcurrent + "=1",
