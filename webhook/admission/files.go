@@ -118,6 +118,16 @@ func (fileSource) ConfigMap(context.Context, types.NamespacedName) rules.Tristat
 	return rules.Unknown
 }
 
+func (s fileSource) Script(_ context.Context, configMap types.NamespacedName, key string) rules.Script {
+	data, exists := s.configMaps[configMap].pick(s.file)
+	if exists != rules.Yes {
+		return rules.Script{}
+	}
+	return rules.Script{ConfigMapExists: rules.Yes, Text: data[key]}
+}
+
+func (fileSource) MayReadConfigMap(context.Context, types.NamespacedName, User) bool { return true }
+
 func (fileSource) Account(context.Context, types.NamespacedName, []flink.Permission) rules.Account {
 	return rules.Account{}
 }

@@ -20,21 +20,11 @@ func (c *ClusterSource) Script(ctx context.Context, configMap types.NamespacedNa
 	return rules.Script{ConfigMapExists: exists, Text: found.Data[key]}
 }
 
-func (s fileSource) Script(_ context.Context, configMap types.NamespacedName, key string) rules.Script {
-	data, exists := s.configMaps[configMap].pick(s.file)
-	if exists != rules.Yes {
-		return rules.Script{}
-	}
-	return rules.Script{ConfigMapExists: rules.Yes, Text: data[key]}
-}
-
 // MayReadConfigMap implements Source.
 func (c *ClusterSource) MayReadConfigMap(ctx context.Context, key types.NamespacedName, user User) bool {
 	action := authorizationv1.ResourceAttributes{Verb: "get", Resource: "configmaps", Namespace: key.Namespace, Name: key.Name}
 	return c.may(ctx, user, action) == rules.Yes
 }
-
-func (fileSource) MayReadConfigMap(context.Context, types.NamespacedName, User) bool { return true }
 
 // scriptIsForbidden reports whether a request newly names a ConfigMap that its sender may not read. Sluice would copy
 // the text to where that user can read it.
