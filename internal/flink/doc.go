@@ -9,10 +9,15 @@
 //
 // The package does no I/O. Its subpackages are:
 //
+//   - image: the files in a Flink container
 //   - launch: what overrides the configuration when a Flink process starts
 //   - mask: finding secrets in text
 //   - memory: Flink's memory model
 //   - options: the configuration keys of each Flink release
 //   - rest: the client for Flink's REST API
+//   - resttls: the stores and the transport for REST over TLS
+//   - sql: the statements of a SQL script
 //   - flinktest: a fake JobManager for tests
+//   - testjobs: the small jobs that tests run
+//   - releases: tests on each release of Flink
 package flink

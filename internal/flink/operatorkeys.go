@@ -61,7 +61,7 @@ const (
 	StatusSnapshotsOnly
 )
 
-// OperatorKey describes one operator setting.
+// OperatorKey describes one setting of the operator, of the autoscaler or of a blue/green deployment.
 type OperatorKey struct {
 	Key string
 	// Aliases are older names of the key, newest first.
@@ -78,7 +78,7 @@ type OperatorKey struct {
 	// Description is one sentence of Markdown.
 	Description string
 
-	// field points to the setting's field. It is nil if OperatorSettings has no field for the key.
+	// field points to the setting's field. It is nil if the settings have no field for the key.
 	field any
 }
 

@@ -1,4 +1,5 @@
-// Package schedule reads the durations and Quartz cron expressions of periodic snapshots. Start at Parse.
+// Package schedule reads the durations and Quartz cron expressions of periodic snapshots, and the periods in
+// which the autoscaler only gives advice. Start at Parse and ParsePeriod.
 package schedule
 
 import (

@@ -156,7 +156,8 @@ func whyNeverRescaled(v *validation) string {
 	}
 }
 
-// whyRescaleRestarts returns nothing if the job is rescaled in place.
+// whyRescaleRestarts returns nothing if the job is rescaled in place. It gives a cause for each condition of
+// workload.ResolvedSpec.RescalesInPlace, and must change with it.
 func whyRescaleRestarts(v *validation, lacksCheckpoints, tunesMemory bool) (cause, fix string) {
 	switch cluster := v.cluster; {
 	case cluster.Mode != v1beta1.ModeNative:

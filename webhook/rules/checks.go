@@ -25,6 +25,7 @@
 //     the spec, because they are what runs. v.job is nil for a session cluster. v.cluster is nil for a session job
 //     whose cluster is not known.
 //   - v.deployment, v.sessionJob or v.snapshot is the object as it is written. The other two are nil.
+//   - v.New.Parent is set for a FlinkBlueGreenDeployment. v.deployment is then the child that its template gives.
 //   - v.Old is the old object of an update, or nil.
 //   - v.Facts is what is known about other objects. Never refuse for a fact that is Unknown. A new kind of fact needs
 //     a field in Facts and in Needs, and a lookup in admission's fetchFacts.
