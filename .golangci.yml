@@ -98,7 +98,7 @@ linters:
         pure:
           files:
             - "${base-path}/webhook/{rules,mutate,policy}/**"
-            - "${base-path}/reconcile/{lifecycle,snapshot,health,storage,preflight,autoscale,exception,shard,takeover}/**"
+            - "${base-path}/reconcile/{lifecycle,bluegreen,snapshot,health,storage,preflight,autoscale,exception,shard,takeover}/**"
             - "${base-path}/internal/{workload,render,conditions,schedule}/**"
             - "${base-path}/internal/toolbox/*.go"
             - "!$test"

@@ -13,10 +13,8 @@ package toolbox
 import (
 	"archive/zip"
 	"bytes"
-	"crypto/sha256"
 	"embed"
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"maps"
 	"sync"
@@ -24,6 +22,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // The files that Install adds to a ConfigMap.
@@ -85,9 +85,7 @@ func SetRequest(configMap *corev1.ConfigMap, request *Request) {
 }
 
 // Digest returns 16 hexadecimal digits that change with the value.
-func Digest[T Request | Job | corev1.Pod](value *T) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256(must(json.Marshal(value))))
-}
+func Digest[T Request | Job | corev1.Pod](value *T) string { return text.Digest(value) }
 
 // must is for errors that neither embedded files nor the types of this package can cause.
 func must[T any](value T, err error) T {

@@ -122,7 +122,11 @@ func (v Validator) ValidateSuspension(ctx context.Context, request Request) poli
 	if len(policies) == 0 {
 		return policy.Result{}
 	}
-	return policies.ValidateSuspension(v.ResolveReferences(ctx, request), env)
+	result := policies.ValidateSuspension(v.ResolveReferences(ctx, request), env)
+	if request.parent != nil {
+		return inParent(result)
+	}
+	return result
 }
 
 // Default returns a copy of the new object with the defaults and the owner references that admission adds. A

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,6 +18,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/render"
+	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/internal/toolbox"
 	"github.com/sluice-operator/sluice/reconcile/storage"
 )
@@ -118,7 +118,7 @@ func (p *plugin) restorePoints(ctx context.Context, t *target, limit int) ([]res
 
 // askToolbox runs a toolbox pod, and deletes it afterwards. The pod owns its ConfigMap, and the cluster owns the pod.
 func (p *plugin) askToolbox(ctx context.Context, t *target, task *storage.Task) (toolbox.Answer, error) {
-	name := strings.TrimRight(fmt.Sprintf("%.40s", t.deployment.Name), ".-") + "-restore-points-" + rand.String(5)
+	name := text.NamePrefix(t.deployment.Name, 40) + "-restore-points-" + rand.String(5)
 	pod := render.LoggingToolboxPod(task.Cluster, name, task.Request)
 	pod.Name = name
 	pod.OwnerReferences = []metav1.OwnerReference{{
