@@ -58,8 +58,10 @@ $(E2E_S3):
 		mvn -q dependency:copy -Dartifact=org.apache.flink:$$plugin -DoutputDirectory=$@.new/plugins || exit; done
 	mv $@.new $@
 
+# PyFlink comes from pip, as in the guide. conda-forge's build of it aborts when a job calls a Python function.
 $(E2E_PYTHON):
-	micromamba create -y -q -p $@ -c conda-forge apache-flink=2.1.0 apache-flink-libraries=2.1.0 || { rm -rf $@; exit 1; }
+	micromamba create -y -q -p $@ -c conda-forge python=3.11 pip && \
+		$@/bin/python -m pip install -q apache-flink==2.1.0 || { rm -rf $@; exit 1; }
 
 $(E2E_IMAGES): $(E2E_ROOTFS) $(shell find e2e/cmd/e2e-images internal/flink/testjobs -type f) \
 		| $(E2E_FLINKS) $(CONDA_ENVTEST)/bin/kube-apiserver e2e-packages
