@@ -77,9 +77,22 @@ func (f *fleet) measureReaction(b *testing.B, prefix string, clusters int) (toSu
 	return toSubmission, toStatus
 }
 
+// scrapeUntilItEnds reads the metrics as often as Prometheus commonly does, so that they count in each figure.
+func (p *process) scrapeUntilItEnds() {
+	for {
+		select {
+		case <-p.ended:
+			return
+		case <-time.After(restingTime):
+			get(p.metrics, "/metrics")
+		}
+	}
+}
+
 func BenchmarkFleet(b *testing.B) {
 	f := newFleet(b, testenv.CRDsAndWebhooks)
 	sluice := f.startSluice(b)
+	go sluice.scrapeUntilItEnds()
 	f.runClusters(b, *fleetClusters)
 	jobs := f.jobs(b, "job", *fleetJobs, *fleetClusters)
 	tenth := *fleetJobs / 10
