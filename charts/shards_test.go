@@ -70,6 +70,6 @@ func TestTheChartRefusesTheShardsThatSluiceWould(t *testing.T) {
 			assert.Equal(h, new(shard.List).Add("a="+selector) == nil, err == nil, "%q: %s", selector, stderr)
 		}
 		_, stderr, _ := h.run("template", chart, kubeVersion, twoShards, "--set=shards[1].name=a")
-		assert.Contains(h, stderr, `the name "a" is used twice`)
+		assert.Contains(h, stderr, `the name "a" is taken`)
 	})
 }

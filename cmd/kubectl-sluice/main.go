@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubectl has this provider built in.
 
 	"github.com/sluice-operator/sluice/cmd/kubectl-sluice/plugin"
@@ -20,6 +21,8 @@ func main() {
 	if filepath.Base(os.Args[0]) == "kubectl_complete-sluice" {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
+	// A port forward would log each connection that a pod refuses. The command reports that itself.
+	utilruntime.ErrorHandlers = nil
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	code := plugin.Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
 	stop()

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/sluice-operator/sluice/internal/flink/mask"
 	"github.com/sluice-operator/sluice/internal/flink/sql"
 )
 
@@ -52,4 +55,27 @@ func (c Config) PlannerSettings() map[string]string {
 		}
 	}
 	return values
+}
+
+// ExposedSecrets returns the options of a SQL job that may get a Secret's value, and that are not meant for one. A
+// connector may quote such an option in an exception. The cluster is nil if it is not known.
+func (j *Job) ExposedSecrets(cluster *Cluster) []sql.Setting {
+	if !j.IsSQL() {
+		return nil
+	}
+	return slices.DeleteFunc(j.Script().Substitutions, func(option sql.Setting) bool {
+		return mask.IsForSecret(option.Key) || cluster != nil && cluster.setsOpenly(option.Value)
+	})
+}
+
+// setsOpenly reports whether the JobManager's variable is known not to come from a Secret.
+func (c *Cluster) setsOpenly(name string) bool {
+	isOpen := func(variable corev1.EnvVar) bool {
+		if variable.ValueFrom == nil {
+			return variable.Name == name && !strings.Contains(variable.Value, "$(")
+		}
+		return variable.Name == name && variable.ValueFrom.SecretKeyRef == nil
+	}
+	isSet := c.Config.Has(JobManager.EnvPrefix()+name) || slices.ContainsFunc(c.JobManager.Main().Env, isOpen)
+	return isSet && !strings.Contains(c.Config.Text(KeySecretEnv), name)
 }

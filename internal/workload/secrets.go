@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/flink/mask"
 	"github.com/sluice-operator/sluice/internal/text"
 )
 
@@ -20,7 +21,17 @@ func (w *Workload) Redact(message string) string {
 			message = flink.Redact(message, spec.Config, nil)
 		}
 	}
-	return text.Truncate(text.CollapseSpace(message), maxMessageBytes)
+	message = text.CollapseSpace(message)
+	if w.ExposesSecrets() {
+		message = mask.ExceptionMessages(message)
+	}
+	return text.Truncate(message, maxMessageBytes)
+}
+
+// ExposesSecrets reports whether an exception of the job may quote a Secret's value, which Sluice cannot recognize.
+func (w *Workload) ExposesSecrets() bool {
+	exposes := func(spec *ResolvedSpec) bool { return spec.HasJob() && len(spec.Job.ExposedSecrets(spec.Cluster)) > 0 }
+	return exposes(w.Desired) || exposes(w.LastReconciled)
 }
 
 // PathForStatus takes "user:password@" out of the path of a savepoint or a checkpoint, if one of the resource's specs

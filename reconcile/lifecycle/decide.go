@@ -212,7 +212,7 @@ func (p *planner) awaitsAction() bool {
 }
 
 func (p *planner) decision(next *step) Decision {
-	summary := p.withQuorum(p.mostImportant(next.Summary))
+	summary := p.withAdvice(p.mostImportant(next.Summary))
 	if p.preflightFailed() && !p.awaitingAction {
 		summary = p.withFailedPreflight(summary)
 	}

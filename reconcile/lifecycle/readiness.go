@@ -64,6 +64,9 @@ func (p *planner) restarting() *step {
 }
 
 func (p *planner) specRefused() *step {
+	if p.Suspended() && p.LastReconciled != nil {
+		return stalled(v1beta1.ReasonSpecRefused, "The spec is not applied, except that it suspends the job: %s", p.specErrors())
+	}
 	return stalled(v1beta1.ReasonSpecRefused, "The spec is not applied: %s", p.specErrors())
 }
 

@@ -115,18 +115,6 @@ func ZNodesLeft(znodes []v1beta1.ZNode, why string) *conditions.Explanation {
 	return conditions.Explain(v1beta1.ReasonZooKeeperNotCleaned, "Sluice leaves this in ZooKeeper: %s. %s", names, why)
 }
 
-// withQuorum adds ZooKeeper's address to a failure that may be ZooKeeper's, since Flink's own message lacks it.
-func (p *planner) withQuorum(summary conditions.Summary) conditions.Summary {
-	says := func(text string) bool { return strings.Contains(summary.Message, text) }
-	if !says("KeeperErrorCode") && !says("leader election") || p.Deployed() == nil || !p.Deployed().Config.ZooKeeperHA() {
-		return summary
-	}
-	if advice := " Check ZooKeeper at " + p.Deployed().Config.Text(flink.KeyHAQuorum) + "."; !says(advice) {
-		summary.Message += advice
-	}
-	return summary
-}
-
 // zooKeeperKeepsCheckpoints reports whether an application's newest checkpoint will be found in storage after its
 // cluster is removed. A JobManager with high availability deletes none when it shuts down, retained or not.
 func (p *planner) zooKeeperKeepsCheckpoints() bool {

@@ -153,6 +153,7 @@ func TestAllowNonRestoredStateFixesAFailedStart(t *testing.T) {
 		w.edit(orders, withRelease(2))
 		w.run(40)
 		require.Contains(t, w.message(orders), "Cannot map checkpoint/savepoint state")
+		assert.Contains(t, w.message(orders), "That state is kept.")
 		w.edit(orders, withNonRestoredState)
 		w.await(orders, "JobRunning")
 		assert.Equal(t, w.flink.Runs()[0].Saved, w.lastRun().From)

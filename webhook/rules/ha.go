@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -13,7 +15,7 @@ var (
 	haTypeInvalid = define("ha-type-invalid", Error, "The kind of high availability is not one that Flink knows.")
 	haIncomplete  = define("ha-incomplete", Error, "High availability lacks its `storageDir`, or ZooKeeper's quorum.")
 	haQuorum      = define("ha-quorum-invalid", Error,
-		"ZooKeeper's quorum is written as a URL. A warning if it names the pod itself, where a sidecar may listen.")
+		"ZooKeeper's quorum is no list of hosts and ports. A warning if it names the pod itself, where a sidecar may listen.")
 	haUnused   = define("ha-unused", Warning, "High availability has settings, and no `high-availability.type` turns it on.")
 	haRequired = define("ha-required", Error,
 		"Standby JobManagers, a FlinkDeployment's rollback or a `last-state` session job are used without high availability.")
@@ -91,6 +93,24 @@ func checkHASettings(v *validation) {
 
 var loopbackServer = regexp.MustCompile(`(?i)(^|,)\s*(localhost|127(\.\d+){3}|\[::1\])\s*([:,/]|$)`)
 
+// quorumServer matches a host and its optional port, or nothing.
+var quorumServer = regexp.MustCompile(`^\s*(?:(?:[\w.-]+|\[[\w:.%]+\]|[\da-fA-F:]*::[\da-fA-F:]*)(?::(\d{1,5}))?)?\s*$`)
+
+// isQuorum allows the path that may follow the last server.
+func isQuorum(text string) bool {
+	servers, root, _ := strings.Cut(text, "/")
+	for server := range strings.SplitSeq(servers, ",") {
+		match := quorumServer.FindStringSubmatch(server)
+		if match == nil {
+			return false
+		}
+		if _, err := strconv.ParseUint(cmp.Or(match[1], "0"), 10, 16); err != nil {
+			return false
+		}
+	}
+	return !strings.HasPrefix(root, "/")
+}
+
 func checkQuorum(v *validation) {
 	const form = "as in zk-0.zk:2181,zk-1.zk:2181."
 	switch quorum := v.config.Text(flink.KeyHAQuorum); {
@@ -98,10 +118,11 @@ func checkQuorum(v *validation) {
 		v.reportKey(haIncomplete, flink.KeyHAQuorum,
 			"high availability uses ZooKeeper, and has no address for it.",
 			"Set "+flink.KeyHAQuorum+".")
-	case strings.Contains(quorum, "://"):
+	case strings.Contains(quorum, "$"): // The entry point of an image may fill in a variable.
+	case !isQuorum(quorum):
 		v.reportKey(haQuorum, flink.KeyHAQuorum,
-			"ZooKeeper's client takes no URL.",
-			"Give only hosts and ports, "+form)
+			"ZooKeeper's client takes only hosts and ports with commas between them, and no URL.",
+			"Write it "+form)
 	case loopbackServer.MatchString(quorum):
 		v.reportKey(haQuorum.asWarning(), flink.KeyHAQuorum,
 			"with this address, each of Flink's pods looks for ZooKeeper in itself.",

@@ -501,6 +501,11 @@ var targetRows = []row{
 		good:  `old: {}`,
 		says:  "only on create",
 	},
+	{
+		rule: "storage-not-durable", want: warn, on: snapshot,
+		bad:  `spec: {savepoint: {path: "file:///tmp/manual"}}`,
+		says: "lost with the JobManager's pod",
+	},
 }
 
 const suspendedOnLastState = `old: {recorded: {spec: {flinkVersion: v1_20}, job: {state: suspended, ` +

@@ -78,6 +78,20 @@ func checkSnapshotTarget(v *validation, reference v1beta1.JobReference) {
 		v.report(savepointDirMissing, "spec.savepoint.path",
 			fmt.Sprintf("%s %s has no savepoint directory, and the snapshot names none.", reference.Kind, quote(reference.Name)),
 			"Set path to a bucket or to a directory on a persistent volume.")
+	case spec.Savepoint != nil && choosesPath(v):
+		checkSavepointPath(v, target.Job.Config.Directory(spec.Savepoint.Path), &target.Cluster.JobManager)
+	}
+}
+
+// checkSavepointPath only warns, since someone may mean to copy a small savepoint out of the pod.
+func checkSavepointPath(v *validation, dir flink.Location, manager *flink.Role) {
+	if dir.Path == "" || !dir.OnDisk() || manager.Unreadable {
+		return
+	}
+	if place := nonDurablePlace(manager, mountOf(manager, dir)); place != "" {
+		v.report(storageNotDurable.asWarning(), "spec.savepoint.path",
+			"the savepoint would lie on "+place+", and be lost with the JobManager's pod.",
+			"Set path to a bucket or to a directory on a persistent volume.")
 	}
 }
 

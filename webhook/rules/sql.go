@@ -27,6 +27,8 @@ var (
 		"A SQL script sets a key that Sluice owns, or that is fixed when the cluster starts.")
 	sqlCatalogRisk = define("sql-catalog-risk", Warning,
 		"A SQL script with a catalog of its own drops a table at each start, or has that catalog store a variable's value.")
+	sqlSecretExposed = define("sql-secret-exposed", Warning,
+		"A SQL script puts a Secret's value into an option that is not meant for one, where Flink may log it.")
 	sqlVariableMissing = define("sql-variable-missing", Warning,
 		"A SQL script reads an environment variable that the manifests do not give the JobManager.")
 	sqlStateAtRisk = define("sql-state-at-risk", Warning,
@@ -83,6 +85,7 @@ func checkSQL(v *validation) {
 	script := sql.Parse(text)
 	checkStatements(v, field, script)
 	checkScriptVariables(v, field, script)
+	checkExposedSecrets(v, field)
 	checkScriptState(v, field, text)
 }
 
@@ -106,17 +109,20 @@ func checkSQLFields(v *validation) bool {
 
 // checkScriptExists only warns on a dry run, which Flux and Helm make before they create the ConfigMap.
 func checkScriptExists(v *validation, field string) {
-	rule := sqlScriptMissing.ErrorIf(!v.DryRun)
+	rule, remark := sqlScriptMissing, ""
+	if v.DryRun {
+		rule, remark = rule.asWarning(), " A real apply is refused unless it is there by then."
+	}
 	reference := v.job.Spec.SQL.ConfigMapKeyRef
 	switch v.Facts.Script.ConfigMapExists {
 	case No:
 		v.report(rule, field,
 			fmt.Sprintf("no ConfigMap %s in namespace %s.", quote(reference.Name), quote(v.New.Object.GetNamespace())),
-			"Create it before this resource, or correct the name.")
+			"Create it before this resource, or correct the name."+remark)
 	case Yes:
 		v.report(rule, field,
 			fmt.Sprintf("the ConfigMap %s has no text under the key %s.", quote(reference.Name), quote(reference.Key)),
-			"Put the script into its data, or correct the key.")
+			"Put the script into its data, or correct the key."+remark)
 	case Unknown:
 	}
 }
@@ -146,6 +152,18 @@ func checkStatements(v *validation, field string, script *sql.Script) {
 		if reported++; reported == maxScriptFindings {
 			return
 		}
+	}
+}
+
+func checkExposedSecrets(v *validation, field string) {
+	if !v.configKnown() || v.cluster.JobManager.Unreadable {
+		return
+	}
+	for _, option := range v.job.ExposedSecrets(v.cluster) {
+		v.report(sqlSecretExposed, field,
+			fmt.Sprintf("in line %d, the option %s may get a Secret's value, which Flink may then log. "+
+				"So the status and the events will not show the messages of the job's exceptions.", option.Line, quote(option.Key)),
+			"Use the connector's option for a password. If the value is no secret, set the variable without a Secret.")
 	}
 }
 

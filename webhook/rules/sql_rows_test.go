@@ -89,6 +89,11 @@ var sqlRows = []row{
 		bad: withScript("USE CATALOG c;\nDROP TABLE a;" + insert), says: "in line 2, a table is dropped",
 	},
 	{
+		rule: "sql-secret-exposed", want: warnFull, on: app,
+		given: withScript("CREATE TABLE a WITH ('path' = '/a/${env:PASSWORD}');" + insert),
+		bad:   passwordVariable, good: config(`containerized.master.env.PASSWORD: open`), says: `option "path"`,
+	},
+	{
 		rule: "sql-variable-missing", want: warnFull, on: app,
 		given: withScript("CREATE TABLE a WITH ('password' = '${env:PASSWORD}');" + insert),
 		good:  passwordVariable, says: `"PASSWORD"`,

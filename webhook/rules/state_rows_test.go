@@ -76,6 +76,20 @@ var stateRows = []row{
 		says:  "no URL",
 	},
 	{
+		rule: "ha-quorum-invalid", want: refuse, on: app,
+		given: config(`high-availability: {type: zookeeper, storageDir: "s3://state/ha"}`),
+		bad:   config(`high-availability.zookeeper.quorum: "a:2181;b:2181"`),
+		good:  config(`high-availability.zookeeper.quorum: "a, [fd00::1]:2181, 10.0.0.1:2181,"`),
+		says:  "commas",
+	},
+	{
+		rule: "ha-quorum-invalid", want: refuse, on: app,
+		given: config(`high-availability: {type: zookeeper, storageDir: "s3://state/ha"}`),
+		bad:   config(`high-availability.zookeeper.quorum: "zk:72181"`),
+		good:  config(`high-availability.zookeeper.quorum: "zk:65535"`),
+		says:  "ports",
+	},
+	{
 		rule: "ha-quorum-invalid", want: warn, on: session,
 		given: config(`high-availability: {type: zookeeper, storageDir: "s3://state/ha"}`),
 		bad:   config(`high-availability.zookeeper.quorum: "zk:2181,localhost:2181"`),

@@ -40,6 +40,12 @@ var tlsRows = []row{
 		says:  "--rest-tls=server",
 	},
 	{
+		rule: "config-value-type", want: refuse, on: session,
+		bad:  config(`security.ssl.rest.enabled: "yes"`),
+		good: config(`security.ssl.rest.enabled: "false"`),
+		says: "cannot parse",
+	},
+	{
 		rule: "tls-unused", want: warn, on: session,
 		bad:  config(`security.ssl.rest.authentication-enabled: true`),
 		good: config(`security.ssl.rest.authentication-enabled: true, security.ssl.rest.enabled: false`),

@@ -130,5 +130,7 @@ func wantedByFlink(release options.Release, key, readAs, value string) (want str
 		return "", false
 	}
 	mismatch, _ := release.CheckType(readAs, value)
-	return mismatch.Want, mismatch.Fatal
+	// The catalogue is measured in one process, which reads fewer settings of its connections than a real cluster.
+	isTLSSwitch := key == flink.KeyRESTTLS || key == flink.TLSPrefix+"internal.enabled"
+	return mismatch.Want, mismatch.Fatal || isTLSSwitch
 }

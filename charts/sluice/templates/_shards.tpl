@@ -5,10 +5,10 @@
 {{- $value := printf `\s*(%s)?\s*` $word }}
 {{- $test := printf `\s*(==?|!=)%s|\s*[<>]\s*\d+|\s+(in|notin)\s*\(%s(,%s)*\)` $value $value $value }}
 {{- $requirement := printf `\s*(!\s*%s|%s(%s)?)\s*` $key $key $test }}
-{{- $names := list }}
+{{- $names := list "default" }}
 {{- range .Values.shards }}
 {{- if has .name $names }}
-{{- fail (printf "shards: the name %q is used twice" .name) }}
+{{- fail (printf "shards: the name %q is taken" .name) }}
 {{- end }}
 {{- $names = append $names .name }}
 {{- if not (regexMatch (printf `^%s(,%s)*$` $requirement $requirement) .selector) }}

@@ -32,6 +32,8 @@ type edit struct {
 	field       string
 	spec        fields
 	annotations fields
+	// suspends and restores say which command has made the edit.
+	suspends, restores bool
 	// holds reports whether a later spec still has the change.
 	holds func(*v1beta1.CommonSpec) bool
 	// confirm may call the edit off. It may be nil.
@@ -147,6 +149,8 @@ func (p *plugin) awaitEdit(ctx context.Context, t *target, e *edit, generation i
 			return "", false, failed("%s was deleted and created again", t)
 		case object.GetGeneration() > generation && !e.holds(specOf(object)):
 			return "", false, failed("someone else has changed %s of %s since", e.field, t)
+		case e.suspends && s.Reason == v1beta1.ReasonSpecRefused && t.runner == t.named && t.LastReconciled != nil:
+			return "Stopping the job, although the rest of its spec is refused.", s.suspended, nil
 		case s.Ready || s.Stalled:
 			return "", true, nil
 		default:
@@ -162,10 +166,15 @@ func (p *plugin) awaitEdit(ctx context.Context, t *target, e *edit, generation i
 			row(out, "It resumes from "+s.RestorePoint)
 		}
 	})
-	if err == nil && wait && s.Stalled {
+	switch {
+	case err != nil || !wait || !s.Stalled || s.suspended && e.suspends:
+		return err
+	case s.Reason == v1beta1.ReasonRestorePathUnusable && e.restores:
+		return failed("the job is left as it was. Restore it from a path that restore-points lists, " +
+			"or remove job.savepointRedeployNonce to call that off")
+	default:
 		return failed("%s is Stalled. The edit stays in its spec", t)
 	}
-	return err
 }
 
 // specOf returns the spec that the user edits, which for a blue/green deployment is its template.

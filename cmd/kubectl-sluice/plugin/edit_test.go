@@ -210,3 +210,20 @@ func TestWhatAnotherOperatorRunsIsNotEdited(t *testing.T) {
 	assert.Contains(t, c.run("status", "orders").exits(1), "Another operator runs it")
 	c.run("suspend", "orders").exits(2, "another operator")
 }
+
+func TestAJobWhoseSpecIsRefusedCanBeSuspendedAndNotRestarted(t *testing.T) {
+	c := newCluster(t)
+	c.application("orders", "savepoint", "")
+	record, err := json.Marshal(map[string]any{"spec": c.get(deployment, "orders").(*v1beta1.FlinkDeployment).Spec})
+	require.NoError(t, err)
+	status := fmt.Sprintf("%s, reconciliationStatus: {lastReconciledSpec: %q}", running, record)
+	c.setStatus(deployment, "orders", "Stalled", "SpecRefused", status)
+	c.run("restart", "orders").exits(2, "an edit of flinkdeployment/orders that is not applied")
+
+	suspend := c.start("", "suspend", "orders")
+	suspend.says(pending)
+	c.setStatus(deployment, "orders", "Stalled", "SpecRefused", status)
+	suspend.says("Stopping the job")
+	c.setStatus(deployment, "orders", "Stalled", "SpecRefused", status+", lifecycleState: SUSPENDED")
+	suspend.exits(0)
+}

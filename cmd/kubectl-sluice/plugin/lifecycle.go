@@ -42,10 +42,11 @@ func (p *plugin) resumeCommand() *cobra.Command {
 
 func stateEdit(state v1beta1.JobState, effect string) *edit {
 	return &edit{
-		effect: effect,
-		field:  "job.state",
-		spec:   fields{"job": fields{"state": state}},
-		holds:  func(spec *v1beta1.CommonSpec) bool { return isSuspended(spec) == (state == v1beta1.JobSuspended) },
+		effect:   effect,
+		field:    "job.state",
+		suspends: state == v1beta1.JobSuspended,
+		spec:     fields{"job": fields{"state": state}},
+		holds:    func(spec *v1beta1.CommonSpec) bool { return isSuspended(spec) == (state == v1beta1.JobSuspended) },
 	}
 }
 
@@ -57,6 +58,9 @@ func (p *plugin) restartCommand() *cobra.Command {
 	}, func(_ context.Context, t *target) (*edit, error) {
 		if isSuspended(specOf(t.named)) {
 			return nil, fmt.Errorf("%s is suspended. Use resume to start it", t)
+		}
+		if s := summarize(t.named); s.Reason == v1beta1.ReasonPreflightFailed || s.Reason == v1beta1.ReasonSpecRefused {
+			return nil, fmt.Errorf("a restart would wait behind an edit of %s that is not applied. %s", t, s.explanation())
 		}
 		nonce := newNonce(specOf(t.named).RestartNonce)
 		return &edit{

@@ -89,6 +89,7 @@ NAME is that of a FlinkDeployment, a FlinkSessionJob or a FlinkBlueGreenDeployme
 Exit code: 0 for success, 1 if the resource is not Ready or the operation has failed, 2 if the command could not do its
 work, 3 if --timeout has passed.`,
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl sluice"},
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,15 +72,12 @@ func (r *redactor) tree(tree any) any {
 
 func (r *redactor) text(text string) string {
 	spans := mask.URLs(text, mask.Mark+"@", "?"+mask.Mark)
-	for secret := range r.secrets {
-		spans = append(spans, spansOf(text, secret)...)
-	}
-	found := map[string]bool{}
+	secrets := maps.Clone(r.secrets)
 	for _, secret := range mask.Secrets("", text) {
-		if !found[secret] && !r.secrets[secret] {
-			found[secret] = true
-			spans = append(spans, spansOf(text, secret)...)
-		}
+		secrets[secret] = true
+	}
+	for secret := range secrets {
+		spans = append(spans, spansOf(text, secret)...)
 	}
 	var redacted strings.Builder
 	for line := range strings.Lines(mask.Apply(text, spans)) {

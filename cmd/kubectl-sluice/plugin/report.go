@@ -26,6 +26,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/cmd/sluice/version"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/flink/mask"
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
@@ -38,6 +39,8 @@ type report struct {
 	missing []string
 	// involved has the name of each object whose events belong in the report.
 	involved map[string]bool
+	// hasJobThatExposesSecrets means that an exception of some session job in the logs may quote a Secret's value.
+	hasJobThatExposesSecrets bool
 }
 
 func (p *plugin) reportCommand() *cobra.Command {
@@ -92,7 +95,7 @@ func (p *plugin) gather(ctx context.Context, t *target, tail int) *report {
 	}
 
 	if t.Kind != workload.Application && t.deployment != nil {
-		p.gatherSessionJobs(ctx, r, t.deployment.Name)
+		p.gatherSessionJobs(ctx, r, t.cluster)
 	}
 
 	var snapshots v1beta1.FlinkStateSnapshotList
@@ -114,12 +117,15 @@ func (p *plugin) gather(ctx context.Context, t *target, tail int) *report {
 }
 
 // gatherSessionJobs adds all jobs of a cluster, since its logs hold the arguments of each, and so their secrets.
-func (p *plugin) gatherSessionJobs(ctx context.Context, r *report, cluster string) {
+func (p *plugin) gatherSessionJobs(ctx context.Context, r *report, cluster *flink.Cluster) {
 	var jobs v1beta1.FlinkSessionJobList
 	r.has("the session jobs", p.on(p.flink.Get(), resourceOf(v1beta1.KindSessionJob)).Do(ctx).Into(&jobs))
 	for _, job := range jobs.Items {
-		if workload.SessionClusterName(&job) == cluster {
+		if workload.SessionClusterName(&job) == cluster.Name {
 			r.addObject(v1beta1.KindSessionJob, &job)
+			if workload.FromSessionJob(&job, cluster, flink.Defaults{}).ExposesSecrets() {
+				r.hasJobThatExposesSecrets = true
+			}
 		}
 	}
 }
@@ -174,8 +180,12 @@ func (r *report) redactedFiles(t *target) (map[string][]byte, error) {
 	if r.missing != nil {
 		r.texts["missing.txt"] = strings.Join(r.missing, "\n") + "\n"
 	}
+	exposesSecrets := t.ExposesSecrets() || r.hasJobThatExposesSecrets
 	files := map[string][]byte{}
 	for name, text := range r.texts {
+		if exposesSecrets {
+			text = mask.ExceptionMessages(text)
+		}
 		files[name] = []byte(redactor.text(text))
 	}
 	for name, tree := range r.objects {

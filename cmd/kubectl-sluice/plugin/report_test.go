@@ -75,11 +75,12 @@ leakAAAA
 
 func TestAReportOfASessionClusterHoldsNoSecretOfItsJobs(t *testing.T) {
 	c := newCluster(t)
-	c.resource(deployment, "shared", `spec: {image: "flink:2.1"}`)
+	c.resource(deployment, "shared", `spec: {image: "flink:2.1",
+  flinkConfiguration: {kubernetes.env.secretKeyRef: "env:DIR,secret:totals,key:dir"}}`)
 	c.resource("FlinkSessionJob", "orders", `spec: {deploymentName: shared, job: {sql: {script: `+
-		`"CREATE TABLE totals WITH ('password' =\n 'it''s-a-leak'); INSERT INTO totals VALUES (1)"}}}`)
+		`"CREATE TABLE totals WITH ('password' =\n 'it''s-a-leak', 'path' = '${env:DIR}'); INSERT INTO totals VALUES (1)"}}}`)
 	c.pod("jm", "shared", "jobmanager", runs)
-	c.logs.Store("jm/flink-main-container", "Denied: it's-a-leak")
+	c.logs.Store("jm/flink-main-container", "Denied: it's-a-leak\njava.io.IOException: no directory /leak")
 
 	file := filepath.Join(t.TempDir(), "report.tar.gz")
 	c.run("report", "shared", "--file", file).exits(0)

@@ -63,8 +63,9 @@ func restoreEdit(t *target, path string) *edit {
 	e := &edit{
 		effect: fmt.Sprintf("The job starts from %s. It gives up all newer state, and may repeat its output since then.",
 			t.Redact(path)),
-		field: "job.initialSavepointPath or job.savepointRedeployNonce",
-		spec:  fields{"job": job},
+		field:    "job.initialSavepointPath or job.savepointRedeployNonce",
+		spec:     fields{"job": job},
+		restores: true,
 		holds: func(spec *v1beta1.CommonSpec) bool {
 			job := jobOf(spec)
 			return job.InitialSavepointPath == path && ptr.Deref(job.SavepointRedeployNonce, 0) == nonce && !isSuspended(spec)

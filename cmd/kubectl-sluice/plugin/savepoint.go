@@ -23,6 +23,8 @@ It creates a FlinkStateSnapshot. Deleting that deletes the savepoint's files.`,
 	}
 	dir := command.Flags().String("dir", "", "`directory` to write into (default the job's savepoint directory)")
 	format := command.Flags().String("format", "canonical", "canonical or native")
+	formats := cobra.FixedCompletions([]string{"canonical", "native"}, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", formats))
 	p.addOutputFlag(command)
 	p.addTimeoutFlag(command)
 	return p.onTarget(command, func(ctx context.Context, t *target) error {

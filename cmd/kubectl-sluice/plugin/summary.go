@@ -27,6 +27,9 @@ type summary struct {
 	StartTime time.Time `json:"startTime,omitzero"`
 	// RestorePoint is what a suspended job will start from.
 	RestorePoint string `json:"restorePoint,omitempty"`
+
+	// suspended may be true of a Stalled resource too.
+	suspended bool
 }
 
 // reasonPending stands for a status that does not describe the present spec.
@@ -38,14 +41,17 @@ const reasonOtherOperator v1beta1.Reason = "OtherOperator"
 func summarize(object v1beta1.Object) summary {
 	var status *v1beta1.ConditionedStatus
 	var job v1beta1.JobStatus
+	var lifecycle v1beta1.LifecycleState
 	ofOtherOperator := false
 	switch object := object.(type) {
 	case *v1beta1.FlinkDeployment:
 		status, job = &object.Status.ConditionedStatus, object.Status.JobStatus
 		ofOtherOperator = workload.WrittenByOtherOperator(&object.Status.CommonStatus)
+		lifecycle = object.Status.LifecycleState
 	case *v1beta1.FlinkSessionJob:
 		status, job = &object.Status.ConditionedStatus, object.Status.JobStatus
 		ofOtherOperator = workload.WrittenByOtherOperator(&object.Status)
+		lifecycle = object.Status.LifecycleState
 	case *v1beta1.FlinkBlueGreenDeployment:
 		status, job = &object.Status.ConditionedStatus, object.Status.JobStatus
 		ofOtherOperator = object.Status.Sluice == nil && !object.Status.IsDefault()
@@ -62,6 +68,7 @@ func summarize(object v1beta1.Object) summary {
 		Kind: kindOf(object), Namespace: object.GetNamespace(), Name: object.GetName(),
 		Ready: state.State == conditions.Ready, Stalled: state.State == conditions.Stalled,
 		Reason: state.Reason, Message: state.Message, JobID: job.JobID, JobState: job.State,
+		suspended: lifecycle == v1beta1.LifecycleSuspended,
 	}
 	if millis, err := strconv.ParseInt(job.StartTime, 10, 64); err == nil && job.State == v1beta1.StateRunning {
 		s.StartTime = time.UnixMilli(millis).UTC()

@@ -49,6 +49,8 @@ var (
 
 	// placeholder matches what a template engine, a shell or a job fills in. Text inside it is not a name and a value.
 	placeholder = regexp.MustCompile(`\{\{[^{}]*\}\}|\$\{[^{}]*\}`)
+	// secretReference matches the name of a Kubernetes Secret, as kubernetes.env.secretKeyRef gives it.
+	secretReference = regexp.MustCompile(`\benv: ?\w+, ?secret: ?[a-z0-9.-]+, ?key:`)
 	// pair finds a name and its value in JVM options, JAAS entries, connection strings, queries, JSON, YAML and scripts.
 	// A name after a slash or a colon is part of a path or an address.
 	pair = regexp.MustCompile(`(?:^|[\s,;&?{(\['"=])(?:-D)?([\w.-]+)\\?['"]?[ \t]*[=:][ \t]*`)
@@ -88,6 +90,9 @@ func namesSecret(name string) bool {
 		!aboutSecret.MatchString(match[secretInName.SubexpIndex("rest")])
 }
 
+// IsForSecret reports whether a name says that its value is a secret, or holds one.
+func IsForSecret(name string) bool { return namesSecret(name) || holderName.MatchString(name) }
+
 // Credentials returns the credentials that a value holds in clear: the value itself if its name says so, or else
 // those that are written inside it. The name may be empty.
 func Credentials(name, value string) []string {
@@ -105,7 +110,7 @@ func HasCredentials(name, value string) bool { return len(Credentials(name, valu
 // may look like a path or a variable.
 func Secrets(name, value string) []string {
 	found := slices.DeleteFunc(embedded(value), notSecretValue.MatchString)
-	if namesSecret(name) || holderName.MatchString(name) {
+	if IsForSecret(name) {
 		found = append(found, strings.TrimSpace(value))
 	}
 	return found
@@ -120,6 +125,7 @@ func embedded(text string) (found []string) {
 		return nil
 	}
 	text = placeholder.ReplaceAllLiteralString(text, "${}")
+	text = secretReference.ReplaceAllLiteralString(text, "key:")
 	for _, pattern := range credentialPatterns {
 		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 			found = append(found, match[1])

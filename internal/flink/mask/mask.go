@@ -64,3 +64,20 @@ func Apply(text string, spans []Span) string {
 	}
 	return masked.String() + text[done:]
 }
+
+// exceptionMessage matches a line from the class of an exception on. The group is the message.
+var exceptionMessage = regexp.MustCompile(`\.[\w$]*(?:Exception|Error): (.*)`)
+
+// harmlessMessage matches those that quote no secret: of the SQL runner, which masks them, and of state that does not fit.
+var harmlessMessage = regexp.MustCompile(`^(The SQL statement at line|Failed to rollback to checkpoint/savepoint)`)
+
+// ExceptionMessages leaves only the class of each Java exception, for a secret that is not known and may be in any.
+func ExceptionMessages(text string) string {
+	var spans []Span
+	for _, match := range exceptionMessage.FindAllStringSubmatchIndex(text, -1) {
+		if !harmlessMessage.MatchString(text[match[2]:match[3]]) {
+			spans = append(spans, Span{match[2], match[3], Mark})
+		}
+	}
+	return Apply(text, spans)
+}

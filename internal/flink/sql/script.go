@@ -19,12 +19,14 @@ type Script struct {
 	Settings []Setting `json:"-"`
 	// Options are those of the WITH clauses that hold no variable.
 	Options []Setting `json:"-"`
+	// Substitutions has each variable in an option, with the variable's name as the value.
+	Substitutions []Setting `json:"-"`
 	// Faults are the reasons why the script cannot run.
 	Faults []Fault `json:"-"`
 	// Risks are faults only if a catalog outlives the job.
 	Risks []Fault `json:"-"`
 
-	hasCatalog bool
+	hasCatalog, lacksSemicolon bool
 }
 
 // Statement is one statement, or a whole statement set.
@@ -76,6 +78,12 @@ func Parse(text string) *Script {
 		return s
 	}
 	pieces := splitAtSemicolons(all)
+	for _, piece := range pieces {
+		s.checkSemicolons(piece)
+	}
+	if s.lacksSemicolon {
+		return s
+	}
 	for len(pieces) > 0 {
 		length := 1
 		if opensSet(pieces[0]) {
@@ -104,6 +112,21 @@ func splitAtSemicolons(all tokens) (pieces []tokens) {
 		all = all[length+1:]
 	}
 	return pieces
+}
+
+// checkSemicolons finds a statement that begins inside another. Some statements take one other as their operand.
+func (s *Script) checkSemicolons(piece tokens) {
+	takesOne := piece.beginWith("EXPLAIN", "EXECUTE", "COMPILE", "SHOW", "STATEMENT SET")
+	for i := 1; i < len(piece); i++ {
+		switch {
+		case !piece[i:].beginWith("CREATE TABLE", "CREATE TEMPORARY", "CREATE VIEW", "INSERT INTO", "INSERT OVERWRITE"):
+		case takesOne:
+			takesOne = false
+		default:
+			s.lacksSemicolon = true
+			s.addFault(piece[i].line, "a statement begins before the last one has ended", "Put a semicolon after that one.")
+		}
+	}
 }
 
 // clientSet opens a statement set in a form that only Flink's clients know.

@@ -22,12 +22,8 @@ type Part struct {
 
 // Variables returns the sorted names of the environment variables that the script reads.
 func (s *Script) Variables() (names []string) {
-	for _, statement := range s.Statements {
-		for _, part := range statement.Parts {
-			if part.Variable != "" {
-				names = append(names, part.Variable)
-			}
-		}
+	for _, substitution := range s.Substitutions {
+		names = append(names, substitution.Value)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -63,6 +59,7 @@ func (s *Script) parts(text string, statement tokens) (parts []Part) {
 			default:
 				parts = append(parts, before, Part{Variable: t.text[nameStart:nameEnd]})
 				from = t.start + end
+				s.Substitutions = append(s.Substitutions, Setting{t.line, statement[i-2].value(), t.text[nameStart:nameEnd]})
 			}
 		}
 	}
