@@ -221,7 +221,8 @@ func (w *world) keepsFailing(name string) bool {
 	crashes := func(run flinktest.Run) bool { return slices.Contains(run.Request.Args, "--fail-after") }
 	// A release that is replaced before its first crash counts as stable, so a rollback may return to it.
 	cannotLeaveRelease := w.reason(name) == "SpecRefused" || reconcilerState(w.status(name)).Rollback
-	jobCrashes := cannotLeaveRelease && slices.ContainsFunc(w.activeRuns(name), crashes)
+	isBeingStopped := reconcilerState(w.status(name)).Stop != nil
+	jobCrashes := cannotLeaveRelease && !isBeingStopped && slices.ContainsFunc(w.activeRuns(name), crashes)
 	podCrashes := strings.Contains(w.message(name), "exits with code") && w.mayStall(name, "PodCrashing")
 	pathIsUnusable := w.reason(name) == "RestorePathUnusable" && w.mayStall(name, "RestorePathUnusable")
 	editCannotRun := reconcilerState(w.status(name)).Preflight.Outcome() == v1beta1.PreflightFailed && w.editCannotRun(name)
