@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
@@ -46,7 +47,7 @@ func (p *planner) resolveRestorePoint() *step {
 	if p.needsLastRestorePoint() {
 		restore, resolved = p.lastRestorePoint()
 	}
-	if !resolved {
+	if !resolved || p.awaitsCause() {
 		return p.describeEnd()
 	}
 
@@ -79,6 +80,18 @@ func (p *planner) resolveRestorePoint() *step {
 		return finalize().atOnce()
 	}
 	return stopped
+}
+
+// causeTimeout outlasts Flink's cache of a job's details, and a few requests that fail.
+const causeTimeout = 20 * time.Second
+
+// awaitsCause reports whether Flink has yet to say why a job has failed by itself. The cause decides what follows, and
+// cannot be read once the cluster is removed. A job that runs again is no longer waited for.
+func (p *planner) awaitsCause() bool {
+	end, job := p.state.Run.End, p.job()
+	lacksCause := end.State == v1beta1.StateFailed && end.Failure == "" && p.state.Stop == nil && !p.Deleting()
+	runsAgain := job != nil && job.HasTasks() && !job.State.Terminal()
+	return lacksCause && !runsAgain && p.Cluster.JobManagerRuns() && p.since(end.Time) <= causeTimeout
 }
 
 // needsLastRestorePoint reports whether a later run may start from the state of the ended job.

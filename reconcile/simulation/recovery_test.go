@@ -167,3 +167,20 @@ func TestAnObservationErrorBlocksNothing(t *testing.T) { // FLINK-39043, FLINK-4
 		w.requireOutcome("Deleted", 2)
 	}, statelessApp, statelessSession)
 }
+
+func TestTheCauseOfAFailureIsWaitedFor(t *testing.T) {
+	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
+		w.start(setup)
+		w.chooseFault = func(_ requestKind, request string) requestFault {
+			if strings.Contains(request, "/exceptions") {
+				return requestLost
+			}
+			return noFault
+		}
+		w.actOnJob("fails", (*flinktest.JobManager).FailJob)
+		w.run(12)
+		w.chooseFault = nil
+		w.await(orders, "JobFailed")
+		assert.Contains(t, w.message(orders), "Exception")
+	}, statelessApp, savepointApp, savepointSession)
+}
