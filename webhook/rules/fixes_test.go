@@ -66,7 +66,7 @@ var fixes = map[string]fix{
 	"autoscaler-restarts":    {"to adaptive", config(adaptiveScheduler)},
 	"ha-quorum-invalid":      {"Write it as in", config(`high-availability.zookeeper.quorum: "zk:2181"`)},
 	"ha-unused":              {"high-availability.type: zookeeper", config(`high-availability.type: zookeeper`)},
-	"sql-secret-exposed":     {"option for a password", withScript("CREATE TABLE a WITH ('password' = '${env:PASSWORD}');" + insert)},
+	"sql-secret-exposed":     {"option for a password", withScript(passwordOption + insert)},
 	"state-ignored":          {"Keep the streaming mode", config(`execution.runtime-mode: null`)},
 	"sql-catalog-risk":       {"IF NOT EXISTS", withScript("USE CATALOG c; CREATE TABLE IF NOT EXISTS a (n INT);" + insert)},
 	"tls-unused":             {"remove the key", noConfig},

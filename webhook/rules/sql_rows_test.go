@@ -12,6 +12,7 @@ import (
 
 const (
 	insert           = "INSERT INTO a SELECT * FROM b;"
+	passwordOption   = "CREATE TABLE a WITH ('password' = '${env:PASSWORD}');"
 	fromConfigMap    = `job: {jarURI: null, sql: {configMapKeyRef: {name: queries, key: orders.sql}}}`
 	passwordVariable = `pod: {containers: [{name: flink-main-container,
 		env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: db, key: password}}}]}]}`
@@ -95,7 +96,7 @@ var sqlRows = []row{
 	},
 	{
 		rule: "sql-variable-missing", want: warnFull, on: app,
-		given: withScript("CREATE TABLE a WITH ('password' = '${env:PASSWORD}');" + insert),
+		given: withScript(passwordOption + insert),
 		good:  passwordVariable, says: `"PASSWORD"`,
 	},
 	{

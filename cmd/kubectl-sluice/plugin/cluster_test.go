@@ -156,9 +156,9 @@ func (c *cluster) mergePatch(text string) client.Patch {
 	return client.RawPatch(types.MergePatchType, patch)
 }
 
-func (c *cluster) patch(kind, name, patch string) {
+func (c *cluster) patch(name, patch string) {
 	c.t.Helper()
-	require.NoError(c.t, env.Client.Patch(c.t.Context(), c.get(kind, name), c.mergePatch(patch)))
+	require.NoError(c.t, env.Client.Patch(c.t.Context(), c.get(deployment, name), c.mergePatch(patch)))
 }
 
 // setStatus describes the present generation. The state is Ready, Reconciling or Stalled.

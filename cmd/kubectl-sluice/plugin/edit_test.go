@@ -18,19 +18,19 @@ import (
 
 const pending = "Pending: Sluice has not acted"
 
-func (c *cluster) job(name string) *v1beta1.JobSpec {
-	return c.get(deployment, name).(*v1beta1.FlinkDeployment).Spec.Job
+func (c *cluster) ordersJob() *v1beta1.JobSpec {
+	return c.get(deployment, "orders").(*v1beta1.FlinkDeployment).Spec.Job
 }
 
 func TestSuspendAndResumeWaitForTheResult(t *testing.T) {
 	c := newCluster(t)
 	c.application("orders", "savepoint", "")
 	c.run("suspend", "orders", "--dry-run").exits(0, "stops with a savepoint")
-	require.Empty(t, c.job("orders").State)
+	require.Empty(t, c.ordersJob().State)
 
 	suspend := c.start("", "suspend", "orders")
 	suspend.says(pending)
-	assert.Equal(t, v1beta1.JobSuspended, c.job("orders").State)
+	assert.Equal(t, v1beta1.JobSuspended, c.ordersJob().State)
 	c.setStatus(deployment, "orders", "Reconciling", "Stopping", "")
 	suspend.says("Stopping: Because.")
 	c.setStatus(deployment, "orders", "Ready", "Suspended", `jobStatus: {state: FINISHED, upgradeSavepointPath: "s3://state/a"},
@@ -49,20 +49,20 @@ func TestSuspendAndResumeWaitForTheResult(t *testing.T) {
 func TestAnEditThatIsUndoneOrSlowDoesNotPass(t *testing.T) {
 	c := newCluster(t)
 	c.application("orders", "stateless", "")
-	c.patch(deployment, "orders", "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: apps}}")
+	c.patch("orders", "metadata: {labels: {kustomize.toolkit.fluxcd.io/name: apps}}")
 	suspend := c.start("", "suspend", "orders")
 	suspend.says(pending)
-	c.patch(deployment, "orders", "spec: {job: {state: running}}")
+	c.patch("orders", "spec: {job: {state: running}}")
 	c.setStatus(deployment, "orders", "Ready", "JobRunning", "")
 	suspend.exits(1, "its state is dropped", "Warning: Flux manages", "someone else has changed job.state")
 
-	c.patch(deployment, "orders", "metadata: {annotations: {argocd.argoproj.io/tracking-id: apps}}")
+	c.patch("orders", "metadata: {annotations: {argocd.argoproj.io/tracking-id: apps}}")
 	c.run("restart", "orders", "--timeout", "1s").exits(3, "Warning: Argo CD manages", "no result within 1s")
 	before := c.get(deployment, "orders").GetGeneration()
 	c.run("restart", "orders", "--wait=false").exits(0)
 	assert.Equal(t, before+1, c.get(deployment, "orders").GetGeneration())
 
-	c.patch(deployment, "orders", `metadata: {annotations: {sluice.dev/paused: "true"}}`)
+	c.patch("orders", `metadata: {annotations: {sluice.dev/paused: "true"}}`)
 	c.run("restart", "orders").exits(2, "is paused")
 	c.resource(deployment, "session", `spec: {image: "flink:2.1"}`)
 	c.run("suspend", "session").exits(2, "is a session cluster")
@@ -72,7 +72,7 @@ func TestABlueGreenDeploymentIsEditedThroughItsTemplate(t *testing.T) {
 	c := newCluster(t)
 	c.resource(blueGreen, "orders", "spec: {template: {spec: "+applicationSpec("savepoint", "")+"}}")
 	c.application("orders-blue", "savepoint", "")
-	c.patch(deployment, "orders-blue", `metadata: {ownerReferences: [
+	c.patch("orders-blue", `metadata: {ownerReferences: [
   {apiVersion: flink.apache.org/v1beta1, kind: FlinkBlueGreenDeployment, name: orders, uid: a, controller: false}]}`)
 	c.run("restart", "orders-blue").exits(2, "Name orders instead")
 	c.run("restart", "orders", "--wait=false").exits(0)
@@ -175,19 +175,19 @@ func TestRestoreNeedsAConfirmation(t *testing.T) {
 	restore.exits(2, "no number of the list")
 	require.EqualValues(t, 1, c.get(deployment, "orders").GetGeneration())
 
-	c.patch(deployment, "orders", "spec: {job: {state: suspended}}")
+	c.patch("orders", "spec: {job: {state: suspended}}")
 	restore = c.start("2\ny\n", "restore", "orders")
 	c.runToolbox(restore, fakeStorage)
 	restore.says(pending)
 	c.setStatus(deployment, "orders", "Ready", "JobRunning", "")
 	restore.exits(0)
-	first := c.job("orders")
+	first := c.ordersJob()
 	assert.Equal(t, storedSavepoint, first.InitialSavepointPath)
 	assert.Equal(t, v1beta1.JobRunning, first.State)
 
 	c.setStatus(deployment, "orders", "Stalled", "StateSurvives", "")
 	c.run("restore", "orders", "--from", storedSavepoint, "--yes", "--wait=false").exits(0)
-	assert.True(t, v1beta1.NonceChanged(first.SavepointRedeployNonce, c.job("orders").SavepointRedeployNonce))
+	assert.True(t, v1beta1.NonceChanged(first.SavepointRedeployNonce, c.ordersJob().SavepointRedeployNonce))
 	assert.Equal(t, v1beta1.RecoverFresh, c.get(deployment, "orders").GetAnnotations()[v1beta1.AnnotationRecover])
 }
 

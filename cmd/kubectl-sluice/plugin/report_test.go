@@ -27,7 +27,8 @@ spec:
     env.java.opts.all: -Ddb.password=leak-option -Xss1m
   podTemplate:
     spec:
-      containers: [{name: flink-main-container, env: [{name: API_TOKEN, value: leak-variable}, {name: STRIPE_KEY, value: leak-2}]}]
+      containers:
+        - {name: flink-main-container, env: [{name: API_TOKEN, value: leak-variable}, {name: STRIPE_KEY, value: leak-2}]}
   job:
     jarURI: https://jars.example.com/job.jar?signature=leak-query
     args: [--topic, payments, --password, leak, --api-key=leak-inline]

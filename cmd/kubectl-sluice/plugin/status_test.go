@@ -33,7 +33,7 @@ func TestThePluginLinksNoCloudSDKNoCELAndNoClientset(t *testing.T) {
 		"gocloud.dev", "cloud.google.com", "github.com/aws", "github.com/Azure", "github.com/google/cel-go",
 		"google.golang.org/grpc", "sigs.k8s.io/controller-runtime", "k8s.io/client-go/kubernetes",
 	} {
-		assert.False(t, strings.Contains(string(packages), "\n"+heavy), heavy)
+		assert.NotContains(t, string(packages), "\n"+heavy)
 	}
 }
 
@@ -65,7 +65,7 @@ func TestStatusShowsWhatTheResourceAndFlinkSay(t *testing.T) {
 	c.setStatus(deployment, "orders", "Stalled", "CheckpointsFailing", "")
 	assert.Contains(t, c.run("status", "orders").exits(1), "Stalled, CheckpointsFailing: Because.")
 	c.setStatus(deployment, "orders", "Ready", "JobRunning", "")
-	c.patch(deployment, "orders", "spec: {restartNonce: 1}")
+	c.patch("orders", "spec: {restartNonce: 1}")
 	assert.Contains(t, c.run("status", "orders").exits(1), "Reconciling, Pending")
 }
 

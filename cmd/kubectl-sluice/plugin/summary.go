@@ -60,7 +60,7 @@ func summarize(object v1beta1.Object) summary {
 	}
 	state := conditions.Get(status)
 	if ofOtherOperator {
-		state = conditions.New(conditions.Reconciling, reasonOtherOperator, "Another operator runs it, so its readiness is not known.")
+		state = conditions.New(conditions.Reconciling, reasonOtherOperator, "Another operator runs it.")
 	} else if status.ObservedGeneration < object.GetGeneration() || state.Reason == "" {
 		state = conditions.New(conditions.Reconciling, reasonPending, "Sluice has not acted on this spec yet.")
 	}
