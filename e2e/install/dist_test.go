@@ -66,6 +66,19 @@ func TestTheReleasedBinaryChecks(t *testing.T) {
 	requireChecks(t, download(t, "sluice-"+runtime.GOOS+"-"+runtime.GOARCH))
 }
 
+func TestTheKrewManifestLeadsToAPluginThatRuns(t *testing.T) {
+	leaveCheckout(t)
+	archive := download(t, "kubectl-sluice-"+runtime.GOOS+"-"+runtime.GOARCH+".tar.gz")
+	content, err := os.ReadFile(archive)
+	require.NoError(t, err)
+	manifest, err := os.ReadFile(download(t, "sluice.yaml"))
+	require.NoError(t, err)
+	require.Regexp(t, fmt.Sprintf(`uri: "%s"\s+sha256: "%x"`, filepath.Base(archive), sha256.Sum256(content)), string(manifest))
+
+	require.NoError(t, harness.Run(exec.Command("tar", "-xzf", archive)).Err)
+	require.Contains(t, harness.Run(exec.Command("./kubectl-sluice", "--help")).Stdout, "restore-points")
+}
+
 // Go fetches the last commit, so this does not see changes that are not committed.
 func TestGoInstallGivesABinaryThatChecks(t *testing.T) {
 	leaveCheckout(t)

@@ -74,7 +74,8 @@ func withPython(t *testing.T, manifest string) string {
 	require.DirExists(t, python, "SLUICE_E2E_PYTHON, which `make e2e-full` sets, names no folder")
 	return strings.NewReplacer(
 		"image: pyflink:", "image: flink:",
-		"          volumeMounts:\n", `          env: [{name: PATH, value: "/opt/python/bin:/opt/flink/bin:/opt/java/bin:/usr/sbin:/usr/bin"}]
+		"          volumeMounts:\n", `          env:
+            - {name: PATH, value: "/opt/python/bin:/opt/flink/bin:/opt/java/bin:/usr/sbin:/usr/bin"}
           volumeMounts:
             - {name: python, mountPath: /opt/python}
 `,
@@ -87,11 +88,12 @@ func runOnS3(s *harness.Scenario, manifest string) {
 	store := s.StartS3()
 	s.Kubectl("create", "secret", "generic", "s3-state",
 		"--from-literal=access-key="+harness.S3AccessKey, "--from-literal=secret-key="+harness.S3SecretKey)
+	plugins := fmt.Sprintf("{name: opt, hostPath: {path: %q}}", store.PluginDir)
 	runUntilReady(s, strings.NewReplacer(
 		"image: flink:2.1.0", "image: flink:2.1",
 		"acme-state", harness.S3Bucket,
 		"interval: 1 min", fmt.Sprintf("interval: 2s\n    s3.endpoint: %s\n    s3.path.style.access: \"true\"", store.Endpoint),
-		"      containers:\n", fmt.Sprintf("      volumes: [{name: opt, hostPath: {path: %q}}]\n      containers:\n", store.PluginDir),
+		"      containers:\n", "      volumes: ["+plugins+"]\n      containers:\n",
 		"          env:\n", `          volumeMounts: [{name: opt, mountPath: /opt/flink/opt}]
           env:
             - {name: AWS_EC2_METADATA_DISABLED, value: "true"}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/e2e/harness"
@@ -44,7 +45,7 @@ func TestSlowSQLFollowsItsConfigMap(t *testing.T) {
 		cluster := func(name string) string {
 			return strings.Replace(harness.SessionCluster(name, flink), "768m", "1024m", 1) + sqlRate // The planner needs heap.
 		}
-		assert.ErrorContains(t, s.TryApply(cluster("application")+sqlJob).Err, "sql-script-missing")
+		require.ErrorContains(t, s.TryApply(cluster("application")+sqlJob).Err, "sql-script-missing")
 		s.Apply(sqlSecret)
 		s.Apply(fmt.Sprintf(sqlScript, "n"))
 		s.Apply(cluster("application") + sqlJob)

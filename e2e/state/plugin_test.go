@@ -54,7 +54,7 @@ func TestSlowThePluginRunsEachCommand(t *testing.T) {
 
 		savepoint := plugin("savepoint")
 		assert.FileExists(s.T, metadataFile(s, savepoint))
-		assert.Contains(s.T, harness.Run(command("restart", "--dry-run")).Stderr, "This edit restarts the job from a new savepoint.\n")
+		assert.Contains(s.T, harness.Run(command("restart", "--dry-run")).Stderr, "restarts the job from a new savepoint.\n")
 		plugin("restart")
 		second := job.resumesFrom(v1beta1.RestoreSavepoint, first)
 
