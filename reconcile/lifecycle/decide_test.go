@@ -287,8 +287,13 @@ func startedRows() []row {
 		{"finished",
 			anApplication().running().jobIs(v1beta1.StateFinished),
 			want{box: "Ended", reason: v1beta1.ReasonJobFinished, restore: fromUnknown}},
-		{"failed",
+		{"failed, and Flink does not say why yet",
 			anApplication().running().jobIs(v1beta1.StateFailed),
+			want{box: "Ended", reason: v1beta1.ReasonStopping, restore: fromUnknown}},
+		{"failed",
+			anApplication().running().jobIs(v1beta1.StateFailed).with(func(g *given) {
+				g.observed.Live.Exceptions = []rest.Exception{{Cause: "java.io.IOException"}}
+			}),
 			want{box: "Ended", reason: v1beta1.ReasonJobFailed, restore: fromCheckpoint}},
 		{"cancelled, and its statistics may still change",
 			anApplication().running().jobIs(v1beta1.StateCanceled).with(statisticsNotFinal),
