@@ -2,12 +2,19 @@
 # Flink and for Java 8, and run with all the others.
 TOOLBOX_FLINK := $(CACHE)/flink-1.20.0
 
+# compile_toolbox writes the classes into a folder.
+define compile_toolbox
+rm -rf $(1)
+javac --release 8 -g:source,lines -proc:none -Xlint:all -Werror -classpath '$(TOOLBOX_FLINK)/lib/*' \
+	-d $(1) internal/toolbox/java/*.java
+endef
+
 .PHONY: toolbox
 toolbox: $(TOOLBOX_FLINK) ## Compile the toolbox's embedded classes, which needs a JDK 17
-	rm -rf internal/toolbox/classes
-	javac --release 8 -g:source,lines -proc:none -Xlint:all -Werror -classpath '$(TOOLBOX_FLINK)/lib/*' \
-		-d internal/toolbox/classes internal/toolbox/java/*.java
+	$(call compile_toolbox,internal/toolbox/classes)
 
+# It leaves the embedded classes alone, since another build may be reading them.
 .PHONY: verify-toolbox
-verify-toolbox: toolbox ## Fail if the embedded classes do not match their source
-	@test -z "$$(git status --porcelain internal/toolbox/classes)" || { echo "Commit what make toolbox writes."; exit 1; }
+verify-toolbox: $(TOOLBOX_FLINK) ## Fail if the embedded classes do not match their source
+	$(call compile_toolbox,$(BIN)/toolbox-classes)
+	@diff -rq $(BIN)/toolbox-classes internal/toolbox/classes || { echo "Commit what make toolbox writes."; exit 1; }
