@@ -19,6 +19,8 @@ import (
 // jobRecord is what the checks know of a name. It comes from what the user asked and what Flink did, and outlives the
 // resource. A job's state is a count, so a restore from a lower one has lost state.
 type jobRecord struct {
+	// newestWentBack means that a rerun from older state wrote the newest checkpoint, as that of a stateless job may.
+	newestWentBack bool
 	// minRestoreCount is the count of the newest point that the next start could restore.
 	minRestoreCount int64
 	// newest is that point, if the last run wrote it.
@@ -270,6 +272,7 @@ func (w *world) checkRun(run flinktest.Run, record *runRecord, earlier []flinkte
 		job.minRestoreCount = max(job.minRestoreCount, run.Saved.Count)
 		if run.Saved.Path != "" {
 			job.newest = run.Saved
+			job.newestWentBack = record.mayGoBack
 		}
 	}
 }
@@ -305,7 +308,7 @@ func (w *world) container(cluster string) *flinkContainer {
 func (w *world) checkNoStateIsIgnored(name string) {
 	newest := w.job(name).newest
 	isOfLastRun := string(newest.JobID) == w.status(name).JobStatus.JobID
-	isPassed := newest.JobID == w.job(name).endedJobID
+	isPassed := newest.JobID == w.job(name).endedJobID || w.job(name).newestWentBack
 	if w.reason(name) == "RestorePointUnknown" && isOfLastRun && !isPassed && w.stored(newest.Path) {
 		w.failf("%s has stalled, although %s exists: %v", name, newest.Path, statusSummary{w.status(name)})
 	}
