@@ -98,6 +98,8 @@ type Run struct {
 	Restarts *Restarts `json:"restarts,omitempty"`
 	// Whether the job completes checkpoints: Off, Awaited or Completed. Absent until Sluice has asked Flink.
 	Checkpoints CheckpointProgress `json:"checkpoints,omitempty"`
+	// Flink deletes the job's checkpoints when the job is cancelled or its JobManager shuts down.
+	DeletesCheckpoints bool `json:"deletesCheckpoints,omitempty"`
 	// The directory of the job's checkpoints, as Flink reports it.
 	CheckpointDir string `json:"checkpointDir,omitempty"`
 	// The number of a checkpoint that the job has completed. It must not be restored from an earlier one.

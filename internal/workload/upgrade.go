@@ -74,6 +74,9 @@ type JobFacts struct {
 	CheckpointAge time.Duration
 	// CheckpointInHA means that an application's high-availability data points to a checkpoint of the job.
 	CheckpointInHA bool
+	// NeedsClaimMode means that the job uses the changelog state backend, and has yet to complete a checkpoint. Its
+	// next run must be restored with the claim mode that this backend needs.
+	NeedsClaimMode bool
 
 	// CancelKeepsState means that the job's newest state can be restored after a cancel.
 	CancelKeepsState bool
@@ -138,8 +141,7 @@ func (w *Workload) PlanUpgrade(u Upgrade) UpgradePlan {
 
 	// The next run starts from the last checkpoint. A cancel gives its path, and a removal leaves it in the
 	// high-availability data. The path is preferred by default, because Flink deletes that data if the next run fails.
-	// A SQL job needs the path, because Flink does not apply allowNonRestoredState to that data.
-	case job.RemovalKeepsState && !w.Desired.Operator.CancelForLastState && w.Handover() == "" && !w.Desired.Job.IsSQL():
+	case job.RemovalKeepsState && !w.Desired.Operator.CancelForLastState && !w.needsRestorePath(job):
 		return removeCluster
 	case job.CancelKeepsState:
 		return cancelJob
@@ -154,6 +156,13 @@ func (w *Workload) PlanUpgrade(u Upgrade) UpgradePlan {
 		return cannotKeepState("The job does not run, so it takes no savepoint, and no checkpoint of it is known to "+
 			"outlive a stop. %s", HowToGoOn)
 	}
+}
+
+// needsRestorePath reports whether high-availability data will not do for the next run. Another colour cannot read that
+// data, and Flink applies neither allowNonRestoredState nor a claim mode to it.
+func (w *Workload) needsRestorePath(job JobFacts) bool {
+	dropsUnclaimedState := ptr.Deref(w.Desired.Job.Spec.AllowNonRestoredState, false)
+	return w.Handover() != "" || dropsUnclaimedState || w.Desired.Job.IsSQL() || job.NeedsClaimMode
 }
 
 // planWithoutJob is for an application whose JobManager does not answer, or does not list the job. The only way to

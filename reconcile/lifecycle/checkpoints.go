@@ -26,15 +26,27 @@ func (p *planner) recordCheckpoints(job *rest.Job) {
 		if config.Interval == 0 || run.Batch {
 			run.Checkpoints = v1beta1.CheckpointsOff
 		}
+		run.DeletesCheckpoints = run.Checkpoints == v1beta1.CheckpointsAwaited && !config.RetainedOnCancel
 	}
-	// The job's own code has turned the changelog on. It can never checkpoint until it is restored with LEGACY.
-	mayBeRestored := run.From.Path != "" || run.ResumesFromStorage
-	if !run.Changelog && mayBeRestored && strings.Contains(p.live.lastException(), changelogException) {
-		p.state.Changelog = true
-		run.Outdated = run.End == nil
-		if !p.keepsState() {
-			run.From.Source = v1beta1.RestoreInitial // The next run is to start from initialSavepointPath again.
-		}
+	p.replaceRunIfChangelogCannotCheckpoint()
+}
+
+// replaceRunIfChangelogCannotCheckpoint helps a job whose own code has turned the changelog on. It can never
+// checkpoint until it is restored from a path with LEGACY.
+func (p *planner) replaceRunIfChangelogCannotCheckpoint() {
+	run := p.state.Run
+	mayBeUnclaimed := !run.Changelog && (run.From.Path != "" || run.ResumesFromStorage)
+	if run.From.Source == v1beta1.RestoreHA {
+		// That data keeps the claim mode with which an earlier run restored its savepoint.
+		mayBeUnclaimed = run.Checkpoints != v1beta1.CheckpointsCompleted
+	}
+	if !mayBeUnclaimed || !strings.Contains(p.live.lastException(), changelogException) {
+		return
+	}
+	p.state.Changelog = true
+	run.Outdated = run.End == nil
+	if !p.keepsState() {
+		run.From.Source = v1beta1.RestoreInitial // The next run is to start from initialSavepointPath again.
 	}
 }
 

@@ -35,12 +35,24 @@ func (s sessionJob) hadItsChance() bool {
 	return wasTried && s.clusterTakesJobs()
 }
 
+// recoversFromJobManagerRestart reports whether a new JobManager has restored the job, and nothing yet speaks against
+// the spec. A series of restarts does, because the spec may be what ends the JobManager.
+func (p *planner) recoversFromJobManagerRestart() bool {
+	run, job := p.state.Run, p.job()
+	if job == nil || run.End != nil || keepsRestarting(run) || !p.jobManagerReplaced() {
+		return false
+	}
+	withinDeadline := job.Now.Sub(job.StartTime) <= p.deadline()
+	hasNotFailedSince := run.Restarts != nil && run.Restarts.Cause == "" && run.CheckpointFailure == ""
+	return withinDeadline || hasNotFailedSince
+}
+
 // missedDeadline reports whether the run is past its deadline and does not work. A single restart of a job that has
 // run does not count, because a node may have caused it.
 func (p *planner) missedDeadline() bool {
 	run := p.state.Run
 	switch {
-	case isStable(run) || p.since(run.Time) <= p.deadline():
+	case isStable(run) || p.since(run.Time) <= p.deadline() || p.recoversFromJobManagerRestart():
 		return false
 	case !run.WasRunning, run.End != nil, run.CheckpointFailure != "":
 		return true

@@ -34,6 +34,7 @@ func (p *planner) jobFacts(job *rest.Job) workload.JobFacts {
 		RetainsCheckpoints: p.retainsCheckpoints(),
 		CheckpointInHA:     p.haEntry() == HACheckpoint || p.zooKeeperKeepsCheckpoints(),
 		RemovalKeepsState:  p.removalKeepsState(),
+		NeedsClaimMode:     p.state.Changelog && run.Checkpoints != v1beta1.CheckpointsCompleted,
 	}
 	if job == nil {
 		return facts

@@ -36,6 +36,34 @@ func TestAJobWithTheChangelogBackendGoesOnCheckpointing(t *testing.T) {
 	}
 }
 
+func TestAJobWithTheChangelogBackendIsNotLeftWithASavepointInItsHAData(t *testing.T) {
+	for name, interrupt := range map[string]func(*world){
+		"Sluice stops it":     func(*world) {},
+		"its cluster is lost": func(w *world) { w.deleteJobManager(orders) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
+				w.apply(setup, withOldSavepoint, withRemoval, withRelease(1, mainUsesChangelog))
+				w.await(orders, "JobRunning")
+				interrupt(w)
+				w.settle()
+				assert.Equal(t, "Running", w.outcome())
+				assert.Equal(t, oldSavepoint, w.lastRun().From.Path)
+				assert.Positive(t, w.lastRun().Saved.Count)
+			}, lastStateAppHA, jobSetup{mode: v1beta1.UpgradeStateless, ha: true})
+		})
+	}
+}
+
+func TestAJobThatMayDropStateIsNotRestoredFromHAData(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(lastStateAppHA, withRemoval)
+		w.edit(orders, withRelease(2), withNonRestoredState)
+		w.requireResumed(t, 2)
+		assert.Equal(t, v1beta1.RestoreCheckpoint, w.status(orders).Sluice.Run.From.Source)
+	})
+}
+
 func TestARedeployDoesNotDeleteTheCheckpointThatItNames(t *testing.T) {
 	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
 		w.start(setup, withRelease(1, mainDeletesCheckpoints))

@@ -33,3 +33,21 @@ func TestASessionJobInheritsRollbackFromItsCluster(t *testing.T) {
 		w.requireOutcome("Stalled:RolledBack", 2)
 	})
 }
+
+func TestRestartsOfTheJobManagerAreNoReasonToRollBack(t *testing.T) {
+	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
+		w.start(setup, withRollback)
+		w.settle()
+		w.edit(orders, withRelease(2))
+		w.await(orders, "Stopping")
+		w.await(orders, "JobRunning")
+		for range 2 {
+			w.run(10)
+			w.killJobManager(setup.cluster())
+			w.await(orders, "JobRestarting")
+		}
+		w.settle()
+		assert.Equal(t, "Running", w.outcome())
+		assert.EqualValues(t, 2, w.status(orders).Sluice.Runs)
+	}, lastStateAppHA, lastStateSessionHA)
+}

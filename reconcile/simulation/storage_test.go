@@ -68,6 +68,20 @@ func TestAJobWhoseCheckpointsAreGoneStallsAndSaysWhereSluiceLooked(t *testing.T)
 	}, savepointApp, savepointSession)
 }
 
+func TestEmptyStorageProvesNothingOfAJobThatDeletesItsCheckpoints(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.apply(savepointApp, withRelease(1, mainDeletesCheckpoints))
+		w.await(orders, "JobRunning")
+		w.crashFor(time.Minute)
+		w.run(10)
+		require.Positive(t, w.lastRun().Saved.Count)
+		w.actOnJob("is cancelled from outside", cancelFromOutside)
+		w.run(2)
+		w.deleteJobManager(orders)
+		w.requireOutcome("Stalled:RestorePointUnknown", 1)
+	})
+}
+
 func TestTheCheckpointsOfARerunDoNotCount(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.start(statelessApp) // So its JobManager has no toolbox.

@@ -946,6 +946,10 @@ spec:
                         description: 'Whether the job completes checkpoints: Off,
                           Awaited or Completed. Absent until Sluice has asked Flink.'
                         type: string
+                      deletesCheckpoints:
+                        description: Flink deletes the job's checkpoints when the
+                          job is cancelled or its JobManager shuts down.
+                        type: boolean
                       end:
                         description: How the job ended.
                         properties:
