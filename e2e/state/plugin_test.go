@@ -3,11 +3,13 @@ package state
 import (
 	"bufio"
 	"encoding/json"
+	"io"
 	"net/http"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -77,21 +79,56 @@ func TestSlowThePluginRunsEachCommand(t *testing.T) {
 		plugin("resume")
 		job.resumesFrom(v1beta1.RestoreSavepoint, second)
 
-		// This comes last, since the job then repeats its output.
+		requireLogLine(s.T, command("logs", "--follow", "--tail", "0"), "Completed checkpoint")
+		s.Kubectl("exec", "deployment/orders", "--", "bash", "-c", "kill -KILL $(pidof java)")
+		s.Eventually("logs begins with the crashed container", func(c *assert.CollectT) {
+			logs := harness.Run(command("logs"))
+			assert.Regexp(c, `(?s)with exit code 137 .*The present log of`, logs.Stderr)
+			assert.Contains(c, logs.Stdout, "Completed checkpoint")
+		})
+		job.waitCounting("JobRunning")
+
+		// These come last, since the job then repeats its output.
 		plugin("restore", "--from", savepoint, "--yes")
 		assert.Equal(s.T, savepoint, job.waitReason("JobRunning").Sluice.Run.From.Path)
+
+		plugin("suspend")
+		newest := job.waitReason("Suspended").Sluice.Restore.Path
+		interactive := command("restore")
+		interactive.Stdin = strings.NewReader("1\nyes\n")
+		s.Must(harness.Run(interactive))
+		assert.Equal(s.T, filepath.Base(newest), filepath.Base(job.waitReason("JobRunning").Sluice.Run.From.Path))
 	})
 }
 
-func requireWebUI(t *testing.T, ui *exec.Cmd) {
-	stdout, err := ui.StdoutPipe()
+// startCommand returns the output of a command that runs until it is stopped.
+func startCommand(t *testing.T, command *exec.Cmd) (stdout io.Reader, stop func()) {
+	stdout, err := command.StdoutPipe()
 	require.NoError(t, err)
-	ui.Stderr = t.Output()
-	require.NoError(t, ui.Start())
-	defer func() {
-		_ = ui.Process.Kill()
-		_ = ui.Wait()
-	}()
+	command.Stderr = t.Output()
+	require.NoError(t, command.Start())
+	deadline := time.AfterFunc(harness.Timeout, func() { _ = command.Process.Kill() })
+	return stdout, func() {
+		deadline.Stop()
+		_ = command.Process.Kill()
+		_ = command.Wait()
+	}
+}
+
+func requireLogLine(t *testing.T, logs *exec.Cmd, text string) {
+	stdout, stop := startCommand(t, logs)
+	defer stop()
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		if strings.Contains(lines.Text(), text) {
+			return
+		}
+	}
+	require.FailNow(t, "the log has ended", "no line has %q", text)
+}
+
+func requireWebUI(t *testing.T, ui *exec.Cmd) {
+	stdout, stop := startCommand(t, ui)
+	defer stop()
 	address, err := bufio.NewReader(stdout).ReadString('\n')
 	require.NoError(t, err)
 	response, err := http.Get(strings.TrimSpace(address))
