@@ -93,7 +93,7 @@ func (r resource) isNotStoppedForABadPath() {
 	dir := "/state/checkpoints/" + before.JobStatus.JobID
 	r.edit(fmt.Sprintf("{job: {savepointRedeployNonce: 1, initialSavepointPath: 'file://%s/chk-99999'}}", dir))
 	status := r.waitCounting("RestorePathUnusable")
-	assert.Regexp(r.T, "chk-99999, which does not exist. The nearest good one is file:"+dir+`/chk-\d+`, status.Error)
+	assert.Contains(r.T, status.Error, "chk-99999, which does not exist. The job keeps replacing its own checkpoints.")
 	r.edit("{job: {savepointRedeployNonce: null, initialSavepointPath: null}}")
 	r.stillRuns(before)
 }

@@ -180,16 +180,26 @@ func (p *planner) lookUpPath(path string) (*v1beta1.LookupResult, *step) {
 	if wait != nil || result.Unusable == "" {
 		return result, wait
 	}
-	nearest := "Sluice sees no complete checkpoint near it, and no savepoint of this job."
-	if result.Nearest != "" {
-		nearest = fmt.Sprintf("The nearest good one is %s.", result.Nearest)
-	}
 	fix := "Put the files there, or correct initialSavepointPath."
 	if p.state.Restore.Source != v1beta1.RestoreInitial && !p.redeploys() {
 		fix = "Put the files back, or set initialSavepointPath and change savepointRedeployNonce."
 	}
 	return result, stalled(v1beta1.ReasonRestorePathUnusable,
-		"The job is to start from %s, which %s. %s %s", path, strings.TrimSuffix(result.Unusable, "."), nearest, fix)
+		"The job is to start from %s, which %s. %s %s",
+		path, strings.TrimSuffix(result.Unusable, "."), p.describeNearest(result.Nearest), fix)
+}
+
+// describeNearest offers a good path in place of an unusable one, unless that path is about to be gone too.
+func (p *planner) describeNearest(nearest string) string {
+	run := p.state.Run
+	switch {
+	case nearest == "":
+		return "Sluice sees no complete checkpoint near it, and no savepoint of this job."
+	case run != nil && run.End == nil && run.JobID != "" && strings.Contains(nearest, "/"+run.JobID+"/chk-"):
+		return "The job keeps replacing its own checkpoints. To name its present state, take a savepoint."
+	default:
+		return fmt.Sprintf("The nearest good one is %s.", nearest)
+	}
 }
 
 func restoreOf(found *v1beta1.FoundState) v1beta1.Restore {

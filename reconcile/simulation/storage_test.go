@@ -211,7 +211,7 @@ func TestARunningJobIsNotStoppedForAPathThatIsAbsent(t *testing.T) {
 		const absent = "s3://elsewhere/savepoint"
 		w.edit(orders, inJob(`savepointRedeployNonce: 1, initialSavepointPath: "`+absent+`"`))
 		w.await(orders, "RestorePathUnusable")
-		assert.Contains(t, w.message(orders), absent+", which does not exist. The nearest good one is s3://state/checkpoints/")
+		assert.Contains(t, w.message(orders), absent+", which does not exist. The job keeps replacing its own checkpoints.")
 		w.run(600)
 		require.Len(t, w.activeRuns(orders), 1)
 
@@ -219,6 +219,17 @@ func TestARunningJobIsNotStoppedForAPathThatIsAbsent(t *testing.T) {
 		w.requireOutcome("Running", 2)
 		assert.Equal(t, absent, w.lastRun().From.Path)
 	}, savepointApp, statelessApp, savepointSession)
+}
+
+func TestAPathThatIsAbsentIsAnsweredWithTheNearestGoodOne(t *testing.T) {
+	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
+		w.start(setup)
+		w.edit(orders, withSuspension)
+		w.requireOutcome("Suspended", 1)
+		w.edit(orders, withResumption, inJob(`savepointRedeployNonce: 1, initialSavepointPath: "s3://state/savepoints/absent"`))
+		w.await(orders, "RestorePathUnusable")
+		assert.Contains(t, w.message(orders), "The nearest good one is "+w.lastRun().Saved.Path+".")
+	}, savepointApp, savepointSession)
 }
 
 func TestLeftoversAreRemovedOnlyForTheIDOfTheirReport(t *testing.T) {
