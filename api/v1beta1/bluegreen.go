@@ -147,6 +147,19 @@ func (s *FlinkBlueGreenDeploymentStatus) IsDefault() bool {
 	return isInitial && s.Sluice == nil && s.LastReconciledSpec == "" && s.JobStatus.State == ""
 }
 
+// ActiveColour returns the colour that holds the job's state, also in a status that the Apache operator has written.
+func (s *FlinkBlueGreenDeploymentStatus) ActiveColour() Colour {
+	if s.Sluice != nil && s.Sluice.Active != "" {
+		return s.Sluice.Active
+	}
+	switch s.BlueGreenState {
+	case Green.Active(), Green.Savepointing():
+		return Green
+	default:
+		return Blue
+	}
+}
+
 // BlueGreenReconcilerState is all that Sluice must remember about a FlinkBlueGreenDeployment.
 type BlueGreenReconcilerState struct {
 	// Checksum of lastReconciledSpec and blueGreenState as Sluice wrote them. If it does not match, another operator has

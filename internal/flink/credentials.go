@@ -142,3 +142,13 @@ func handlerHoldsCredentials(exec *corev1.ExecAction, get *corev1.HTTPGetAction)
 		return mask.HasCredentials(header.Name, header.Value)
 	})
 }
+
+// SecretVariables names the environment variables that the configuration takes from Secrets.
+func (c Config) SecretVariables() []string {
+	entries, _ := ParseMaps(c.Text(KeySecretEnv)) // Flink starts no pod if it is malformed.
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry["env"]
+	}
+	return names
+}

@@ -77,5 +77,5 @@ func (c *Cluster) setsOpenly(name string) bool {
 		return variable.Name == name && variable.ValueFrom.SecretKeyRef == nil
 	}
 	isSet := c.Config.Has(JobManager.EnvPrefix()+name) || slices.ContainsFunc(c.JobManager.Main().Env, isOpen)
-	return isSet && !strings.Contains(c.Config.Text(KeySecretEnv), name)
+	return isSet && !slices.Contains(c.Config.SecretVariables(), name)
 }

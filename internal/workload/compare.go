@@ -66,11 +66,7 @@ func (s *ResolvedSpec) resizesInPlace() bool {
 
 // RescalesInPlace reports whether Flink takes new parallelisms for the vertices of the running job.
 func (s *ResolvedSpec) RescalesInPlace() bool {
-	cluster := s.Cluster
-	if cluster == nil || s.Job == nil || cluster.Mode != v1beta1.ModeNative || cluster.Version.Before(flink.V1_18) {
-		return false
-	}
-	return cluster.Config.AdaptiveScheduler() && s.Operator.ScaleInPlace
+	return s.Cluster != nil && s.Job != nil && s.Cluster.RescaleObstacle(s.Operator.ScaleInPlace) == flink.NoRescaleObstacle
 }
 
 // TakesCheckpoints goes by what a run of the spec has reported, and until then by the configuration. The run may be nil.

@@ -26,7 +26,7 @@ func (v Validator) ForChild(ctx context.Context, request Request) Request {
 	request.oldParent, _ = request.Old.(*v1beta1.FlinkBlueGreenDeployment)
 	colour := v1beta1.Blue
 	if request.oldParent != nil {
-		colour = activeColour(request.oldParent)
+		colour = request.oldParent.Status.ActiveColour()
 	}
 	child := v.childOf(parent, colour)
 	if request.oldParent != nil {
@@ -37,17 +37,6 @@ func (v Validator) ForChild(ctx context.Context, request Request) Request {
 	request.New = child
 	request.New = v.Default(ctx, request)
 	return request
-}
-
-func activeColour(parent *v1beta1.FlinkBlueGreenDeployment) v1beta1.Colour {
-	switch status := parent.Status; {
-	case status.Sluice != nil && status.Sluice.Active != "":
-		return status.Sluice.Active
-	case status.BlueGreenState == v1beta1.Green.Active():
-		return v1beta1.Green
-	default:
-		return v1beta1.Blue
-	}
 }
 
 // childOf also gives the child those of the parent's own metadata that the rules read.
@@ -93,8 +82,11 @@ func (v Validator) activeChildOf(
 	return v.Default(ctx, Request{New: child}).(*v1beta1.FlinkDeployment)
 }
 
-// inParent gives the findings about a child the fields of its parent.
-func inParent(result policy.Result) policy.Result {
+// withFieldsAsSent gives the findings about a child the fields of its parent, if the request was for that.
+func (r Request) withFieldsAsSent(result policy.Result) policy.Result {
+	if r.parent == nil {
+		return result
+	}
 	for _, findings := range [][]rules.Finding{result.Findings, result.Audited} {
 		for i := range findings {
 			findings[i].Field = rules.FieldInParent(findings[i].Field)

@@ -93,7 +93,7 @@ func (v Validator) fetchFacts(ctx context.Context, in *rules.Input) {
 	if cluster := in.New.Cluster; v.TLSStores != nil && cluster != nil && cluster.RESTOverTLS() {
 		in.Facts.TLSStores = new(v.TLSStores())
 	}
-	if needs.Script != nil {
+	if needs.Script != nil && !in.Facts.Script.Forbidden {
 		in.Facts.Script = v.findScript(ctx, namespace, needs.Script)
 	}
 	if needs.Jobs {

@@ -81,10 +81,7 @@ func (v Validator) Validate(ctx context.Context, request Request) policy.Result 
 
 func (v Validator) validate(ctx context.Context, request Request) policy.Result {
 	request = v.ForChild(ctx, request)
-	if request.parent != nil {
-		return inParent(v.evaluate(ctx, request))
-	}
-	return v.evaluate(ctx, request)
+	return request.withFieldsAsSent(v.evaluate(ctx, request))
 }
 
 func (v Validator) evaluate(ctx context.Context, request Request) policy.Result {
@@ -103,10 +100,8 @@ func (v Validator) evaluate(ctx context.Context, request Request) policy.Result 
 	}
 
 	in := v.ResolveReferences(ctx, request)
+	in.Facts.Script.Forbidden = v.scriptIsForbidden(ctx, request)
 	v.fetchFacts(ctx, &in)
-	if v.scriptIsForbidden(ctx, request) {
-		in.Facts.Script = rules.Script{Forbidden: true}
-	}
 	return policies.Validate(in, env).With(ofLabels)
 }
 
@@ -122,11 +117,7 @@ func (v Validator) ValidateSuspension(ctx context.Context, request Request) poli
 	if len(policies) == 0 {
 		return policy.Result{}
 	}
-	result := policies.ValidateSuspension(v.ResolveReferences(ctx, request), env)
-	if request.parent != nil {
-		return inParent(result)
-	}
-	return result
+	return request.withFieldsAsSent(policies.ValidateSuspension(v.ResolveReferences(ctx, request), env))
 }
 
 // Default returns a copy of the new object with the defaults and the owner references that admission adds. A

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/schedule"
 	"github.com/sluice-operator/sluice/internal/text"
@@ -156,20 +155,19 @@ func whyNeverRescaled(v *validation) string {
 	}
 }
 
-// whyRescaleRestarts returns nothing if the job is rescaled in place. It gives a cause for each condition of
-// workload.ResolvedSpec.RescalesInPlace, and must change with it.
+// whyRescaleRestarts returns nothing if the job is rescaled in place.
 func whyRescaleRestarts(v *validation, lacksCheckpoints, tunesMemory bool) (cause, fix string) {
-	switch cluster := v.cluster; {
-	case cluster.Mode != v1beta1.ModeNative:
+	switch obstacle := v.cluster.RescaleObstacle(v.operator.ScaleInPlace); {
+	case obstacle == flink.ClusterIsStandalone:
 		return "its cluster is standalone", "Use native mode, or allow for the downtime."
-	case cluster.Version.Before(flink.V1_18):
+	case obstacle == flink.VersionCannotRescale:
 		return "Flink rescales in place only from 1.18", "Use a newer Flink, or allow for the downtime."
-	case !cluster.Config.AdaptiveScheduler() && v.sessionJob != nil:
+	case obstacle == flink.SchedulerCannotRescale && v.sessionJob != nil:
 		return "its cluster lacks the adaptive scheduler",
-			"Set " + flink.KeyScheduler + " to adaptive in FlinkDeployment " + quote(cluster.Name) + "."
-	case !cluster.Config.AdaptiveScheduler():
+			"Set " + flink.KeyScheduler + " to adaptive in FlinkDeployment " + quote(v.cluster.Name) + "."
+	case obstacle == flink.SchedulerCannotRescale:
 		return "it lacks the adaptive scheduler", "Set " + flink.KeyScheduler + " to adaptive."
-	case !v.operator.ScaleInPlace:
+	case obstacle == flink.ScaleInPlaceIsOff:
 		return "scaling in place is turned off", "Remove " + flink.KeyScaleInPlace + "."
 	case lacksCheckpoints:
 		return "it has no checkpoint interval", "Set " + flink.KeyCheckpointInterval + ", unless the job's code does."

@@ -56,7 +56,7 @@ func (p *plugin) findTarget(ctx context.Context, argument string) (*target, erro
 	}
 	t := &target{named: named, runner: named}
 	if parent, isParent := named.(*v1beta1.FlinkBlueGreenDeployment); isParent {
-		colour := activeColour(parent)
+		colour := parent.Status.ActiveColour()
 		t.runner, err = p.get(ctx, v1beta1.KindDeployment, colour.ChildName(parent.Name))
 		if apierrors.IsNotFound(err) {
 			t.runner = workload.NewChild(parent, &parent.Spec.Template, colour)
@@ -133,18 +133,6 @@ func parseReference(argument string) (candidates []string, name string, err erro
 		}
 	}
 	return nil, "", fmt.Errorf("%q is not %s", written, text.List(kinds, "or"))
-}
-
-func activeColour(parent *v1beta1.FlinkBlueGreenDeployment) v1beta1.Colour {
-	if state := parent.Status.Sluice; state != nil && state.Active != "" {
-		return state.Active
-	}
-	switch parent.Status.BlueGreenState {
-	case v1beta1.Green.Active(), v1beta1.Green.Savepointing():
-		return v1beta1.Green
-	default:
-		return v1beta1.Blue
-	}
 }
 
 // defaultsOf stands in for the administrator's defaults, which lie in Sluice's namespace. The ConfigMap of a deployed

@@ -82,15 +82,6 @@ func (r *reader) variable(role *flink.Role, name string) (found variable, set bo
 	return found, set
 }
 
-func secretVariables(config flink.Config) []string {
-	entries, _ := flink.ParseMaps(config.Text(flink.KeySecretEnv)) // Flink starts no pod if it is malformed.
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry["env"]
-	}
-	return names
-}
-
 // importsVariable reports whether the container's envFrom can hold the variable.
 func importsVariable(role *flink.Role, name string) bool {
 	return slices.ContainsFunc(role.Main().EnvFrom, func(from corev1.EnvFromSource) bool {

@@ -18,7 +18,7 @@ const shellSyntax = "\"'`\\;&|<>()[]#\n"
 // JVMOptions returns the options of a role's JVM, in their order on the command line. It returns nil if some of them
 // are only known when the pod starts, since a later option can undo an earlier one.
 func JVMOptions(cluster *flink.Cluster, role *flink.Role, gateOnly bool) (options []JVMOption) {
-	r := &reader{Cluster: cluster, gateOnly: gateOnly, secretVariables: secretVariables(cluster.Config)}
+	r := &reader{Cluster: cluster, gateOnly: gateOnly, secretVariables: cluster.Config.SecretVariables()}
 	roleVariable := "FLINK_ENV_JAVA_OPTS_TM"
 	if role.Name == flink.JobManager {
 		roleVariable = "FLINK_ENV_JAVA_OPTS_JM"

@@ -62,7 +62,7 @@ type Launch struct {
 func Read(cluster *flink.Cluster, gateOnly bool) Launch {
 	r := &reader{
 		Cluster: cluster, gateOnly: gateOnly, native: cluster.Mode != v1beta1.ModeStandalone,
-		secretVariables: secretVariables(cluster.Config), secretMounts: cluster.Config.Map(flink.KeySecrets),
+		secretVariables: cluster.Config.SecretVariables(), secretMounts: cluster.Config.Map(flink.KeySecrets),
 	}
 	if r.native {
 		r.launch.JobManager = r.entrypointArguments(flink.JobManager)
