@@ -73,6 +73,9 @@ func (w *world) loseHAData(cluster string) {
 	w.logf("FAULT: the high-availability ConfigMaps of %s are deleted", cluster)
 	w.flink.DeleteHA(w.haName(cluster))
 	w.allowStallForLostJobManager(cluster)
+	if reconcilerState(w.status(cluster)).Restore.Source == v1beta1.RestoreHA {
+		w.allowStall(cluster, "RestorePointUnknown") // The next run was to start from that data.
+	}
 	w.killJobManager(cluster)
 	for _, object := range w.api.objectStore["ConfigMap"] {
 		if isHAConfigMap(object) && object.GetLabels()[flink.LabelApp] == cluster {

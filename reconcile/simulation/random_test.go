@@ -245,7 +245,7 @@ func (w *world) applyToNewKubernetes(setup jobSetup) {
 	if spec.Job == nil || spec.Job.UpgradeMode != setup.mode || !w.stored(job.newest.Path) || job.mayDropState {
 		return
 	}
-	if job.newest.Savepoint {
+	if job.newest.Savepoint || string(job.newest.JobID) != w.status(orders).JobStatus.JobID {
 		w.allowStall(orders, "StateSurvives") // The job may have run on after it.
 	}
 	w.loseKubernetes()

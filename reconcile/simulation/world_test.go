@@ -220,7 +220,8 @@ func (w *world) keepsFailing(name string) bool {
 		w.mayStall(name, failure.Reason) && w.flink.Now().After(failure.Time.Time)
 	crashes := func(run flinktest.Run) bool { return slices.Contains(run.Request.Args, "--fail-after") }
 	// A release that is replaced before its first crash counts as stable, so a rollback may return to it.
-	cannotLeaveRelease := w.reason(name) == "SpecRefused" || reconcilerState(w.status(name)).Rollback
+	run := reconcilerState(w.status(name)).Run
+	cannotLeaveRelease := w.reason(name) == "SpecRefused" || run != nil && run.Rollback
 	isBeingStopped := reconcilerState(w.status(name)).Stop != nil
 	jobCrashes := cannotLeaveRelease && !isBeingStopped && slices.ContainsFunc(w.activeRuns(name), crashes)
 	podCrashes := strings.Contains(w.message(name), "exits with code") && w.mayStall(name, "PodCrashing")
