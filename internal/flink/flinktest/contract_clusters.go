@@ -25,6 +25,7 @@ func sessionWithHA(t *testing.T, target Target) {
 	c.check("unknown job", unknownJob)
 	c.check("jars", jars)
 	c.check("program that fails", programThatFails)
+	c.checkSince(flink.V1_20, "plan of a program", planOfAProgram)
 	c.checkSince(flink.V1_20, "program inside the cluster", programInsideTheCluster)
 	c.check("job without slots", jobWithoutSlots)
 	c.checkSince(firstWithJobConfig, "failing task", failingTask)

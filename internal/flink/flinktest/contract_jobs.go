@@ -94,6 +94,15 @@ func programThatFails(c *contractTest) {
 	}
 }
 
+func planOfAProgram(c *contractTest) {
+	before := len(c.jobs())
+	c.NoError(c.flink.PlanJar(c.Context(), c.jar, rest.PlanRequest{EntryClass: CountClass}))
+	err := c.flink.PlanJar(c.Context(), c.jar, rest.PlanRequest{EntryClass: ThrowClass})
+	c.failsAs(rest.ProgramFailed, err)
+	c.Equal(MainFailure, rest.Cause(err))
+	c.Len(c.jobs(), before, "a plan starts no job")
+}
+
 func programInsideTheCluster(c *contractTest) {
 	var err error
 	c.jar, err = c.flink.UploadJar(c.Context(), "stub.jar", bytes.NewReader(rest.StubJar()))

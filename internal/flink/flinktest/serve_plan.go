@@ -24,7 +24,7 @@ func readsMissingTable(jar []byte) bool {
 	return bytes.Contains(script, []byte(MissingTable))
 }
 
-func (jm *JobManager) postPlan(r *http.Request, _ rest.PlanRequest) reply {
+func (jm *JobManager) postPlan(r *http.Request, request rest.PlanRequest) reply {
 	switch file := jm.jars[jarID(r)]; {
 	case file == nil:
 		return internalError(exception{"org.apache.flink.runtime.rest.handler.RestHandlerException: Jar file " +
@@ -33,7 +33,12 @@ func (jm *JobManager) postPlan(r *http.Request, _ rest.PlanRequest) reply {
 		return internalError(thrownByMain(exception{
 			"java.lang.IllegalArgumentException: Object '" + MissingTable + "' not found",
 		}))
-	default:
-		return ok(object{"plan": object{}})
 	}
+	_, thrown := jm.build(rest.RunRequest{
+		EntryClass: request.EntryClass, Args: request.Args, Configuration: request.Configuration,
+	})
+	if thrown != nil {
+		return internalError(thrown)
+	}
+	return ok(object{"plan": object{}})
 }
