@@ -37,6 +37,8 @@ run: build playground envtest ## Start an API server and Sluice, and stay up for
 
 .PHONY: test
 test: envtest helm prometheus ## Run the tests, admission through a real API server included
+	$(if $(SLUICE_SHARED),,@echo "WARNING: SLUICE_SHARED is not set, so the tests that read other projects' files are SKIPPED" >&2)
+	$(if $(APACHE_OPERATOR_CLASSPATH),,@echo "WARNING: the tests that run the Apache operator are SKIPPED; see docs/testing.md" >&2)
 	$(WITH_ENVTEST) go test -vet=off -timeout 30m ./...
 
 .PHONY: test-race

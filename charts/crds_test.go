@@ -40,7 +40,7 @@ func TestAnUpgradeLeavesAnotherOperatorsBlueGreenCRDUntilItIsToldOtherwise(t *te
 		assert.Empty(h, owner())
 
 		replace := []string{"--set=crds.replaceBlueGreen=true", "--take-ownership"}
-		if strings.HasPrefix(c.must("version", "--short"), "v4") {
+		if c.appliesOnServer() {
 			replace = append(replace, "--force-conflicts")
 		}
 		c.install(replace...)

@@ -82,8 +82,8 @@ func TestAnUpgradeOnAKSHasNoConflict(t *testing.T) {
 			annotations := objects[admissionv1.MutatingWebhookConfiguration](h, manifest, kind)[0].Annotations
 			assert.Subset(h, annotations, map[string]string{"admissions.enforcer/disabled": "true", "a": "b"})
 		}
-		if !strings.Contains(h.Name(), "/v4.") {
-			return // Helm 3 does not apply on the server.
+		if !h.appliesOnServer() {
+			return
 		}
 		c := startCluster(h)
 		c.install("--set=crds.create=false", `--set-json=webhook.annotations={"admissions.enforcer/disabled": "false"}`)

@@ -220,3 +220,6 @@ func TestOnlyFlinkKindsFailClosed(t *testing.T) {
 		}
 	})
 }
+
+// appliesOnServer reports whether this Helm uses server-side apply, which Helm 3 does not.
+func (h helm) appliesOnServer() bool { return !strings.HasPrefix(h.must("version", "--short"), "v3") }

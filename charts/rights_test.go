@@ -109,7 +109,7 @@ func TestAnUpgradeTakesFlinksRightsInSluicesNamespaceOnceNoJobNeedsThem(t *testi
 		const flinkAccount = "system:serviceaccount:ops:flink"
 		const startPods = "create pods ops/"
 		c := startCluster(h)
-		// These values render what the default ones used to.
+		// These values give Flink's account rights in Sluice's own namespace.
 		assert.Contains(h, c.install(withoutWebhooks, "--set=watchNamespaces={ops}"), "WARNING")
 		job := c.createCluster("ops")
 

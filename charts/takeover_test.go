@@ -75,7 +75,7 @@ func (c besideApache) follow(text string) {
 	values := filepath.Join(c.TempDir(), "values.yaml")
 	require.NoError(c, os.WriteFile(values, []byte("watchNamespaces: [etl]"), 0o600))
 	changes := []string{"helm ", c.binary + " ", "$APACHE_CHART", c.apacheChart, "sluice-values.yaml", values, " --wait", ""}
-	if strings.HasPrefix(c.must("version", "--short"), "v3") {
+	if !c.appliesOnServer() {
 		changes = append(changes, " --force-conflicts", "")
 	}
 	c.shell("set -e; cd ..\n" + strings.NewReplacer(changes...).Replace(blocks[0]))

@@ -104,7 +104,7 @@ func newBurst(b *testing.B, withApache bool) *burst {
 	}
 
 	jobManager := f.node.addJobManager(clusterName(0), f.toJM)
-	port := jobManager.server.Listener.Addr().(*net.TCPAddr).Port
+	port := jobManager.port()
 	cluster := &v1beta1.FlinkDeployment{}
 	require.NoError(b, yaml.Unmarshal(fmt.Appendf(nil, burstCluster, clusterName(0), port, b.TempDir()), cluster))
 	cluster.Namespace = f.namespace

@@ -66,6 +66,13 @@ func TestHungClustersAndADrippingJarServerHoldUpNothingElse(t *testing.T) {
 // amidSubmissions creates jobs on three clusters, and calls the fault while Flink holds the first run request and
 // other jobs are at every earlier step.
 func (f *fleet) amidSubmissions(t *testing.T, prefix string, fault func()) []v1beta1.Object {
+	jobs := f.jobs(t, prefix, 30, 3)
+	f.amidRunRequest(t, func() { f.create(t, jobs...) }, fault)
+	return jobs
+}
+
+// amidRunRequest calls the fault while Flink holds the first run request that the trigger leads to.
+func (f *fleet) amidRunRequest(t *testing.T, trigger, fault func()) {
 	reached := make(chan struct{})
 	injected := make(chan struct{})
 	defer close(injected)
@@ -75,11 +82,9 @@ func (f *fleet) amidSubmissions(t *testing.T, prefix string, fault func()) []v1b
 		<-injected
 	}
 	f.node.each(func(jm *jobManager) { jm.onRun.Store(&hold) })
-	jobs := f.jobs(t, prefix, 30, 3)
-	f.create(t, jobs...)
-	<-reached
+	trigger()
+	awaitClosed(t, reached, "Flink gets a run request")
 	fault()
-	return jobs
 }
 
 func TestAKilledLeaderIsReplaced(t *testing.T) {
@@ -103,7 +108,7 @@ func TestALeaderThatWakesPastItsLeaseStartsNoJobTwice(t *testing.T) {
 	f.run(t, f.jobs(t, "successor", 1, 1)...)
 	after := f.amidSubmissions(t, "after", func() { require.NoError(t, leader.Process.Signal(syscall.SIGCONT)) })
 
-	<-leader.ended
+	leader.awaitExit()
 	assert.NotZero(t, leader.ProcessState.ExitCode())
 	for _, jobs := range [][]v1beta1.Object{before, after} {
 		f.awaitReady(t, jobs...)

@@ -35,7 +35,7 @@ func TestAResourcePastALimitGetsAStatusAndCanBeDeleted(t *testing.T) {
 	add("large", "limit of 1400 KiB", func(spec *v1beta1.FlinkDeploymentSpec) {
 		spec.LogConfiguration = map[string]string{"log4j-console.properties": strings.Repeat("x", 600<<10)}
 	})
-	sluice := f.startSluice(t)
+	f.startSluice(t)
 	for cluster, limit := range limits {
 		f.awaitReason(t, "SpecRefused", cluster)
 		require.NoError(t, f.env.Client.Get(t.Context(), client.ObjectKeyFromObject(cluster), cluster))
@@ -43,8 +43,6 @@ func TestAResourcePastALimitGetsAStatusAndCanBeDeleted(t *testing.T) {
 		require.NoError(t, f.env.Client.Delete(t.Context(), cluster))
 		f.awaitGone(t, cluster)
 	}
-	_, peak := sluice.resident()
-	t.Logf("peak memory: %.0f", peak)
 }
 
 func TestAnEditPastALimitStopsNothingAndTheJobCanBeSuspended(t *testing.T) {

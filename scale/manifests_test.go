@@ -70,7 +70,7 @@ spec:
 func clusterName(i int) string { return fmt.Sprint("cluster-", i) }
 
 func (f *fleet) cluster(t testing.TB, name string) *v1beta1.FlinkDeployment {
-	port := f.node.addJobManager(name, nil).server.Listener.Addr().(*net.TCPAddr).Port
+	port := f.node.addJobManager(name, nil).port()
 	var cluster v1beta1.FlinkDeployment
 	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, clusterManifest, name, port), &cluster))
 	cluster.Namespace = f.namespace

@@ -36,12 +36,30 @@ type process struct {
 
 func loopback(port string) string { return net.JoinHostPort(testenv.Loopback, port) }
 
+// takenPorts holds the ports that freePort has returned, which may not be in use yet.
+var takenPorts sync.Map
+
 func freePort(t testing.TB) string {
 	listener, err := net.Listen("tcp", loopback("0"))
 	require.NoError(t, err)
 	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	if _, taken := takenPorts.LoadOrStore(port, true); taken {
+		return freePort(t)
+	}
+	return port
 }
+
+func awaitClosed(t testing.TB, channel <-chan struct{}, what string) {
+	t.Helper()
+	select {
+	case <-channel:
+	case <-time.After(testenv.Patience):
+		require.FailNow(t, "timed out waiting until "+what)
+	}
+}
+
+func (p *process) awaitExit() { awaitClosed(p.t, p.ended, "the process exits") }
 
 // launch runs the test binary in a role. Where SLUICE_BINARY names the real one, that is Sluice.
 func (f *fleet) launch(t testing.TB, role string, args ...string) *process {

@@ -110,17 +110,7 @@ func (f *fleet) upgrade(t *testing.T, jobs []v1beta1.Object, release int) {
 
 // amidUpgrade calls the fault while Flink holds the first run request of an upgrade.
 func (f *fleet) amidUpgrade(t *testing.T, jobs []v1beta1.Object, release int, fault func()) {
-	reached := make(chan struct{})
-	injected := make(chan struct{})
-	defer close(injected)
-	reach := sync.OnceFunc(func() { close(reached) })
-	f.node.jobManager(clusterName(0)).onRun.Store(new(func() {
-		reach()
-		<-injected
-	}))
-	f.upgrade(t, jobs, release)
-	<-reached
-	fault()
+	f.amidRunRequest(t, func() { f.upgrade(t, jobs, release) }, fault)
 }
 
 // keptState requires that each job has run once for each release, each time from the savepoint of the run before.
@@ -224,7 +214,7 @@ func TestAResourceLeavesAShardThatIsDownOrGone(t *testing.T) {
 		f.awaitShard(t, cluster.Name, "")
 		require.NoError(t, f.a.Process.Signal(syscall.SIGCONT))
 	})
-	<-f.a.ended
+	f.a.awaitExit()
 	assert.NotZero(t, f.a.ProcessState.ExitCode())
 	f.awaitReady(t, jobs...)
 	f.keptState(t, jobs, 2)
@@ -235,7 +225,7 @@ func TestAResourceLeavesAShardThatIsDownOrGone(t *testing.T) {
 
 	t.Log("an install without shards takes everything back")
 	require.NoError(t, f.first.Process.Signal(syscall.SIGTERM))
-	<-f.first.ended
+	f.first.awaitExit()
 	f.upgrade(t, jobs, 3)
 	f.startSluice(t, "--namespace", f.namespace)
 	f.awaitShard(t, cluster.Name, "")

@@ -54,7 +54,7 @@ func TestHandBackAndStandBackWithTheApacheOperator(t *testing.T) {
 	require.NoError(t, testjobs.Build(flink.home, f.jars.runnable))
 	f.countAPIRequests(t)
 	jobManager := f.node.addJobManager(clusterName(0), newCounter(t, flink.address, rest.NewTransport()))
-	port := jobManager.server.Listener.Addr().(*net.TCPAddr).Port
+	port := jobManager.port()
 	cluster, job, colours := &v1beta1.FlinkDeployment{}, &v1beta1.FlinkSessionJob{}, &v1beta1.FlinkBlueGreenDeployment{}
 	for object, manifest := range map[client.Object]string{
 		cluster: fmt.Sprintf(burstCluster, clusterName(0), port, t.TempDir()),

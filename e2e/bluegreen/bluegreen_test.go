@@ -59,7 +59,7 @@ func TestSlowAJobMovesToGreenAndBack(t *testing.T) {
 		count.edit("{restartNonce: 1, job: {entryClass: sluice.test.Count}}")
 		s.WaitReason(v1beta1.KindDeployment, "count-green", "JobManagerUnreachable")
 		count.edit("{job: {parallelism: 2}}")
-		count.waitStep(v1beta1.TransitionStopping)
+		count.waitStep(v1beta1.TransitionStopping, v1beta1.TransitionStarting) // The first may pass between two polls.
 		require.True(t, s.KillLeader(t.Context()))
 		s.Kubectl("wait", count.kind, count.name, "--for=condition=Ready", fmt.Sprint("--timeout=", harness.Timeout))
 		count.waitCounting("JobRunning")

@@ -87,12 +87,12 @@ func (j job) gapDuring(change func()) time.Duration {
 	return to.Sub(from).Round(100 * time.Millisecond)
 }
 
-func (j job) waitStep(step v1beta1.TransitionStep) {
+func (j job) waitStep(steps ...v1beta1.TransitionStep) {
 	j.T.Helper()
 	var parent v1beta1.FlinkBlueGreenDeployment
-	j.Wait(j.name, &parent, "is at the step "+string(step), func() bool {
+	j.Wait(j.name, &parent, fmt.Sprint("is at one of the steps ", steps), func() bool {
 		transition := parent.Status.Sluice.Transition
-		return transition != nil && transition.Step == step
+		return transition != nil && slices.Contains(steps, transition.Step)
 	})
 }
 

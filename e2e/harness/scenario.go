@@ -1,8 +1,8 @@
 // Package harness gives a scenario its cluster, a Sluice installed as it asks, a namespace of its own, and a report
 // when it fails.
 //
-// In full mode, every status that a Flink resource of the namespace passes through is checked against the
-// rules of statustest, the Argo CD health script and kstatus.
+// If [Start] or [Alone] installs full mode, every status that a Flink resource of the namespace passes through is
+// checked against the rules of statustest, the Argo CD health script and kstatus.
 //
 // Scenarios share one cluster, also across processes. Each starts with one call of [Start], [Alone], [Empty] or
 // [Bare], after t.Parallel if it calls that, and gives its subtests a [Scenario.Sub].

@@ -64,7 +64,7 @@ func runUntilReady(s *harness.Scenario, manifest string) {
 
 func requireOutput(s *harness.Scenario, pattern string) {
 	s.Eventually("the job prints rows", func(c *assert.CollectT) {
-		assert.Regexp(c, pattern, s.Kubectl("logs", "--selector=component=taskmanager", "--tail=200"))
+		assert.Regexp(c, pattern, s.TryKubectl("logs", "--selector=component=taskmanager", "--tail=200").Stdout)
 	})
 }
 

@@ -37,8 +37,8 @@ func TestSlowShardsFromTheChart(t *testing.T) {
 		t.Log("the job's failure becomes an event")
 		orders.edit("{job: {args: [--fail]}}")
 		s.Eventually("an event has the exception", func(c *assert.CollectT) {
-			events := s.Kubectl("get", "events", "--field-selector=reason=JobException", "--output=jsonpath={..message}")
-			assert.Contains(c, events, flinktest.TaskFailure)
+			events := s.TryKubectl("get", "events", "--field-selector=reason=JobException", "--output=jsonpath={..message}")
+			assert.Contains(c, events.Stdout, flinktest.TaskFailure)
 		})
 
 		t.Log("a shard is added again")

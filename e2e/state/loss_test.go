@@ -163,7 +163,9 @@ func (f *fleet) losesKubernetes() {
 	}
 	f.waitCounting()
 	f.Eventually("no toolbox pod is left", func(c *assert.CollectT) {
-		assert.Empty(c, f.TryKubectl("get", "pods,configmaps", "--selector=component=toolbox", "--output=name").Stdout)
+		left := f.TryKubectl("get", "pods,configmaps", "--selector=component=toolbox", "--output=name")
+		require.NoError(c, left.Err)
+		assert.Empty(c, left.Stdout)
 	})
 	assert.NotContains(f.T, f.Kubectl("get", "flink,events", "--output=yaml"), harness.S3SecretKey)
 }

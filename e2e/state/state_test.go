@@ -42,8 +42,6 @@ func TestStateIsNeverLost(t *testing.T) {
 // killLeadersUntilCleanup kills the leading replica at random moments. It gets no time to hand over its lease, so
 // each kill also leaves the resources to themselves for some seconds.
 func killLeadersUntilCleanup(s *harness.Scenario) {
-	seed := rand.Uint64()
-	random := rand.New(rand.NewPCG(seed, 0))
 	kills := 0
 	ctx, stop := context.WithCancel(context.Background())
 	var killer sync.WaitGroup
@@ -52,7 +50,7 @@ func killLeadersUntilCleanup(s *harness.Scenario) {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(20*time.Second + time.Duration(random.Int64N(int64(50*time.Second)))):
+			case <-time.After(20*time.Second + rand.N(50*time.Second)):
 			}
 			if s.KillLeader(ctx) {
 				kills++
@@ -62,7 +60,7 @@ func killLeadersUntilCleanup(s *harness.Scenario) {
 	s.T.Cleanup(func() {
 		stop()
 		killer.Wait()
-		s.T.Logf("killed the leader %d times, with seed %d", kills, seed)
+		s.T.Logf("killed the leader %d times", kills)
 		assert.Positive(s.T, kills)
 	})
 }

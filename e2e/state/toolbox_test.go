@@ -115,7 +115,9 @@ func (r resource) hasItsLeftoversRemoved() {
 		require.NoError(c, r.TryGet(r.name, &deployment))
 		require.NotNil(c, deployment.Status.Sluice.Leftovers)
 		assert.Greater(c, int(deployment.Status.Sluice.Leftovers.Files), len(state.Keys(firstFiles)))
-		assert.Empty(c, r.TryKubectl("get", "pods", "--selector=component=toolbox", "--output=name").Stdout)
+		left := r.TryKubectl("get", "pods", "--selector=component=toolbox", "--output=name")
+		require.NoError(c, left.Err)
+		assert.Empty(c, left.Stdout)
 	})
 	require.NotEmpty(r.T, state.Keys(firstFiles+"/shared/"))
 

@@ -85,6 +85,8 @@ func Start(install Install) (*Env, error) {
 		// Left alone, the API server looks for a default route, and does not start without a network.
 		Set("advertise-address", Loopback).
 		Set("endpoint-reconciler-type", "none").
+		// A webhook's Service then resolves to its endpoints. There are none, so its cluster IP is not dialled.
+		Set("enable-aggregator-routing", "true").
 		// Without this, it waits a minute for its watchers when it is stopped.
 		Set("shutdown-watch-termination-grace-period", "1s").
 		Set("enable-garbage-collector", strconv.FormatBool(install != Playground))

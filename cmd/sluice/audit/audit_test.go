@@ -152,7 +152,8 @@ func TestAudit(t *testing.T) {
 	findings, _, code = c.audit("", "-A", "-l", "team=a")
 	assert.Empty(t, findings, "the job's cluster is found although it is not selected")
 	assert.Zero(t, code)
-	findings, _, _ = c.audit("", "--gate-only")
+	findings, notes, code = c.audit("", "--gate-only")
+	require.NotEqual(t, 2, code, notes)
 	assert.NotContains(t, findings, "busy warning takeover-blocked")
 
 	require.Eventually(t, func() bool {

@@ -65,7 +65,8 @@ rbac: {jobRole: {create: false}, jobRoleBinding: {create: false}}`, values)
 	require.NoError(t, yaml.Unmarshal([]byte(values), &parsed))
 	artifacts, err := yaml.Marshal(parsed.Artifacts)
 	require.NoError(t, err)
-	findings, notes, _ := c.audit("", "-A", "--artifacts", writeFile(t, string(artifacts)))
+	findings, notes, code := c.audit("", "-A", "--artifacts", writeFile(t, string(artifacts)))
+	require.NotEqual(t, 2, code, notes)
 	assert.NotContains(t, strings.Join(findings, "\n"), "jar-not-allowed", "the printed entries are enough")
 	assert.NotContains(t, notes, "artifacts:")
 
@@ -73,6 +74,7 @@ rbac: {jobRole: {create: false}, jobRoleBinding: {create: false}}`, values)
 	assert.Contains(t, notes, "kubernetes.operator.user.artifacts.http.hosts: http://10.0.0.5:8080;nexus.example\n")
 	assert.NotContains(t, notes, "hidden")
 
-	_, notes, _ = c.audit("", "--gate-only")
+	_, notes, code = c.audit("", "--gate-only")
+	require.NotEqual(t, 2, code, notes)
 	assert.NotContains(t, notes, "chart")
 }

@@ -14,7 +14,7 @@ import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.fs.local.LocalFileSystem;
 
 /**
- * Holds a job until its restore point is known. Unlike the other classes, it runs inside the JobManager.
+ * Holds a job until its restore point is known. It runs inside the JobManager.
  *
  * <p>The job's restore path has this file system's scheme, and names a local file. Flink looks that path up after
  * main() has submitted the job, and before it deploys a task. The answer waits until the file holds the real path.

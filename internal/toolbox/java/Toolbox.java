@@ -28,7 +28,7 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.Obje
  * Answers requests about the storage of jobs, with the file systems and the credentials of the jobs' own image.
  * protocol.go describes the requests and the answers.
  *
- * <p>The classes run with every supported release of Flink, so they may use only what all of those have.
+ * <p>All but Downloads run with every supported release of Flink, so they may use only what all of those have.
  */
 public final class Toolbox {
     static final ObjectMapper JSON = new ObjectMapper();
