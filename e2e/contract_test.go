@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/e2e/harness"
 	"github.com/sluice-operator/sluice/internal/flink/flinktest"
@@ -21,7 +22,7 @@ import (
 )
 
 // slowContractParts are the subtests of the contract that `make e2e` leaves out.
-var slowContractParts = []string{"session_with_HA", "application", "scaling"}
+var slowContractParts = []string{"shutdown", "session_with_HA", "application", "scaling"}
 
 // TestFlinkContract runs the tests that the fake JobManager passes against real Flink. Its clusters are bare pods,
 // so that nothing of Sluice but the REST client takes part.
@@ -103,10 +104,14 @@ func (c *podCluster) Client() *rest.Client {
 	return rest.New("http://"+net.JoinHostPort(c.address, "8081"), rest.NewTransport())
 }
 
-func (c *podCluster) Restart() {
+func (c *podCluster) Restart() { c.replaceJobManager() }
+
+func (c *podCluster) RestartGracefully() { c.replaceJobManager(client.GracePeriodSeconds(60)) }
+
+func (c *podCluster) replaceJobManager(options ...client.DeleteOption) {
 	var pod corev1.Pod
 	c.scenario.Get(c.options.ClusterID, &pod)
-	require.NoError(c.scenario.T, c.scenario.Client.Delete(c.scenario.T.Context(), &pod))
+	require.NoError(c.scenario.T, c.scenario.Client.Delete(c.scenario.T.Context(), &pod, options...))
 	c.scenario.WaitGone(c.options.ClusterID, &pod)
 	c.startJobManager()
 }

@@ -36,7 +36,7 @@ const (
 	// Remedy: Set `initialSavepointPath` to the newest savepoint or checkpoint, and change `savepointRedeployNonce`.
 	ReasonRestorePointUnknown Reason = "RestorePointUnknown"
 	// ReasonRestorePathUnusable means that the path that the job is to start from is absent, damaged or unreadable. The
-	// message names the nearest good one. A job that runs keeps running.
+	// message names the nearest one that will stay good. A job that runs keeps running.
 	// Remedy: Put the files there; Sluice looks again within 5 minutes. Or correct `initialSavepointPath`, and for a job
 	// that has run before, also change `savepointRedeployNonce`.
 	ReasonRestorePathUnusable Reason = "RestorePathUnusable"

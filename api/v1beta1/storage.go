@@ -12,6 +12,8 @@ type JobStorage struct {
 	SharedDir bool `json:"sharedDir,omitempty"`
 	// The job takes no checkpoints, so its newest savepoint is its newest state.
 	NoCheckpoints bool `json:"noCheckpoints,omitempty"`
+	// Flink deletes the job's checkpoints when the job is cancelled or its JobManager shuts down.
+	DeletesCheckpoints bool `json:"deletesCheckpoints,omitempty"`
 	// The directory of the job's savepoints.
 	SavepointDir string `json:"savepointDir,omitempty"`
 	// When the run began.

@@ -152,6 +152,11 @@ func (c Config) MayScheduleAdaptively() bool { return c.AdaptiveScheduler() || c
 // BatchMode reports whether jobs are told to run in batch mode, in which they neither take nor restore checkpoints.
 func (c Config) BatchMode() bool { return strings.EqualFold(c.Text(KeyRuntimeMode), "batch") }
 
+// RetainsCheckpoints reports whether a cancel leaves the job's newest checkpoint in storage.
+func (c Config) RetainsCheckpoints() bool {
+	return strings.EqualFold(c.Text(KeyCheckpointRetention), "RETAIN_ON_CANCELLATION")
+}
+
 // Slots returns the number of task slots of a TaskManager.
 func (c Config) Slots() int { return max(1, c.Int(KeySlots, 1)) }
 

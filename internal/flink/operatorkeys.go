@@ -145,7 +145,7 @@ func (s *OperatorSettings) keys(yield func(OperatorKey) bool) {
 		{
 			Key: KeyCancelForLastState, Type: TypeBool, Default: "true",
 			Description: "Makes a `last-state` upgrade cancel the job and restore its checkpoint by path, where with `false` " +
-				"an application restores from its high-availability data.",
+				"an application restores from its high-availability data, if that will do.",
 			field: &s.CancelForLastState,
 		},
 		{

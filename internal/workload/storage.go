@@ -47,6 +47,8 @@ func (w *Workload) StorageOf(run *v1beta1.Run) *v1beta1.JobStorage {
 		Since:         run.Time,
 		MinCheckpoint: run.MinCheckpoint,
 		From:          w.PathForStatus(run.From.Path),
+
+		DeletesCheckpoints: run.DeletesCheckpoints,
 	}
 }
 

@@ -141,7 +141,7 @@ func (w *Workload) PlanUpgrade(u Upgrade) UpgradePlan {
 
 	// The next run starts from the last checkpoint. A cancel gives its path, and a removal leaves it in the
 	// high-availability data. The path is preferred by default, because Flink deletes that data if the next run fails.
-	case job.RemovalKeepsState && !w.Desired.Operator.CancelForLastState && !w.needsRestorePath(job):
+	case job.RemovalKeepsState && !w.Desired.Operator.CancelForLastState && !w.needsRestorePath(u):
 		return removeCluster
 	case job.CancelKeepsState:
 		return cancelJob
@@ -159,10 +159,13 @@ func (w *Workload) PlanUpgrade(u Upgrade) UpgradePlan {
 }
 
 // needsRestorePath reports whether high-availability data will not do for the next run. Another colour cannot read that
-// data, and Flink applies neither allowNonRestoredState nor a claim mode to it.
-func (w *Workload) needsRestorePath(job JobFacts) bool {
-	dropsUnclaimedState := ptr.Deref(w.Desired.Job.Spec.AllowNonRestoredState, false)
-	return w.Handover() != "" || dropsUnclaimedState || w.Desired.Job.IsSQL() || job.NeedsClaimMode
+// data, and Flink applies neither allowNonRestoredState nor a claim mode to it. If it shows no checkpoint of a job
+// that does not retain them, only a cancel tells that there was none.
+func (w *Workload) needsRestorePath(u Upgrade) bool {
+	job, target := u.Job, u.Target
+	mayHideCheckpoint := job.TakesCheckpoints && !job.RetainsCheckpoints && !job.HasCheckpoint
+	targetNeedsPath := target.HasJob() && (target.Job.IsSQL() || target.AllowsNonRestoredState())
+	return w.Handover() != "" || targetNeedsPath || job.NeedsClaimMode || mayHideCheckpoint
 }
 
 // planWithoutJob is for an application whose JobManager does not answer, or does not list the job. The only way to

@@ -194,6 +194,8 @@ func (p *planner) stopNew() *step {
 		return aborting.because(next)
 	case !old.exists():
 		return p.promote("The transition cannot be aborted, because the old colour is gone. " + cause)
+	case next.Status.Sluice.Restore.Source == v1beta1.RestoreUnknown:
+		return p.promote("The transition cannot be aborted, because it may have completed a checkpoint. " + cause)
 	case hasOwnState(next):
 		return p.promote("The transition cannot be aborted, because it has state of its own. " + cause)
 	default:

@@ -41,7 +41,7 @@ func (a application) checkRun() *step {
 // checkJobManager ends a run whose job is lost, because its JobManager has restarted.
 func (a application) checkJobManager() *step {
 	if a.jobWentBack() {
-		return a.loseRun(a.unknownRestore(), "The JobManager restarted, and ran the job from before its last checkpoint.")
+		return a.loseRun(a.unknownRestore(), "The JobManager restarted, and did not restore a checkpoint that is new enough.")
 	}
 	// Flink may exit before it lists the job as failed.
 	if crash := a.Cluster.JobManagerError; crash != nil && foundNoCheckpoint(crash.Message) {
@@ -82,7 +82,7 @@ func (a application) restoreAfterLoss() v1beta1.Restore {
 	case run.Checkpoints == v1beta1.CheckpointsCompleted:
 		// The entry has lost its checkpoint: either the job ended, or the ConfigMap was deleted.
 		return a.unknownRestore()
-	case run.DeletesCheckpoints:
+	case run.DeletesCheckpoints && !neverRan:
 		// That storage holds no checkpoint would not prove that the job took none.
 		return a.unknownRestore()
 	case a.haEntry() == HANoCheckpoint, neverRan, mayStartOver:
@@ -112,6 +112,7 @@ func (a application) start() *step {
 	if a.keepsState() && a.target().StorageRoot() != "" {
 		run.ResumesFromStorage = true
 		run.Changelog = a.mayUseChangelog()
+		run.DeletesCheckpoints = !a.target().Config.RetainsCheckpoints() // This counts until the job has told.
 	}
 	return a.starting()
 }

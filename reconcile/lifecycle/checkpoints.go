@@ -20,13 +20,13 @@ func (p *planner) recordCheckpoints(job *rest.Job) {
 	recordCompletedCheckpoint(p.Workload, run, p.live.Checkpoints)
 	if config != nil && job.HasTasks() {
 		p.state.Changelog = config.Changelog
+		run.DeletesCheckpoints = config.Interval > 0 && !config.RetainedOnCancel
 	}
 	if config != nil && run.Checkpoints == "" && p.tasksRun(job) {
 		run.Checkpoints = v1beta1.CheckpointsAwaited
 		if config.Interval == 0 || run.Batch {
 			run.Checkpoints = v1beta1.CheckpointsOff
 		}
-		run.DeletesCheckpoints = run.Checkpoints == v1beta1.CheckpointsAwaited && !config.RetainedOnCancel
 	}
 	p.replaceRunIfChangelogCannotCheckpoint()
 }

@@ -473,7 +473,7 @@ func TestWhenNothingIsDone(t *testing.T) {
 	})
 }
 
-// The rows follow the table "Coming back without status" in the docs.
+// The rows follow the table "A resource that is created again" of docs/reference/state.md.
 func TestComingBackWithoutStatus(t *testing.T) {
 	stalls := want{box: "Idle", reason: v1beta1.ReasonStateSurvives}
 	answered := func(answer string) *given { return anApplication(withHA).annotated(v1beta1.AnnotationRecover, answer) }

@@ -191,11 +191,10 @@ func (p *planner) lookUpPath(path string) (*v1beta1.LookupResult, *step) {
 
 // describeNearest offers a good path in place of an unusable one, unless that path is about to be gone too.
 func (p *planner) describeNearest(nearest string) string {
-	run := p.state.Run
-	switch {
+	switch job := p.job(); {
 	case nearest == "":
 		return "Sluice sees no complete checkpoint near it, and no savepoint of this job."
-	case run != nil && run.End == nil && run.JobID != "" && strings.Contains(nearest, "/"+run.JobID+"/chk-"):
+	case job != nil && job.AllTasksRun() && strings.Contains(nearest, "/"+string(job.ID)+"/chk-"):
 		return "The job keeps replacing its own checkpoints. To name its present state, take a savepoint."
 	default:
 		return fmt.Sprintf("The nearest good one is %s.", nearest)
@@ -233,6 +232,9 @@ func describeSearch(storage *v1beta1.JobStorage) string {
 		return "no checkpoint of it"
 	}
 	search := strings.Join(places, ", and ")
+	if storage.DeletesCheckpoints {
+		search += ". The job does not retain its checkpoints, so Flink may have deleted one"
+	}
 	if storage.From != "" {
 		search += ". The run had started from " + storage.From
 	}

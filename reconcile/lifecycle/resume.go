@@ -42,6 +42,12 @@ func (p *planner) jobWentBack() bool {
 // restoredTooOldAPoint goes by what the job was restored from, because its new checkpoints soon reach the old numbers.
 func (p *planner) restoredTooOldAPoint(job *rest.Job, stats *rest.Checkpoints) bool {
 	run := p.state.Run
+	if run.MinCheckpoint == 0 {
+		// A JobManager without high availability may have deleted checkpoints that Sluice never saw. But once the job has
+		// new ones, to end it on that suspicion would delete those too.
+		startedOver := stats.RestoredID == 0 || stats.RestoredPath == run.From.Path
+		return run.DeletesCheckpoints && !p.hasHA() && p.jobManagerReplaced() && startedOver && stats.Completed == 0
+	}
 	return job.StartTime.UnixMilli() > run.MinCheckpointTime && stats.RestoredID < run.MinCheckpoint
 }
 
@@ -125,6 +131,12 @@ func (p *planner) checkForRerun() {
 	case restore.JobManagerInstanceID == "":
 	case p.Cluster.Deployment == DeploymentScaledDown:
 		p.state.Restore = v1beta1.Restore{Source: restore.Source, Path: restore.Path, JobID: restore.JobID}
+	case restore.JobManagerInstanceID != p.Cluster.JobManagerInstanceID && restore.Storage.DeletesCheckpoints:
+		// The rerun's checkpoints may go with its cluster, so only one that is found shows how far the job has got.
+		rerun := *restore.Storage
+		rerun.From = restore.Path
+		rerun.SavepointDir = ""
+		p.state.Restore = v1beta1.Restore{Source: v1beta1.RestoreUnknown, JobID: rerun.JobID, Storage: &rerun}
 	case restore.JobManagerInstanceID != p.Cluster.JobManagerInstanceID:
 		p.state.Restore = v1beta1.Restore{
 			Source:   v1beta1.RestoreUnknown,

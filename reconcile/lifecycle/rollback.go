@@ -39,12 +39,13 @@ func (s sessionJob) hadItsChance() bool {
 // the spec. A series of restarts does, because the spec may be what ends the JobManager.
 func (p *planner) recoversFromJobManagerRestart() bool {
 	run, job := p.state.Run, p.job()
-	if job == nil || run.End != nil || keepsRestarting(run) || !p.jobManagerReplaced() {
+	countsRestarts := run.TasksChanged != 0
+	if job == nil || run.End != nil || !countsRestarts || keepsRestarting(run) || !p.jobManagerReplaced() {
 		return false
 	}
 	withinDeadline := job.Now.Sub(job.StartTime) <= p.deadline()
 	hasNotFailedSince := run.Restarts != nil && run.Restarts.Cause == "" && run.CheckpointFailure == ""
-	return withinDeadline || hasNotFailedSince
+	return withinDeadline || hasNotFailedSince && p.tasksRun(job)
 }
 
 // missedDeadline reports whether the run is past its deadline and does not work. A single restart of a job that has

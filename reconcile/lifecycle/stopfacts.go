@@ -119,7 +119,7 @@ func (p *planner) cancelKeepsState(job *rest.Job) bool {
 		return from.Source != v1beta1.RestoreUnknown && p.tookNoCheckpoint(job) && !mayLoseNextCheckpoint
 	case !job.HasTasks():
 		return false // These statistics come from Flink's cache. Those of the cancelled job would be empty.
-	case latest.Restored && latest.Path == from.Path:
+	case latest.Restored && (latest.Savepoint || latest.Path == from.Path):
 		return !mayLoseNextCheckpoint
 	default:
 		// The checkpoint counts even if it shows as discarded. Flink's cached statistics say that as soon as a newer

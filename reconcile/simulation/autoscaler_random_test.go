@@ -70,6 +70,7 @@ func TestRandomSchedulesWithTheAutoscaler(t *testing.T) {
 		}), "seed %d", seed)
 	}
 	t.Logf("%d run, and %d of them have scaled up", running, scaledUp)
+	assert.Greater(t, running, int(*autoscaledFlag)/2, "stalling is safe, and proves nothing")
 	// A fault in the middle of a rescale may get that size barred.
 	assert.GreaterOrEqual(t, scaledUp, running*9/10)
 }

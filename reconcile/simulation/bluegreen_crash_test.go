@@ -160,17 +160,7 @@ func (w *world) playColoursAtRandom() {
 	w.logf("%v", setup)
 	w.startColours(setup, inTemplate(pick(w, "", "", withStandalone))...)
 	w.allowStall(orders, "TransitionAborted")
-	w.slowNode = true
-	w.staleUntil = map[string]time.Time{}
-	w.downtime = func() time.Duration { return time.Duration(pick(w, 0, 0, 2, 5, 12, 25)) * time.Second }
-	rarity := pick(w, 8, 20, 60)
-	factors := map[requestKind]int{kubeRead: 20, flinkQuery: 4, kubeWrite: 1, flinkCommand: 1}
-	w.chooseFault = func(kind requestKind, _ string) requestFault {
-		if w.random.IntN(rarity*factors[kind]) == 0 {
-			return pick(w, crashBefore, crashAfter, requestLost, replyLost, replyLost)
-		}
-		return noFault
-	}
+	w.disturbRequests()
 	w.editTemplate(withRelease(2))
 	for n := range 3 + w.random.IntN(6) {
 		w.run(pick(w, 0, 1, 2, 3, 5, 8, 13, 21))
@@ -196,7 +186,7 @@ func (w *world) disturbColours(release int) {
 	case 4:
 		w.editTemplate(pick(w, withSuspension, withResumption))
 	case 5, 6:
-		w.editParent(inAnnotations(fmt.Sprintf(`%s: "%d"`, v1beta1.AnnotationAbort, w.parent().Generation)))
+		w.annotateParent(v1beta1.AnnotationAbort)
 	case 7, 8, 9, 10:
 		w.killJobManager(pick(w, blue, green))
 	case 11:

@@ -319,7 +319,7 @@ func (w *world) checkOutcome() {
 	runs := w.flink.Runs()
 	for i, run := range runs {
 		lostItsResource := w.jobs[jobName(run.Name)] != nil && w.object(run.Name) == nil
-		if run.Active() && lostItsResource && !w.mayStall(run.Name, "Abandoned") {
+		if run.Active() && lostItsResource {
 			w.failf("%s outlives its resource", run.Name)
 		}
 		if run.Active() && w.runs[i].mustBeRemoved && !w.job(run.Name).mayDropState {

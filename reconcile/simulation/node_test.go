@@ -102,6 +102,9 @@ func (w *world) stepPod(pod *corev1.Pod) {
 	switch {
 	case w.slowNode && w.random.IntN(3) == 0:
 	case pod.DeletionTimestamp != nil:
+		if at >= 0 && w.containers[at].flink != nil {
+			w.containers[at].flink.ShutDown()
+		}
 		w.endContainer(at)
 		changeObject(w.api, pod, func(pod *corev1.Pod) { pod.Finalizers = nil })
 	case status.State.Running == nil:

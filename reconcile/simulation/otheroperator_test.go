@@ -243,7 +243,7 @@ func TestTheRecordHoldsWhatTheApacheOperatorNeedsToTakeAJobBack(t *testing.T) {
 		w.requireOutcome("Running", 1)
 		assert.EqualValues(t, "v2_1", recorded().FlinkVersion, "derived from the image")
 
-		// The last release recorded no derived version.
+		// A record from an earlier release may lack the derived version.
 		w.crash()
 		changeObject(w.api, w.object(orders), func(object client.Object) {
 			_, status := specAndStatus(object)

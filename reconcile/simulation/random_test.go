@@ -355,7 +355,8 @@ func playSchedules(t *testing.T, schedules uint64, play func(*world)) {
 		failed[seed.(uint64)] = err.(error)
 	}
 	for _, seed := range slices.Sorted(maps.Keys(failed))[:min(len(failed), 40)] {
-		t.Errorf("seed %d (make sim SEED=%d SCHEDULES=1):\n%v", seed, seed, failed[seed])
+		const repeat = "go test ./reconcile/simulation -run '^%s$' -args -sim.seed %d -sim.schedules 1"
+		t.Errorf("seed %d (%s):\n%v", seed, fmt.Sprintf(repeat, t.Name(), seed), failed[seed])
 	}
 	require.Empty(t, slices.Collect(maps.Keys(failed)))
 	if tally.total >= 100 {

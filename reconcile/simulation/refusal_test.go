@@ -57,9 +57,7 @@ func TestASpecThatGotPastAdmissionIsRefusedAndStopsNothing(t *testing.T) {
 			w.requireOutcome("Stalled:SpecRefused", 2)
 			assert.Equal(t, w.flink.Runs()[0].Saved, w.lastRun().From, "the recorded spec is recovered, with its state")
 
-			reverted := deepCopy(w.object(orders)).(*v1beta1.FlinkDeployment)
-			reverted.Spec = good
-			require.NoError(t, w.api.update(reverted, false))
+			w.replaceSpec(orders, good)
 			w.requireOutcome("Running", 2)
 		})
 	}

@@ -18,11 +18,11 @@ func TestAReactiveClusterIsResizedInPlace(t *testing.T) {
 
 func TestAnAdaptiveJobIsRescaledInPlace(t *testing.T) {
 	simulate(t, func(w *world) {
-		w.start(savepointApp, inConfig("jobmanager.scheduler: adaptive"))
+		w.start(savepointApp, withAdaptiveScheduler)
 		w.onRequest("PUT ", func() requestFault { return crashBefore })
-		w.edit(orders, inConfig(`pipeline.jobvertex-parallelism-overrides: "00000000000000000000000000000002:3"`))
+		w.edit(orders, withThreeWorkers)
 		w.requireOutcome("Running", 1)
-		assert.EqualValues(t, 1+3, must(w.jobManager(orders).Client().Jobs(t.Context()))[0].Tasks.Running)
+		assert.EqualValues(t, 1+3, w.runningTasks(savepointApp))
 	})
 }
 

@@ -51,3 +51,19 @@ func TestRestartsOfTheJobManagerAreNoReasonToRollBack(t *testing.T) {
 		assert.EqualValues(t, 2, w.status(orders).Sluice.Runs)
 	}, lastStateAppHA, lastStateSessionHA)
 }
+
+func TestAJobThatDoesNotRunAgainAfterARestartOfItsJobManagerIsRolledBack(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(lastStateAppHA, withRollback)
+		w.settle()
+		w.edit(orders, withRelease(2))
+		w.await(orders, "Stopping")
+		w.await(orders, "JobRunning")
+		w.run(10)
+		w.allowStall(orders, "RolledBack")
+		w.killJobManager(orders)
+		w.drain(orders)
+		w.run(60)
+		assert.True(t, w.status(orders).Sluice.Rollback)
+	})
+}

@@ -82,6 +82,33 @@ func TestEmptyStorageProvesNothingOfAJobThatDeletesItsCheckpoints(t *testing.T) 
 	})
 }
 
+func TestAJobThatDeletesItsCheckpointsIsNotLeftToStartOver(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.apply(savepointApp, withRelease(1, mainDeletesCheckpoints))
+		w.await(orders, "JobRunning")
+		w.run(8)
+		require.Positive(t, w.lastRun().Saved.Count)
+		require.Zero(t, w.status(orders).Sluice.Run.MinCheckpoint)
+		w.loseCheckpoints()
+		w.killJobManager(orders)
+		w.requireOutcome("Stalled:RestorePointUnknown", 2)
+	})
+}
+
+func TestAJobThatDeletesItsCheckpointsMayHaveRunUnseen(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.apply(savepointApp, inConfig("execution.checkpointing.externalized-checkpoint-retention: DELETE_ON_CANCELLATION"))
+		w.await(orders, "JobManagerStarting")
+		w.crashFor(time.Minute)
+		w.run(20)
+		require.Positive(t, w.lastRun().Saved.Count)
+		w.loseCheckpoints()
+		w.deleteJobManager(orders)
+		w.requireOutcome("Stalled:RestorePointUnknown", 1)
+		assert.Contains(t, w.message(orders), "does not retain its checkpoints")
+	})
+}
+
 func TestTheCheckpointsOfARerunDoNotCount(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.start(statelessApp) // So its JobManager has no toolbox.
@@ -145,20 +172,35 @@ func TestASavepointWhoseResultWasLostIsFoundInStorage(t *testing.T) {
 	}, savepointApp, savepointSession)
 }
 
+// restartJobManagerAfterTheStop upgrades a job. Its JobManager restarts unseen between the savepoint and its removal.
+func (w *world) restartJobManagerAfterTheStop() {
+	w.chooseFault = func(_ requestKind, what string) requestFault {
+		if what == "patch Deployment orders" {
+			w.chooseFault = nil
+			return crashBefore
+		}
+		return noFault
+	}
+	w.downtime = func() time.Duration { return time.Minute }
+	w.edit(orders, withRelease(2))
+	w.waitFor("the crash", func() bool { return w.process == nil })
+	w.killJobManager(orders)
+}
+
+func TestARerunAfterAStopThatDeletesItsCheckpointsStallsTheJob(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(savepointApp, withRelease(1, mainDeletesCheckpoints))
+		w.restartJobManagerAfterTheStop()
+		w.allowStall(orders, "RestorePointUnknown")
+		w.requireOutcome("Stalled:RestorePointUnknown", 2)
+		assert.Contains(t, w.message(orders), w.flink.Runs()[0].Saved.Path)
+	})
+}
+
 func TestAJobThatRunsAgainAfterItsStopIsNotTakenBack(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.start(savepointApp)
-		w.chooseFault = func(_ requestKind, what string) requestFault {
-			if what == "patch Deployment orders" {
-				w.chooseFault = nil
-				return crashBefore
-			}
-			return noFault
-		}
-		w.downtime = func() time.Duration { return time.Minute }
-		w.edit(orders, withRelease(2))
-		w.waitFor("the crash", func() bool { return w.process == nil })
-		w.killJobManager(orders)
+		w.restartJobManagerAfterTheStop()
 		w.requireResumed(t, 3)
 	})
 }

@@ -138,8 +138,6 @@ func TestATakeoverNeedsConsentAndRestartsNothing(t *testing.T) {
 func TestAListedNamespaceIsTakenOverWithNoLabel(t *testing.T) {
 	simulateEach(t, func(t *testing.T, w *world, setup jobSetup) {
 		restartWith := func(namespaces ...string) {
-			w.crash()
-			w.startProcess()
 			w.takeoverNamespaces = namespaces
 			w.crash()
 		}

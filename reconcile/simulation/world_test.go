@@ -225,7 +225,6 @@ func (w *world) keepsFailing(name string) bool {
 	isBeingStopped := reconcilerState(w.status(name)).Stop != nil
 	jobCrashes := cannotLeaveRelease && !isBeingStopped && slices.ContainsFunc(w.activeRuns(name), crashes)
 	podCrashes := strings.Contains(w.message(name), "exits with code") && w.mayStall(name, "PodCrashing")
-	pathIsUnusable := w.reason(name) == "RestorePathUnusable" && w.mayStall(name, "RestorePathUnusable")
 	editCannotRun := reconcilerState(w.status(name)).Preflight.Outcome() == v1beta1.PreflightFailed && w.editCannotRun(name)
-	return stepFails || jobCrashes || podCrashes || pathIsUnusable || editCannotRun
+	return stepFails || jobCrashes || podCrashes || editCannotRun
 }

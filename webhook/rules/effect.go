@@ -141,7 +141,7 @@ func startingPointOfRunningJob(job *workload.Workload) string {
 			Mode:   job.Desired.UpgradeMode(),
 			Job: workload.JobFacts{
 				Phase:            workload.JobCanTakeSavepoint,
-				CancelKeepsState: strings.EqualFold(config.Text(flink.KeyCheckpointRetention), "RETAIN_ON_CANCELLATION"),
+				CancelKeepsState: config.RetainsCheckpoints(),
 				HasCheckpoint:    true,
 				TakesCheckpoints: takesCheckpoints,
 				CheckpointAge:    checkpointAge,

@@ -34,6 +34,8 @@ type Cluster interface {
 	Client() *rest.Client
 	// Restart kills the JobManager, without letting it clean up, and starts another.
 	Restart()
+	// RestartGracefully lets the JobManager shut down, as the deletion of its pod does, and starts another.
+	RestartGracefully()
 }
 
 // Contract checks every call of the REST client, and each behaviour of Flink on which the safety
@@ -45,6 +47,7 @@ func Contract(t *testing.T, newTarget func(*testing.T) Target) {
 		"adaptive session":   adaptiveSession,
 		"scaling":            scaling,
 		"application":        application,
+		"shutdown":           shutdown,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

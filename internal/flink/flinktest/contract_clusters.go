@@ -3,6 +3,8 @@ package flinktest
 import (
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
@@ -122,6 +124,26 @@ func sessionWithoutHA(t *testing.T, target Target) {
 	})
 }
 
+func shutdown(t *testing.T, target Target) {
+	c := start(t, target, Options{ClusterID: "shutdown", Slots: contractSlots})
+	c.checkSince(firstWithJobConfig, "without HA deletes the checkpoints that are not retained", func(c *contractTest) {
+		checkpointWith := func(retention string) string {
+			_, path := c.takeCheckpoint(c.run(rest.RunRequest{
+				Configuration: map[string]string{keyCheckpointDir[0]: target.Directory(), keyRetention[0]: retention},
+			}))
+			return path
+		}
+		retained := checkpointWith("RETAIN_ON_CANCELLATION")
+		deleted := checkpointWith("DELETE_ON_CANCELLATION")
+
+		c.cluster.RestartGracefully()
+		c.connect()
+		c.jar = c.upload("again.jar")
+		c.submit(rest.RunRequest{SavepointPath: retained})
+		c.cannotRestore(rest.RunRequest{SavepointPath: deleted}, "FileNotFoundException")
+	})
+}
+
 // endedJobs returns a FINISHED, a FAILED and a CANCELED job, and checks what they answer.
 func endedJobs(c *contractTest) []rest.JobID {
 	finished := c.submit(rest.RunRequest{Args: []string{"--limit", "1"}})
@@ -176,6 +198,7 @@ func application(t *testing.T, target Target) {
 		})
 	})
 	t.Run("starts from its restore path", func(t *testing.T) {
+		require.NotEmpty(t, savepoint, "it needs the savepoint of the subtest before it")
 		cluster := options("restored", false, rest.RunRequest{JobID: id, EntryClass: CountClass, SavepointPath: savepoint})
 		delete(cluster.Config, keyInterval[0])
 		c := start(t, target, cluster)

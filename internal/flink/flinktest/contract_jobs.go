@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http/httptrace"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
@@ -151,9 +150,7 @@ func failingTask(c *contractTest) {
 	c.NotZero(exception.Time)
 	c.Regexp(`\(\d+/\d+\)`, exception.Task)
 	c.Regexp(`^\S+:\d+$`, exception.Endpoint)
-	config, err := c.flink.Config(c.Context())
-	c.NoError(err)
-	if !strings.HasPrefix(config.Version, "1.15.") && !strings.HasPrefix(config.Version, "1.16.") {
+	if !c.version.Before(flink.V1_17) {
 		c.NotEmpty(exception.TaskManager)
 	}
 	c.Empty(exception.Labels)

@@ -15,18 +15,8 @@ func snapshotsOnDemand(c *contractTest) {
 	})
 	c.Zero(c.checkpoints(id))
 
-	trigger := newID[rest.TriggerID]()
-	c.NoError(c.flink.TriggerCheckpoint(ctx, id, trigger, rest.CheckpointFull))
-	checkpoint := c.awaitResult(func() (rest.OperationResult, error) { return c.flink.CheckpointResult(ctx, id, trigger) })
-	c.Empty(checkpoint.Failure)
-	var path string
-	c.await("the checkpoint's path", func() bool {
-		var err error
-		path, err = c.flink.CheckpointPath(ctx, id, checkpoint.CheckpointID)
-		c.True(err == nil || rest.Is(err, rest.NotFound), "%v", err)
-		return path != ""
-	})
-	c.Equal(fmt.Sprintf("%s/%s/chk-%d", normalPath(directory), id, checkpoint.CheckpointID), path)
+	number, path := c.takeCheckpoint(id)
+	c.Equal(fmt.Sprintf("%s/%s/chk-%d", normalPath(directory), id, number), path)
 
 	// The job's own savepoint directory is no default.
 	c.failsAs(rest.Refused, c.flink.TriggerSavepoint(ctx, id, rest.SavepointRequest{Trigger: newID[rest.TriggerID]()}))
@@ -47,6 +37,20 @@ func snapshotsOnDemand(c *contractTest) {
 	c.Equal(location, latest.Path)
 	c.False(latest.Discarded, "the statistics do not learn of a disposal")
 	c.cannotRestore(rest.RunRequest{SavepointPath: location}, "FileNotFoundException")
+}
+
+func (c *contractTest) takeCheckpoint(id rest.JobID) (number int64, path string) {
+	ctx, trigger := c.Context(), newID[rest.TriggerID]()
+	c.NoError(c.flink.TriggerCheckpoint(ctx, id, trigger, rest.CheckpointFull))
+	checkpoint := c.awaitResult(func() (rest.OperationResult, error) { return c.flink.CheckpointResult(ctx, id, trigger) })
+	c.Empty(checkpoint.Failure)
+	c.await("the checkpoint's path", func() bool {
+		var err error
+		path, err = c.flink.CheckpointPath(ctx, id, checkpoint.CheckpointID)
+		c.True(err == nil || rest.Is(err, rest.NotFound), "%v", err)
+		return path != ""
+	})
+	return checkpoint.CheckpointID, path
 }
 
 // cannotRestore checks that a request fails and leaves a FAILED job that knows no restore point.
@@ -111,6 +115,7 @@ func (c *contractTest) checkpointPast(path string, request rest.RunRequest) {
 	stats, err := c.flink.Checkpoints(c.Context(), id)
 	c.NoError(err)
 	c.Positive(stats.RestoredID)
+	c.Equal(path, stats.RestoredPath)
 	c.Greater(stats.Latest.ID, stats.RestoredID, "the numbering goes on from the restored point")
 	c.cancel(id)
 	c.True(c.finalPoint(id).Restorable())

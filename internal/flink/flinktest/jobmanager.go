@@ -22,7 +22,7 @@ type Options struct {
 	HA        bool
 	// HAPath names that data instead, if it is set.
 	HAPath string
-	// Version is 2.1 if it is not set. It decides how a job is scaled, and nothing else.
+	// Version is 2.1 if it is not set. The JobManager reports it, and it decides how a job is scaled.
 	Version flink.Version
 	// Slots is how many the cluster has; 0 means as many as its jobs need.
 	Slots int32
@@ -123,6 +123,23 @@ func (jm *JobManager) Up() bool {
 func (jm *JobManager) Kill() {
 	defer jm.world.lock()()
 	jm.exit()
+}
+
+// ShutDown is Kill with time to clean up. Without HA, that deletes the checkpoints that the jobs do not retain.
+func (jm *JobManager) ShutDown() {
+	defer jm.world.lock()()
+	for _, j := range jm.jobs {
+		if j.Active() && !jm.options.HA && j.program.config.get(keyRetention) != "RETAIN_ON_CANCELLATION" {
+			j.discardCheckpoint()
+		}
+	}
+	jm.exit()
+}
+
+// RestartGracefully is Restart after a ShutDown.
+func (jm *JobManager) RestartGracefully() {
+	jm.ShutDown()
+	jm.Restart()
 }
 
 // Restart kills the JobManager if it is up, and starts it. Jars, triggers, ended jobs and requests

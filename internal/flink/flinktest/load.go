@@ -68,7 +68,6 @@ func (j *job) process() {
 	j.read += records
 	j.counters.records += records
 	j.counters.lag = waiting - records
-	j.Lag = j.counters.lag
 	if waiting > capacity {
 		j.counters.backPressured += elapsed - time.Duration(records*float64(sourceCost))
 	}

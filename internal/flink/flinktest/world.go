@@ -1,8 +1,10 @@
 // Package flinktest provides a fake Flink JobManager. Start at [NewWorld] and [World.Start]. [Contract] is a suite of
 // tests that both the fake and real Flink must pass, which keeps the two alike.
 //
-// The fake has no goroutine and no wall clock. Jobs progress only in [World.Step], so the same calls always give the
-// same result. It runs the programs of the end-to-end tests: every entry class except [ThrowClass] and [MissingClass]
+// The fake has no goroutine and, apart from [JobManager.WithCosts], no wall clock. Jobs progress only in [World.Step],
+// so the same calls always give the same result.
+//
+// It runs the programs of the end-to-end tests: every entry class except [ThrowClass] and [MissingClass]
 // is a job that counts, and takes these arguments:
 //
 //	--limit N           finish at this count
@@ -47,7 +49,7 @@ type World struct {
 	jobManagers []*JobManager
 	runs        []*Run
 	files       map[string]*Snapshot
-	// ha is keyed by cluster ID.
+	// ha is keyed by Options.HAName.
 	ha map[string][]*haEntry
 	// results is the job result store on HA storage.
 	results map[resultKey]bool
@@ -82,8 +84,6 @@ type Run struct {
 	Parallelism Parallelism
 	// Rescales counts those in place. One without a checkpoint takes the job back to From, or to empty state.
 	Rescales, RescalesWithoutCheckpoint int
-	// Lag is how many records of its load the job had yet to read when its tasks last ran.
-	Lag float64
 }
 
 // Active reports whether the job has neither ended nor lost its JobManager.

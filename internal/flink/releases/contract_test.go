@@ -91,7 +91,11 @@ type cluster struct {
 
 func (c *cluster) Client() *rest.Client { return c.client() }
 
-func (c *cluster) Restart() {
-	c.processes[0].stop(syscall.SIGKILL)
+func (c *cluster) Restart() { c.replaceJobManager(syscall.SIGKILL) }
+
+func (c *cluster) RestartGracefully() { c.replaceJobManager(syscall.SIGTERM) }
+
+func (c *cluster) replaceJobManager(signal syscall.Signal) {
+	c.processes[0].stop(signal)
 	c.processes[0] = c.run(c.objects.JobManager.Spec.Template.Spec)
 }

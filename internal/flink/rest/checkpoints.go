@@ -18,8 +18,9 @@ type Checkpoints struct {
 	// it cannot be restored, because an older one would lose state. It is nil if there is none, and also for a job
 	// without tasks: see [Job.HasTasks].
 	Latest *RestorePoint
-	// RestoredID is that of the point that the job was last restored from, or 0.
-	RestoredID int64
+	// RestoredID and RestoredPath are those of the point that the job was last restored from, or zero.
+	RestoredID   int64
+	RestoredPath string
 	// These counts include savepoints.
 	Completed, Failed, InProgress int64
 	// LastID is that of the newest checkpoint or savepoint that was begun.
@@ -108,7 +109,12 @@ func (c *Client) Checkpoints(ctx context.Context, job JobID) (Checkpoints, error
 	}
 	stats.readHistory(reply.History)
 	if restored := reply.Latest.Restored; restored != nil {
+		path, err := restored.externalPath(action)
+		if err != nil {
+			return Checkpoints{}, err
+		}
 		stats.RestoredID = restored.ID
+		stats.RestoredPath = path
 	}
 	// The restored point comes last and so loses a tie, because only the other two say whether they are discarded.
 	for _, p := range []*checkpointReply{reply.Latest.Completed, reply.Latest.Savepoint, reply.Latest.Restored} {

@@ -158,8 +158,7 @@ func (j job) ignoresDefaultParallelism() bool {
 
 // mayDropOperatorState reports whether Flink would pass over state whose operator has got another ID.
 func (j job) mayDropOperatorState() bool {
-	byKey := j.Desired.Config.Bool(flink.KeyIgnoreUnclaimed, false)
-	return j.Stateful() && ptr.Deref(j.Desired.Job.Spec.AllowNonRestoredState, byKey)
+	return j.Stateful() && j.Desired.AllowsNonRestoredState()
 }
 
 // failure returns what is wrong with the job, unless its size cannot be the cause.

@@ -1147,6 +1147,10 @@ spec:
                             description: The directory that holds the job's chk-N
                               directories.
                             type: string
+                          deletesCheckpoints:
+                            description: Flink deletes the job's checkpoints when
+                              the job is cancelled or its JobManager shuts down.
+                            type: boolean
                           from:
                             description: The savepoint or checkpoint that the run
                               started from.
@@ -1297,6 +1301,10 @@ spec:
                                 description: The directory that holds the job's chk-N
                                   directories.
                                 type: string
+                              deletesCheckpoints:
+                                description: Flink deletes the job's checkpoints when
+                                  the job is cancelled or its JobManager shuts down.
+                                type: boolean
                               from:
                                 description: The savepoint or checkpoint that the
                                   run started from.

@@ -885,6 +885,10 @@ spec:
                             description: The directory that holds the job's chk-N
                               directories.
                             type: string
+                          deletesCheckpoints:
+                            description: Flink deletes the job's checkpoints when
+                              the job is cancelled or its JobManager shuts down.
+                            type: boolean
                           from:
                             description: The savepoint or checkpoint that the run
                               started from.
@@ -1035,6 +1039,10 @@ spec:
                                 description: The directory that holds the job's chk-N
                                   directories.
                                 type: string
+                              deletesCheckpoints:
+                                description: Flink deletes the job's checkpoints when
+                                  the job is cancelled or its JobManager shuts down.
+                                type: boolean
                               from:
                                 description: The savepoint or checkpoint that the
                                   run started from.
