@@ -43,7 +43,8 @@ test: envtest helm prometheus ## Run the tests, admission through a real API ser
 
 .PHONY: test-race
 test-race: envtest prometheus ## Run the tests of all that is concurrent under the race detector, which needs a C compiler
-	$(WITH_ENVTEST) CGO_ENABLED=1 go test -race -timeout 60m ./scale ./webhook ./certs ./internal/artifact ./cmd/sluice/cli
+	$(WITH_ENVTEST) CGO_ENABLED=1 go test -race -timeout 60m \
+		./scale ./webhook ./webhook/admission ./certs ./internal/artifact ./internal/flink/resttls ./cmd/sluice/cli
 
 CHURN ?= 20m
 
@@ -92,5 +93,5 @@ verify-generated: generate ## Fail if a generated file or a go.mod is not curren
 
 .PHONY: lint
 lint: $(BIN)/golangci-lint ## Run go vet and golangci-lint
-	go vet ./...
-	golangci-lint run
+	go vet -tags $(TAGS),flink ./...
+	golangci-lint run --build-tags $(TAGS),flink

@@ -25,8 +25,8 @@ import (
 )
 
 const (
-	timeout      = time.Minute
-	pollInterval = 50 * time.Millisecond
+	timeout      = testenv.Patience
+	pollInterval = testenv.Poll
 	// The API server keeps real time. Certificates are backdated, so it accepts them while a test is under an hour ahead.
 	lifetime = 30 * time.Minute
 )

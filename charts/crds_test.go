@@ -1,7 +1,6 @@
 package charts_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"

@@ -46,5 +46,5 @@ RELEASE_HOMES = $(RELEASES:%=$(CACHE)/flink-home-%)
 
 .PHONY: test-releases
 test-releases: $(RELEASE_HOMES) $(CACHE)/java-11 envtest ## Run rendered clusters and the REST contract on each Flink release (RELEASES=2.3.0)
-	SLUICE_FLINK_HOMES=$(subst $() ,:,$(RELEASE_HOMES)) SLUICE_JAVA_11=$(CACHE)/java-11/lib/jvm \
+	$(WITH_ENVTEST) SLUICE_FLINK_HOMES=$(subst $() ,:,$(RELEASE_HOMES)) SLUICE_JAVA_11=$(CACHE)/java-11/lib/jvm \
 		go test -vet=off -count 1 -timeout 0 -tags $(TAGS),flink -v -run '$(RUN)' ./internal/flink/releases

@@ -3,7 +3,6 @@ package scale
 import (
 	"flag"
 	"fmt"
-	"net"
 	"testing"
 	"time"
 

@@ -17,9 +17,10 @@ import (
 	"github.com/sluice-operator/sluice/internal/testenv"
 )
 
-// flinkSettings are added to the distribution's configuration, which binds every port to localhost. They take the
-// ports for REST and RPC, the number of slots, and a temporary directory.
+// flinkSettings are added to the distribution's configuration, which binds the other ports to localhost. They take
+// the ports for REST and RPC, the number of slots, and a temporary directory.
 const flinkSettings = `
+rest.bind-address: localhost
 rest.port: %s
 jobmanager.rpc.port: %s
 taskmanager.numberOfTaskSlots: %d

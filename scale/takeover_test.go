@@ -2,7 +2,6 @@ package scale
 
 import (
 	"fmt"
-	"net"
 	"testing"
 	"time"
 

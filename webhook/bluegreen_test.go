@@ -78,7 +78,6 @@ func TestAnEditOfATemplateIsComparedWithTheActiveChild(t *testing.T) {
 		return strings.Contains(w.edit(orders, inTemplate(fmt.Sprintf(`spec: {restartNonce: %d}`, nonce))).text(),
 			"on the other colour from a new savepoint, once the old job has stopped")
 	})
-	const stateless = `spec: {job: {upgradeMode: stateless}}`
 	assert.Contains(t, w.edit(orders, inTemplate(stateless)).refused("state-loss-unconfirmed"),
 		"spec.template.spec.job.upgradeMode")
 	generation := fmt.Sprint(w.get(orders).GetGeneration())

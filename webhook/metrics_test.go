@@ -34,8 +34,7 @@ func TestTheMetricsCountPoliciesAndAuditedFindings(t *testing.T) {
 	start := audited()
 	policy := w.install(flinkPolicy("counted", narrow, `spec: {action: audit}`))
 	w.eventually("the policy is in force", func() bool {
-		w.create(tooWide, client.DryRunAll).admitted()
-		return audited() > start && scraped("sluice_policies", "state=valid") == 1
+		return w.create(tooWide, client.DryRunAll).err == nil && audited() > start && scraped("sluice_policies", "state=valid") == 1
 	})
 	assert.Zero(t, scraped("sluice_policies", "state=invalid"))
 

@@ -62,8 +62,7 @@ func TestAPolicyGoesFromAuditToEnforce(t *testing.T) {
 	before := testutil.ToFloat64(audited)
 	policy := w.install(flinkPolicy("team", narrow, `spec: {action: audit}`))
 	w.eventually("the finding is counted", func() bool {
-		w.create(tooWide, client.DryRunAll).admitted()
-		return testutil.ToFloat64(audited) > before
+		return w.create(tooWide, client.DryRunAll).err == nil && testutil.ToFloat64(audited) > before
 	})
 
 	w.edit(policy, `spec: {action: warn}`).admitted()

@@ -167,7 +167,9 @@ func (w tenant) read(object *unstructured.Unstructured) response {
 }
 
 func (w tenant) exists(object *unstructured.Unstructured) bool {
-	return !apierrors.IsNotFound(w.read(object).err)
+	err := w.read(object).err
+	assert.NoError(w, client.IgnoreNotFound(err))
+	return err == nil
 }
 
 func (w tenant) eventually(what string, holds func() bool) {

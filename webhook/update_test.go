@@ -80,8 +80,9 @@ func TestWithCRDsThatKeepEverything(t *testing.T) {
 	require.NoError(t, env.Client.Patch(t.Context(), crd, client.MergeFrom(original)))
 	w := startTenant(t, env, false)
 	const undecodable = `spec: {job: {args: all}}`
+	before := w.beforeSluice()
 	w.eventually("the CRD takes effect", func() bool {
-		return w.beforeSluice().create(cluster("orders", undecodable), client.DryRunAll).err == nil
+		return before.create(cluster("orders", undecodable), client.DryRunAll).err == nil
 	})
 
 	w.run("unknown fields are kept", func(w tenant) {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,13 +32,7 @@ func TestCatch(t *testing.T) {
 	assert.NotContains(t, log.String(), "hunter2")
 }
 
+// Without the recovery, the panic ends the test binary.
 func TestAPanicEndsOnlyItsGoroutine(t *testing.T) {
-	ended := make(chan bool)
-	for range 3 {
-		panics.Go(func() {
-			defer func() { ended <- true }()
-			panic("a bug")
-		})
-		assert.True(t, <-ended)
-	}
+	synctest.Test(t, func(*testing.T) { panics.Go(func() { panic("a bug") }) })
 }

@@ -105,9 +105,7 @@ var pairs = [][2]string{
 }
 
 func TestFaultsAgreeWithTheAPIServer(t *testing.T) {
-	env, err := testenv.Start(testenv.Nothing)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, env.Stop()) })
+	env := testenv.New(t, testenv.Nothing)
 	for _, pair := range pairs {
 		for i, spec := range pair {
 			isWrong := i == 0

@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"encoding/json"
+	"maps"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -22,10 +23,7 @@ func configOf(t *testing.T, objects render.Objects) map[string]string {
 	files := objects.ConfigMaps[0].Data
 	config := map[string]string{}
 	require.NoError(t, goyaml.Unmarshal([]byte(files[flink.ConfigFile]), &config))
-	for line := range strings.Lines(files[flink.LegacyConfigFile]) {
-		key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
-		config[key] = value
-	}
+	maps.Copy(config, readLegacy(files[flink.LegacyConfigFile]))
 	return config
 }
 

@@ -42,11 +42,7 @@ func readBack(t *testing.T, legacy bool, settings map[string]string, args ...str
 	if render.Faults(cluster) != nil {
 		return nil
 	}
-	objects := render.Cluster(cluster, deploy)
-	if legacy {
-		return readLegacy(objects.ConfigMaps[0].Data[flink.LegacyConfigFile])
-	}
-	return configOf(t, objects)
+	return configOf(t, render.Cluster(cluster, deploy))
 }
 
 func FuzzConfigFile(f *testing.F) {

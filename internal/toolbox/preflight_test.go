@@ -16,8 +16,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/sluice-operator/sluice/api/v1beta1"
-	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/toolbox"
 	. "github.com/sluice-operator/sluice/internal/toolbox/toolboxtest" //nolint:revive // The tests extend its contract.
 )
@@ -103,9 +101,6 @@ func TestPreflight(t *testing.T) {
 func TestPreflightDownloadsARemoteJar(t *testing.T) {
 	onEachFlink(t, func(t *testing.T, d *driver) {
 		s := d.newStorage(t)
-		if flink.ParseVersion(v1beta1.FlinkVersion("v" + strings.ReplaceAll(s.FlinkVersion(), ".", "_"))).Before(flink.V1_19) {
-			t.Skip("this Flink downloads no jar")
-		}
 		server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(s.AddJar()))))
 		t.Cleanup(server.Close)
 		base, file := t.TempDir(), filepath.Join(t.TempDir(), "answer")

@@ -92,6 +92,7 @@ func startCluster(t *testing.T, home string, jobManager ...string) *localCluster
 	config, err := os.ReadFile(dir + "/config.yaml")
 	require.NoError(t, err)
 	config = fmt.Appendf(config, `
+rest.bind-address: localhost
 rest.port: %d
 jobmanager.rpc.port: %d
 io.tmp.dirs: %[3]s

@@ -90,6 +90,7 @@ func TestAPrematureScaleDownDelaysTheNext(t *testing.T) {
 	j := newJob(t, nil)
 	j.work().busy = 0.1
 	first := j.run(time.Hour)
+	require.NotZero(t, first)
 	j.restart(20 * time.Second)
 	j.relax(1000, 0.4)
 	j.stays(5 * time.Minute)

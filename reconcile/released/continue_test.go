@@ -177,7 +177,7 @@ func TestAJobThatTheReleaseLeftStalledGoesOnFromItsCheckpointInStorage(t *testin
 	})
 }
 
-func TestARollbackUnderWayDeploysTheStableSpec(t *testing.T) {
+func TestARollbackUnderWayGoesOnToItsDeploy(t *testing.T) {
 	s := load(t, "steps/application-rolling-back")
 	s.reconcile(t, world{pullFails: true})
 

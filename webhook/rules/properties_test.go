@@ -217,17 +217,16 @@ func TestAStatusThatDoesNotDecodeLeavesTheRulesOn(t *testing.T) {
 	assert.Equal(t, []string{"replicas-invalid"}, refusing(findings))
 }
 
-// Any of these would take many minutes in quadratic time.
+// Each input is within the size limits, so the rules read all of it.
 func TestLargeInputGetsAShortAnswer(t *testing.T) {
-	const count = 30_000
 	pod := func(text string) string { return `"podTemplate": {"spec": {` + text + `}}` }
 	for name, spec := range map[string]string{
-		"unnamed containers": pod(`"containers": [` + numbered(count, `{"image": "a%d"}`) + `]`),
-		"mounts": pod(`"volumes": [` + numbered(count, `{"name": "volume-%d"}`) +
+		"unnamed containers": pod(`"containers": [` + numbered(1_000, `{"image": "a%d"}`) + `]`),
+		"mounts": pod(`"volumes": [` + numbered(4_000, `{"name": "volume-%d"}`) +
 			`], "containers": [{"name": "flink-main-container", "volumeMounts": [` +
-			numbered(count, `{"name": "volumes-%d"}`) + `]}]`),
-		"dots": `"flinkConfiguration": {"` + strings.Repeat("a.", 1<<20) + `": 1,` + numbered(100, `"k%d": 1`) + `}`,
-		"keys": `"flinkConfiguration": {` + numbered(count, `"kubernetes.operator.k%d": 1`) + `}`,
+			numbered(4_000, `{"name": "volumes-%d"}`) + `]}]`),
+		"dots": `"flinkConfiguration": {"` + strings.Repeat("a.", 1<<18) + `": 1,` + numbered(100, `"k%d": 1`) + `}`,
+		"keys": `"flinkConfiguration": {` + numbered(30_000, `"kubernetes.operator.k%d": 1`) + `}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			var object v1beta1.FlinkDeployment
@@ -237,6 +236,7 @@ func TestLargeInputGetsAShortAnswer(t *testing.T) {
 				findings := newFixture(t, session, gateOnly).validateRequest(admission.Request{New: &object, Old: &object})
 				assert.NotEmpty(t, findings)
 				assert.Less(t, len(findings), 50)
+				assert.Empty(t, ofRule("pod-template-past-limit", findings))
 			})
 		})
 	}
