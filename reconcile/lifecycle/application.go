@@ -82,10 +82,12 @@ func (a application) restoreAfterLoss() v1beta1.Restore {
 	case run.Checkpoints == v1beta1.CheckpointsCompleted:
 		// The entry has lost its checkpoint: either the job ended, or the ConfigMap was deleted.
 		return a.unknownRestore()
-	case run.DeletesCheckpoints && !neverRan:
+	case a.haEntry() == HANoCheckpoint && a.removingCluster(), neverRan:
+		return a.unlessStorageHasNewer(run.From)
+	case run.DeletesCheckpoints:
 		// That storage holds no checkpoint would not prove that the job took none.
 		return a.unknownRestore()
-	case a.haEntry() == HANoCheckpoint, neverRan, mayStartOver:
+	case a.haEntry() == HANoCheckpoint, mayStartOver:
 		return a.unlessStorageHasNewer(run.From)
 	default:
 		return a.unknownRestore()

@@ -77,6 +77,9 @@ func (p *planner) findLastRun(ifNothing *step) *step {
 	case found && result.Found.MayBePassed && last.Fallback == nil && !storage.NoCheckpoints:
 		return stalled(v1beta1.ReasonRestorePointUnknown, "The job is gone, and has left no checkpoint. It may have "+
 			"taken some after its newest savepoint, %s. %s", describeFound(result.Found), workload.HowToGoOn)
+	case found && result.Found.Source == v1beta1.RestoreSavepoint && p.mayHideRerun(storage):
+		return stalled(v1beta1.ReasonRestorePointUnknown, "The job's newest savepoint is %s. A JobManager may have run the job "+
+			"on from there, and deleted the checkpoints that it does not retain. %s", describeFound(result.Found), workload.HowToGoOn)
 	case found:
 		p.state.Restore = restoreOf(result.Found)
 		p.event = conditions.Explain(v1beta1.ReasonStateFound,

@@ -131,20 +131,17 @@ func (p *planner) checkForRerun() {
 	case restore.JobManagerInstanceID == "":
 	case p.Cluster.Deployment == DeploymentScaledDown:
 		p.state.Restore = v1beta1.Restore{Source: restore.Source, Path: restore.Path, JobID: restore.JobID}
-	case restore.JobManagerInstanceID != p.Cluster.JobManagerInstanceID && restore.Storage.DeletesCheckpoints:
-		// The rerun's checkpoints may go with its cluster, so only one that is found shows how far the job has got.
-		rerun := *restore.Storage
-		rerun.From = restore.Path
-		rerun.SavepointDir = ""
-		p.state.Restore = v1beta1.Restore{Source: v1beta1.RestoreUnknown, JobID: rerun.JobID, Storage: &rerun}
 	case restore.JobManagerInstanceID != p.Cluster.JobManagerInstanceID:
-		p.state.Restore = v1beta1.Restore{
-			Source:   v1beta1.RestoreUnknown,
-			JobID:    restore.Storage.JobID,
-			Storage:  restore.Storage,
-			Fallback: &v1beta1.Fallback{Source: restore.Source, Path: restore.Path},
+		p.state.Restore = v1beta1.Restore{Source: v1beta1.RestoreUnknown, JobID: restore.Storage.JobID, Storage: restore.Storage}
+		if !restore.Storage.DeletesCheckpoints {
+			p.state.Restore.Fallback = &v1beta1.Fallback{Source: restore.Source, Path: restore.Path}
 		}
 	}
+}
+
+// mayHideRerun reports whether a JobManager may have run the job again after its stop, and left no checkpoint of that.
+func (p *planner) mayHideRerun(storage *v1beta1.JobStorage) bool {
+	return storage.DeletesCheckpoints && p.Kind == workload.Application && !p.hasHA()
 }
 
 func isPathOrEmpty(restore v1beta1.Restore) bool {

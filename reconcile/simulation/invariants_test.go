@@ -84,6 +84,10 @@ func (w *world) allowStallForLostJobManager(cluster string) {
 		run := reconcilerState(status).Run
 		isRun := func(job flinktest.HAJob) bool { return string(job.ID) == run.JobID }
 		ofOtherColour := w.parent() != nil && object.GetName() != cluster
+		if w.deletesCheckpoints && (run == nil || run.MinCheckpoint == 0) {
+			// The job may have ended just before, or may run again after its stop. Neither would leave a checkpoint.
+			w.allowStall(object.GetName(), "RestorePointUnknown")
+		}
 		if run == nil || run.Held() || ofOtherColour || slices.ContainsFunc(w.flink.HAJobs(w.haName(cluster)), isRun) {
 			continue
 		}
@@ -309,7 +313,9 @@ func (w *world) checkNoStateIsIgnored(name string) {
 	newest := w.job(name).newest
 	isOfLastRun := string(newest.JobID) == w.status(name).JobStatus.JobID
 	isPassed := newest.JobID == w.job(name).endedJobID || w.job(name).newestWentBack
-	if w.reason(name) == "RestorePointUnknown" && isOfLastRun && !isPassed && w.stored(newest.Path) {
+	// A rerun from a savepoint leaves no trace if it deletes its checkpoints.
+	mayBePassed := newest.Savepoint && w.deletesCheckpoints
+	if w.reason(name) == "RestorePointUnknown" && isOfLastRun && !isPassed && !mayBePassed && w.stored(newest.Path) {
 		w.failf("%s has stalled, although %s exists: %v", name, newest.Path, statusSummary{w.status(name)})
 	}
 }
