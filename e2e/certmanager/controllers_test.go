@@ -92,6 +92,7 @@ func startCertManager(s *harness.Scenario) {
 
 func newInjector(ctx context.Context, s *harness.Scenario, config *rest.Config) (manager.Manager, error) {
 	options := manager.Options{Scheme: s.Client.Scheme(), Metrics: metrics.Options{BindAddress: "0"}}
+	options.Controller.SkipNameValidation = new(true) // Each test of this process starts an injector of its own.
 	injector, err := manager.New(config, options)
 	if err != nil {
 		return nil, err
