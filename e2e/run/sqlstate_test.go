@@ -50,7 +50,8 @@ func TestSlowSQLKeepsItsTextAndItsState(t *testing.T) {
 		t.Log("a query that the state does not fit")
 		s.Apply(fmt.Sprintf(countingScript, "third", "GROUP BY MOD(n, 2)"))
 		s.WaitStatus(app.kind, app.name, "fails to restore", func(status harness.Status) bool {
-			return strings.Contains(status.Message, "Cannot map checkpoint/savepoint state")
+			stalled := status.TrueCondition == v1beta1.ConditionStalled
+			return stalled && strings.Contains(status.Message, "StateMigrationException")
 		})
 		app.edit(`{flinkConfiguration: {kubernetes.operator.deployment.rollback.enabled: true,
 			kubernetes.operator.deployment.readiness.timeout: 1s}}`)

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
 	"github.com/sluice-operator/sluice/internal/flink"
+	"github.com/sluice-operator/sluice/internal/text"
 )
 
 // This file chooses how a job is stopped, for an edit, a suspension, a rollback or a deletion. It is the table
@@ -151,7 +152,7 @@ func (w *Workload) PlanUpgrade(u Upgrade) UpgradePlan {
 	// Any stop could lose state.
 	case job.Phase == JobWithoutTasks:
 		return cannotKeepState("The job has no tasks, and Flink does not show its checkpoints until it has. "+
-			"It is stopped once it runs again. %s %s", job.Readiness.Message, HowToGoOn)
+			"It is stopped once it runs again. %s %s", text.Sentence(job.Readiness.Message), HowToGoOn)
 	default:
 		return cannotKeepState("The job does not run, so it takes no savepoint, and no checkpoint of it is known to "+
 			"outlive a stop. %s", HowToGoOn)
@@ -184,7 +185,7 @@ func (w *Workload) planWithoutJob(u Upgrade) UpgradePlan {
 		return removeCluster
 	default:
 		return cannotKeepState("The job cannot be reached, and its state cannot be carried over without it. %s %s",
-			job.Readiness.Message, HowToGoOn)
+			text.Sentence(job.Readiness.Message), HowToGoOn)
 	}
 }
 

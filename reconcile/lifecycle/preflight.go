@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
 	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/preflight"
@@ -79,7 +80,8 @@ func (p *planner) dropObsoletePreflight() {
 func (p *planner) withFailedPreflight(summary conditions.Summary) conditions.Summary {
 	result := p.state.Preflight.Result
 	if summary.State != conditions.Ready && summary.Reason != v1beta1.ReasonRolledBack {
-		summary.Message += " The edit is not applied, since its preflight has failed. " + result.Message
+		summary.Message = text.Sentence(summary.Message) +
+			" The edit is not applied, since its preflight has failed. " + result.Message
 		return summary
 	}
 	state := conditions.Reconciling
