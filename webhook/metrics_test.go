@@ -34,7 +34,8 @@ func TestTheMetricsCountPoliciesAndAuditedFindings(t *testing.T) {
 	start := audited()
 	policy := w.install(flinkPolicy("counted", narrow, `spec: {action: audit}`))
 	w.eventually("the policy is in force", func() bool {
-		return w.create(tooWide, client.DryRunAll).err == nil && audited() > start && scraped("sluice_policies", "state=valid") == 1
+		admitted := w.create(tooWide, client.DryRunAll).err == nil
+		return admitted && audited() > start && scraped("sluice_policies", "state=valid") == 1
 	})
 	assert.Zero(t, scraped("sluice_policies", "state=invalid"))
 

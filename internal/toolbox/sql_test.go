@@ -204,7 +204,7 @@ func TestSQLRuns(t *testing.T) {
 				"--jars", "local://"+jar, "--job-classname", toolbox.SQLClass, "--fromSavepoint", checkpoint)
 			application.awaitJob(func(job rest.Job) bool { return job.AllTasksRun() })
 			assert.Contains(t, application.log(), "Restoring job")
-			assert.False(t, strings.Contains(c.log()+application.log(), "hunter2"), "a log holds the secret")
+			assert.Zero(t, strings.Count(c.log()+application.log(), "hunter2"), "a log holds the secret")
 		})
 	}
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
-	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/internal/flink/rest"
+	"github.com/sluice-operator/sluice/internal/text"
 	"github.com/sluice-operator/sluice/internal/workload"
 	"github.com/sluice-operator/sluice/reconcile/preflight"
 )

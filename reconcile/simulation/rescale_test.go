@@ -22,7 +22,7 @@ func TestAnAdaptiveJobIsRescaledInPlace(t *testing.T) {
 		w.onRequest("PUT ", func() requestFault { return crashBefore })
 		w.edit(orders, withThreeWorkers)
 		w.requireOutcome("Running", 1)
-		assert.EqualValues(t, 1+3, w.runningTasks(savepointApp))
+		assert.Equal(t, 1+3, w.runningTasks(savepointApp))
 	})
 }
 
