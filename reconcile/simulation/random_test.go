@@ -164,6 +164,9 @@ func (w *world) editAtRandom(setup jobSetup, n int) {
 	case 8:
 		other := pick(w, allSetups()...)
 		if setup.ha || !setup.session || other.mode != v1beta1.UpgradeLastState {
+			if setup.session && !setup.ha && w.restartsSessionCluster() {
+				w.allowStall(orders, "RestorePointUnknown") // The cluster may have seen no reason to stop the job first.
+			}
 			w.changeMode(other.mode)
 		}
 	case 9:
@@ -251,6 +254,16 @@ func (w *world) applyToNewKubernetes(setup jobSetup) {
 	w.loseKubernetes()
 	job.finished = false
 	w.apply(setup, withRecovery(v1beta1.RecoverResume))
+}
+
+// restartsSessionCluster reports whether the session cluster is being stopped, or has an edit that it has yet to see.
+func (w *world) restartsSessionCluster() bool {
+	cluster := w.object(shared)
+	if cluster == nil {
+		return false
+	}
+	status := w.status(shared)
+	return reconcilerState(status).Stop != nil || status.ObservedGeneration != cluster.GetGeneration()
 }
 
 // allowStallForUnreadableHA goes with an edit after which the cluster cannot read its high-availability data.
