@@ -69,7 +69,8 @@ func invalidRequest(action string, err error) error {
 }
 
 func noAnswer(action string, err error) error {
-	cause := err.Error()
+	// net/http adds this if the connection failed before the request was written, which is a matter of timing.
+	cause := strings.TrimPrefix(err.Error(), "readLoopPeekFailLocked: ")
 	// The local port differs for each connection, and a status that quoted it would be written at each poll.
 	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Source != nil {
 		cause = strings.ReplaceAll(cause, failed.Source.String()+"->", "")
