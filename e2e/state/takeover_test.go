@@ -48,7 +48,9 @@ func takeover(s *harness.Scenario, flink harness.Flink) {
 
 	t.Log("an upgrade of Sluice, with other defaults")
 	history := strings.ReplaceAll(string(flink), ".", "") // The run on another Flink version has upgraded Sluice too.
-	otherDefaults := harness.Install{Values: `{defaultConfiguration: {config.yaml: "web.checkpoints.history: ` + history + `"}}`}
+	otherDefaults := harness.Install{
+		Values: `{defaultConfiguration: {config.yaml: "web.checkpoints.history: ` + history + `"}}`,
+	}
 	s.Must(s.TryUpgrade(otherDefaults, "--force-conflicts"))
 	s.WaitForReplicas()
 	app.edit("{job: {upgradeMode: last-state}}") // No restart, and a generation for the new release to report on.
