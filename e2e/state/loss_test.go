@@ -61,12 +61,15 @@ func loseOneThingAfterAnother(s *harness.Scenario, flink harness.Flink, state st
 	f.losesKubernetes()
 }
 
+// killable gives the pods a shared process namespace. Java is then not the first process, which no signal could kill.
+func killable(manifest string) string {
+	return strings.Replace(manifest, "containers:", "shareProcessNamespace: true\n      containers:", 1)
+}
+
 func newFleet(s *harness.Scenario, flink harness.Flink, state store) *fleet {
 	f := &fleet{Scenario: s, state: state, sessionJob: resource{s, v1beta1.KindSessionJob, "orders"}}
 	addCluster := func(manifest string) {
-		// In a shared process namespace, Java is not the first process, which no signal could kill.
-		const shared = "shareProcessNamespace: true\n      containers:"
-		f.manifests += "\n---" + strings.Replace(state.use(manifest), "containers:", shared, 1)
+		f.manifests += "\n---" + killable(state.use(manifest))
 	}
 	addApplication := func(name, cluster string, mode v1beta1.UpgradeMode) {
 		addCluster(cluster + countingJob(name, harness.JobsJar, mode))

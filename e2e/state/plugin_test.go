@@ -35,7 +35,7 @@ func TestSlowThePluginRunsEachCommand(t *testing.T) {
 		}
 
 		job := resource{s, v1beta1.KindDeployment, "orders"}
-		manifest := configured(cluster(s, job.name, flink, false), "s3.secret-key: not-for-a-report")
+		manifest := configured(killable(cluster(s, job.name, flink, false)), "s3.secret-key: not-for-a-report")
 		apply(s, manifest+countingJob(job.name, harness.JobsJar, v1beta1.UpgradeSavepoint))
 		first := job.waitCounting("JobRunning")
 		job.waitCheckpoint(job.name, first)
