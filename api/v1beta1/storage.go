@@ -14,6 +14,8 @@ type JobStorage struct {
 	NoCheckpoints bool `json:"noCheckpoints,omitempty"`
 	// Flink deletes the job's checkpoints when the job is cancelled or its JobManager shuts down.
 	DeletesCheckpoints bool `json:"deletesCheckpoints,omitempty"`
+	// A JobManager that restarted after the job's end would have run it again, and left no checkpoint of that.
+	MayHideRerun bool `json:"mayHideRerun,omitempty"`
 	// The directory of the job's savepoints.
 	SavepointDir string `json:"savepointDir,omitempty"`
 	// When the run began.

@@ -1,6 +1,9 @@
 package harness
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // SessionCluster is the manifest of a small session cluster that every mode admits.
 func SessionCluster(name string, flink Flink) string {
@@ -17,6 +20,9 @@ spec:
   taskManager: {resource: {cpu: 0.1, memory: 1024m}}
 `, name, flink.Image(), flink.Version())
 }
+
+// WithHeapForSQL gives the JobManager of a small cluster the memory that Flink's planner needs.
+func WithHeapForSQL(manifest string) string { return strings.Replace(manifest, "memory: 768m", "memory: 1024m", 1) }
 
 // UnlistedJar is in a bucket that Sluice may not read. Gate-only mode admits it unprobed, as another program would
 // download it.

@@ -43,7 +43,7 @@ func TestSlowSQLFollowsItsConfigMap(t *testing.T) {
 	harness.Start(t, harness.Full).OnFlink(harness.Flink2, func(s *harness.Scenario, flink harness.Flink) {
 		t := s.T
 		cluster := func(name string) string {
-			return strings.Replace(harness.SessionCluster(name, flink), "768m", "1024m", 1) + sqlRate // The planner needs heap.
+			return harness.WithHeapForSQL(harness.SessionCluster(name, flink)) + sqlRate
 		}
 		require.ErrorContains(t, s.TryApply(cluster("application")+sqlJob).Err, "sql-script-missing")
 		s.Apply(sqlSecret)

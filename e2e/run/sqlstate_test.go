@@ -27,8 +27,7 @@ data:
 `
 
 func countingSQLApplication(s *harness.Scenario, flink harness.Flink) string {
-	cluster := strings.Replace(clusterManifest("count", flink), "768m", "1024m", 1) // The planner needs heap.
-	return cluster + durableState(s) + `
+	return harness.WithHeapForSQL(clusterManifest("count", flink)) + durableState(s) + `
   job: {sql: {configMapKeyRef: {name: queries, key: job.sql}}, upgradeMode: savepoint}`
 }
 

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/sluice-operator/sluice/api/v1beta1"
 )
 
@@ -92,6 +94,11 @@ var (
 func (j *Job) IsPython() bool {
 	isPythonOption := func(arg string) bool { return slices.Contains(pythonOptions, arg) }
 	return slices.Contains(pythonClasses, j.Spec.EntryClass) || slices.ContainsFunc(j.Spec.Args, isPythonOption)
+}
+
+// AllowsNonRestoredState reports whether Flink would pass over state that no operator of the job claims.
+func (j *Job) AllowsNonRestoredState() bool {
+	return ptr.Deref(j.Spec.AllowNonRestoredState, j.Config.Bool(KeyIgnoreUnclaimed, false))
 }
 
 // Jar returns where the job's jar lies.

@@ -82,3 +82,6 @@ func SamePath(a, b string) bool {
 	}
 	return a != "" && b != "" && normalize(a) == normalize(b)
 }
+
+// IsCheckpointOf reports whether an address lies where Flink writes the checkpoints of that job by default.
+func IsCheckpointOf(address, jobID string) bool { return strings.Contains(address, "/"+jobID+"/chk-") }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/internal/flink"
 )
@@ -35,7 +34,7 @@ func (r *renderer) standaloneArgs() []string {
 	// The entry point overwrites the keys for these two with what its command line says.
 	if path := r.restorePath(); path != "" {
 		args = append(args, "--fromSavepoint", escapeVariables(path))
-		if ptr.Deref(job.AllowNonRestoredState, r.Config.Bool(flink.KeyIgnoreUnclaimed, false)) {
+		if r.Job.AllowsNonRestoredState() {
 			args = append(args, "--allowNonRestoredState")
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/flink"
@@ -68,11 +67,6 @@ func (s *ResolvedSpec) resizesInPlace() bool {
 // RescalesInPlace reports whether Flink takes new parallelisms for the vertices of the running job.
 func (s *ResolvedSpec) RescalesInPlace() bool {
 	return s.Cluster != nil && s.Job != nil && s.Cluster.RescaleObstacle(s.Operator.ScaleInPlace) == flink.NoRescaleObstacle
-}
-
-// AllowsNonRestoredState reports whether Flink would pass over state that no operator of the spec's job claims.
-func (s *ResolvedSpec) AllowsNonRestoredState() bool {
-	return ptr.Deref(s.Job.Spec.AllowNonRestoredState, s.Config.Bool(flink.KeyIgnoreUnclaimed, false))
 }
 
 // TakesCheckpoints goes by what a run of the spec has reported, and until then by the configuration. The run may be nil.

@@ -49,6 +49,7 @@ func (w *Workload) StorageOf(run *v1beta1.Run) *v1beta1.JobStorage {
 		From:          w.PathForStatus(run.From.Path),
 
 		DeletesCheckpoints: run.DeletesCheckpoints,
+		MayHideRerun:       run.DeletesCheckpoints && w.Kind == Application && !spec.Config.HighAvailability(),
 	}
 }
 

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -165,7 +164,7 @@ func (w *Workload) PlanUpgrade(u Upgrade) UpgradePlan {
 func (w *Workload) needsRestorePath(u Upgrade) bool {
 	job, target := u.Job, u.Target
 	mayHideCheckpoint := job.TakesCheckpoints && !job.RetainsCheckpoints && !job.HasCheckpoint
-	targetNeedsPath := target.HasJob() && (target.Job.IsSQL() || target.AllowsNonRestoredState())
+	targetNeedsPath := target.HasJob() && (target.Job.IsSQL() || target.Job.AllowsNonRestoredState())
 	return w.Handover() != "" || targetNeedsPath || job.NeedsClaimMode || mayHideCheckpoint
 }
 
@@ -246,7 +245,7 @@ func (w *Workload) cancelDeletesRedeployPoint(u Upgrade) bool {
 	if !u.Redeploy || w.Deleting() || u.Job.RetainsCheckpoints {
 		return false
 	}
-	return strings.Contains(w.Desired.Job.Spec.InitialSavepointPath, "/"+w.Run().JobID+"/chk-")
+	return flink.IsCheckpointOf(w.Desired.Job.Spec.InitialSavepointPath, w.Run().JobID)
 }
 
 // OnlyHAHoldsState reports whether a cancel would take away the only way to an application's last checkpoint.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/conditions"
+	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/workload"
 )
 
@@ -77,7 +78,7 @@ func (p *planner) findLastRun(ifNothing *step) *step {
 	case found && result.Found.MayBePassed && last.Fallback == nil && !storage.NoCheckpoints:
 		return stalled(v1beta1.ReasonRestorePointUnknown, "The job is gone, and has left no checkpoint. It may have "+
 			"taken some after its newest savepoint, %s. %s", describeFound(result.Found), workload.HowToGoOn)
-	case found && result.Found.Source == v1beta1.RestoreSavepoint && p.mayHideRerun(storage):
+	case found && result.Found.Source == v1beta1.RestoreSavepoint && storage.MayHideRerun:
 		return stalled(v1beta1.ReasonRestorePointUnknown, "The job's newest savepoint is %s. A JobManager may have run the job "+
 			"on from there, and deleted the checkpoints that it does not retain. %s", describeFound(result.Found), workload.HowToGoOn)
 	case found:
@@ -197,7 +198,7 @@ func (p *planner) describeNearest(nearest string) string {
 	switch job := p.job(); {
 	case nearest == "":
 		return "Sluice sees no complete checkpoint near it, and no savepoint of this job."
-	case job != nil && job.AllTasksRun() && strings.Contains(nearest, "/"+string(job.ID)+"/chk-"):
+	case job != nil && job.AllTasksRun() && flink.IsCheckpointOf(nearest, string(job.ID)):
 		return "The job keeps replacing its own checkpoints. To name its present state, take a savepoint."
 	default:
 		return fmt.Sprintf("The nearest good one is %s.", nearest)

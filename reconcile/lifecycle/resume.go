@@ -133,15 +133,10 @@ func (p *planner) checkForRerun() {
 		p.state.Restore = v1beta1.Restore{Source: restore.Source, Path: restore.Path, JobID: restore.JobID}
 	case restore.JobManagerInstanceID != p.Cluster.JobManagerInstanceID:
 		p.state.Restore = v1beta1.Restore{Source: v1beta1.RestoreUnknown, JobID: restore.Storage.JobID, Storage: restore.Storage}
-		if !restore.Storage.DeletesCheckpoints {
+		if !restore.Storage.MayHideRerun {
 			p.state.Restore.Fallback = &v1beta1.Fallback{Source: restore.Source, Path: restore.Path}
 		}
 	}
-}
-
-// mayHideRerun reports whether a JobManager may have run the job again after its stop, and left no checkpoint of that.
-func (p *planner) mayHideRerun(storage *v1beta1.JobStorage) bool {
-	return storage.DeletesCheckpoints && p.Kind == workload.Application && !p.hasHA()
 }
 
 func isPathOrEmpty(restore v1beta1.Restore) bool {

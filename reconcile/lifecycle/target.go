@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/sluice-operator/sluice/api/v1beta1"
 	"github.com/sluice-operator/sluice/internal/workload"
 )
@@ -101,9 +99,9 @@ func (p *planner) restoreOptionsChanged(deployed, target *workload.ResolvedSpec)
 	if deployed.Job == nil || target.Job == nil {
 		return false
 	}
-	before, after, from := deployed.Job.Spec, target.Job.Spec, p.state.Run.From
-	pathChanged := from.Source == v1beta1.RestoreInitial && from.Path != after.InitialSavepointPath
-	return pathChanged || ptr.Deref(before.AllowNonRestoredState, false) != ptr.Deref(after.AllowNonRestoredState, false)
+	from := p.state.Run.From
+	pathChanged := from.Source == v1beta1.RestoreInitial && from.Path != target.Job.Spec.InitialSavepointPath
+	return pathChanged || deployed.Job.AllowsNonRestoredState() != target.Job.AllowsNonRestoredState()
 }
 
 // nothingShouldRun reports whether the resource is deleted or suspended.

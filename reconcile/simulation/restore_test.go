@@ -56,12 +56,14 @@ func TestAJobWithTheChangelogBackendIsNotLeftWithASavepointInItsHAData(t *testin
 }
 
 func TestAJobThatMayDropStateIsNotRestoredFromHAData(t *testing.T) {
-	simulate(t, func(w *world) {
-		w.start(lastStateAppHA, withRemoval)
-		w.edit(orders, withRelease(2), withNonRestoredState)
-		w.requireResumed(t, 2)
-		assert.Equal(t, v1beta1.RestoreCheckpoint, w.status(orders).Sluice.Run.From.Source)
-	})
+	for _, permission := range []string{withNonRestoredState, inConfig(`execution.savepoint.ignore-unclaimed-state: "true"`)} {
+		simulate(t, func(w *world) {
+			w.start(lastStateAppHA, withRemoval)
+			w.edit(orders, withRelease(2), permission)
+			w.requireResumed(t, 2)
+			assert.Equal(t, v1beta1.RestoreCheckpoint, w.status(orders).Sluice.Run.From.Source, permission)
+		})
+	}
 }
 
 func TestARedeployDoesNotDeleteTheCheckpointThatItNames(t *testing.T) {

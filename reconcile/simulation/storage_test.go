@@ -172,8 +172,8 @@ func TestASavepointWhoseResultWasLostIsFoundInStorage(t *testing.T) {
 	}, savepointApp, savepointSession)
 }
 
-// restartJobManagerAfterTheStop upgrades a job. Its JobManager restarts unseen between the savepoint and its removal.
-func (w *world) restartJobManagerAfterTheStop() {
+// restartJobManagerAfterTheStop edits a job. Its JobManager restarts unseen between the savepoint and its removal.
+func (w *world) restartJobManagerAfterTheStop(edit string) {
 	w.chooseFault = func(_ requestKind, what string) requestFault {
 		if what == "patch Deployment orders" {
 			w.chooseFault = nil
@@ -182,7 +182,7 @@ func (w *world) restartJobManagerAfterTheStop() {
 		return noFault
 	}
 	w.downtime = func() time.Duration { return time.Minute }
-	w.edit(orders, withRelease(2))
+	w.edit(orders, edit)
 	w.waitFor("the crash", func() bool { return w.process == nil })
 	w.killJobManager(orders)
 }
@@ -190,17 +190,30 @@ func (w *world) restartJobManagerAfterTheStop() {
 func TestARerunAfterAStopThatDeletesItsCheckpointsStallsTheJob(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.start(savepointApp, withRelease(1, mainDeletesCheckpoints))
-		w.restartJobManagerAfterTheStop()
+		w.restartJobManagerAfterTheStop(withRelease(2))
 		w.allowStall(orders, "RestorePointUnknown")
 		w.requireOutcome("Stalled:RestorePointUnknown", 2)
 		assert.Contains(t, w.message(orders), w.flink.Runs()[0].Saved.Path)
 	})
 }
 
+func TestHAThatIsTurnedOnLaterDoesNotRuleOutARerun(t *testing.T) {
+	simulate(t, func(w *world) {
+		w.start(savepointApp, withRelease(1, mainDeletesCheckpoints))
+		w.restartJobManagerAfterTheStop(withSuspension)
+		w.allowStall(orders, "RestorePointUnknown")
+		w.settle()
+		w.edit(orders, withHA)
+		w.settle()
+		w.edit(orders, withResumption)
+		w.requireOutcome("Stalled:RestorePointUnknown", 2)
+	})
+}
+
 func TestAJobThatRunsAgainAfterItsStopIsNotTakenBack(t *testing.T) {
 	simulate(t, func(w *world) {
 		w.start(savepointApp)
-		w.restartJobManagerAfterTheStop()
+		w.restartJobManagerAfterTheStop(withRelease(2))
 		w.requireResumed(t, 3)
 	})
 }

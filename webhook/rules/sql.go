@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/internal/flink"
 	"github.com/sluice-operator/sluice/internal/flink/sql"
@@ -198,7 +197,7 @@ func checkScriptState(v *validation, field, text string) {
 	if sameJob && samePlanner && v.Old.Version() == v.New.Version() {
 		return
 	}
-	if ptr.Deref(v.job.Spec.AllowNonRestoredState, v.config.Bool(flink.KeyIgnoreUnclaimed, false)) {
+	if v.job.AllowsNonRestoredState() {
 		v.report(sqlStateAtRisk, field, "if the job's plan changes, allowNonRestoredState lets it start without its state.",
 			"Remove allowNonRestoredState, unless you mean to give the state up.")
 		return

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/api/v1beta1"
+	"github.com/sluice-operator/sluice/internal/flink"
 )
 
 func (p *plugin) restoreCommand() *cobra.Command {
@@ -39,7 +40,7 @@ Without --from, it lists the restore points and asks for one. Sluice checks the 
 		if err != nil {
 			return nil, err
 		}
-		if job := t.Status.JobStatus; job.State == v1beta1.StateRunning && strings.Contains(path, job.JobID+"/chk-") {
+		if job := t.Status.JobStatus; job.State == v1beta1.StateRunning && flink.IsCheckpointOf(path, job.JobID) {
 			return nil, errors.New("that is a checkpoint of the job that runs, which Flink may delete at any moment. " +
 				"Choose a savepoint, or suspend the job first")
 		}

@@ -158,7 +158,7 @@ func (j job) ignoresDefaultParallelism() bool {
 
 // mayDropOperatorState reports whether Flink would pass over state whose operator has got another ID.
 func (j job) mayDropOperatorState() bool {
-	return j.Stateful() && j.Desired.AllowsNonRestoredState()
+	return j.Stateful() && j.Desired.Job.AllowsNonRestoredState()
 }
 
 // failure returns what is wrong with the job, unless its size cannot be the cause.

@@ -1158,6 +1158,11 @@ spec:
                           jobId:
                             description: Flink's ID of the job.
                             type: string
+                          mayHideRerun:
+                            description: A JobManager that restarted after the job's
+                              end would have run it again, and left no checkpoint
+                              of that.
+                            type: boolean
                           minCheckpoint:
                             description: The job has completed the checkpoint of this
                               number, so no earlier one counts.
@@ -1312,6 +1317,11 @@ spec:
                               jobId:
                                 description: Flink's ID of the job.
                                 type: string
+                              mayHideRerun:
+                                description: A JobManager that restarted after the
+                                  job's end would have run it again, and left no checkpoint
+                                  of that.
+                                type: boolean
                               minCheckpoint:
                                 description: The job has completed the checkpoint
                                   of this number, so no earlier one counts.
