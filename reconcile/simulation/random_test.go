@@ -103,6 +103,10 @@ func (w *world) playSetupAtRandom(setup jobSetup) {
 	if w.process == nil {
 		w.allowStall(orders, "RolledBack") // While the world settles, its clock takes long steps.
 	}
+	if setup.zooKeeper && !setup.session && w.deletesCheckpoints {
+		// Sluice does not read ZooKeeper, so nothing shows that a removed cluster's job had taken no checkpoint.
+		w.allowStall(orders, "RestorePointUnknown")
+	}
 	w.setFlinkFailures(flinktest.Failures{})
 	w.injectedFaults = injectedFaults{}
 	if w.runsSnapshots {
