@@ -106,7 +106,11 @@ func (c *podCluster) Client() *rest.Client {
 
 func (c *podCluster) Restart() { c.replaceJobManager() }
 
-func (c *podCluster) RestartGracefully() { c.replaceJobManager(client.GracePeriodSeconds(60)) }
+// RestartGracefully signals Flink itself, because the pod's shell does not pass SIGTERM on.
+func (c *podCluster) RestartGracefully() {
+	c.scenario.Kubectl("exec", c.options.ClusterID, "--", "bash", "-c", "kill -TERM $(pidof java)")
+	c.replaceJobManager(client.GracePeriodSeconds(60))
+}
 
 func (c *podCluster) replaceJobManager(options ...client.DeleteOption) {
 	var pod corev1.Pod
