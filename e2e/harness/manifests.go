@@ -22,7 +22,9 @@ spec:
 }
 
 // WithHeapForSQL gives the JobManager of a small cluster the memory that Flink's planner needs.
-func WithHeapForSQL(manifest string) string { return strings.Replace(manifest, "memory: 768m", "memory: 1024m", 1) }
+func WithHeapForSQL(manifest string) string {
+	return strings.Replace(manifest, "memory: 768m", "memory: 1024m", 1)
+}
 
 // UnlistedJar is in a bucket that Sluice may not read. Gate-only mode admits it unprobed, as another program would
 // download it.
